@@ -1,0 +1,1 @@
+"""Runbook R1: why the cache missed, and what it cost."""

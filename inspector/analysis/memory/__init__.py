@@ -1,0 +1,1 @@
+"""Runbook R3: what the window forgot."""

@@ -1,0 +1,1 @@
+"""Runbook R2: sources past their invalidation condition."""

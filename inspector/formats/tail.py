@@ -1,0 +1,131 @@
+"""Records from a file that may still be growing. Loading is tailing from byte 0."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from inspector.errors import InspectorError
+from inspector.formats.values import RecordError, decode
+
+MAX_LINE = 128 << 20
+_BUFFER = 1 << 20
+_FINGERPRINT = 256
+_TOO_LONG = f"longer than the limit of {MAX_LINE >> 20} MiB"
+
+
+class Document(NamedTuple):
+    """A whole file that is one JSON value."""
+
+    value: Any
+
+
+class Tail:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.offset = 0
+        self.unfinished = False
+        """Whether a half-written last line is being waited for."""
+        self._line = 0
+        self._mid_line = False
+        self._skipping = False
+        self.whole = False
+        self._seen: tuple[int, int, bytes] | None = None
+
+    def size(self) -> int:
+        try:
+            return self.path.stat().st_size
+        except OSError:
+            return 0
+
+    def was_replaced(self) -> bool:
+        """Whether what has been read is no longer the start of this file."""
+        if not self._seen or not self.offset:
+            return False
+        try:
+            with self._open() as file:
+                status = os.fstat(file.fileno())
+                rewritten = self.whole and (status.st_size, status.st_mtime_ns) != (self.offset, self._seen[1])
+                return rewritten or status.st_ino != self._seen[0] or self._fingerprint(file) != self._seen[2]
+        except InspectorError:
+            return False  # Gone for the moment: keep what was read until something takes its place.
+
+    def records(self) -> Iterator[tuple[int | None, Any]]:
+        """Each new line's number and value. The value is a `RecordError` for a line that cannot be read."""
+        with self._open() as file:
+            try:
+                if not self.offset:
+                    yield from self._whole_file(file)
+                file.seek(self.offset)
+                yield from self._lines(file)
+            finally:
+                status = os.fstat(file.fileno())
+                self._seen = status.st_ino, status.st_mtime_ns, self._fingerprint(file)
+
+    def _open(self) -> BinaryIO:
+        try:
+            if not stat.S_ISREG(self.path.stat().st_mode):
+                raise InspectorError(f"{self.path} is {'a folder' if self.path.is_dir() else 'not a regular file'}; name a trace file")
+            return self.path.open("rb", buffering=_BUFFER)
+        except OSError as error:
+            raise InspectorError(f"cannot read {self.path}: {error.strerror}") from None
+
+    def _fingerprint(self, file: BinaryIO) -> bytes:
+        length = min(self.offset, _FINGERPRINT)
+        file.seek(0)
+        start = file.read(length)
+        file.seek(self.offset - length)
+        return start + file.read(length)
+
+    def _whole_file(self, file: BinaryIO) -> Iterator[tuple[int | None, Any]]:
+        """Files that cannot be taken line by line: JSON laid out over many lines, and UTF-16."""
+        start = file.read(4096)
+        encoding = json.detect_encoding(start)
+        opening = start.removeprefix(b"\xef\xbb\xbf").lstrip()
+        first_line = opening.partition(b"\n")[0].rstrip()
+        laid_out = opening.startswith(b"[") or (opening.startswith(b"{") and first_line.endswith((b"{", b"[", b",")))
+        if encoding.startswith("utf-8") and not laid_out:
+            return
+        if self.size() > MAX_LINE * 8:
+            raise InspectorError(f"{self.path} is one JSON document of over 1 GiB; save it with one record a line")
+        data = start + file.read()
+        text = data.decode(encoding, "replace")
+        found = _decoded(text)
+        if not isinstance(found, RecordError):
+            self.whole, self.offset = True, len(data)
+            yield None, Document(found)
+        elif not encoding.startswith("utf-8"):
+            self.whole, self.offset = True, len(data)
+            yield from ((number, _decoded(line)) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+
+    def _lines(self, file: BinaryIO) -> Iterator[tuple[int | None, Any]]:
+        self.unfinished = False
+        while line := file.readline(MAX_LINE + 2):
+            ended = line[-1] == 10
+            if self._skipping or line.isspace():
+                value = None
+            elif len(line) - ended > MAX_LINE:
+                value = RecordError(_TOO_LONG)
+            else:
+                value = _decoded(line)
+                if not ended and not isinstance(value, dict):
+                    self.unfinished = True
+                    return
+                value = RecordError("not a JSON object") if value is None else value
+            self._skipping = not ended and (self._skipping or isinstance(value, RecordError))
+            self._line += not self._mid_line
+            self._mid_line = not ended
+            self.offset += len(line)
+            if value is not None:
+                yield self._line, value
+
+
+def _decoded(data: bytes | str) -> Any:
+    try:
+        return decode(data)
+    except RecordError as error:
+        return error

@@ -1,0 +1,1 @@
+"""The providers' message shapes, parsed once for every file that holds them."""

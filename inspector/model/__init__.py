@@ -1,0 +1,1 @@
+"""What a trace is: blocks, windows, turns, and the builder that keeps them consistent."""

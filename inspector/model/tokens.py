@@ -1,0 +1,108 @@
+"""Counting tokens: tiktoken where the model uses it, an estimate elsewhere."""
+
+from __future__ import annotations
+
+import os
+import re
+import threading
+from functools import cache
+from typing import TYPE_CHECKING
+
+from inspector.errors import InspectorError
+from inspector.model.blocks import Block
+
+if TYPE_CHECKING:
+    from tiktoken import Encoding
+
+ESTIMATE = "estimate"
+
+# In UTF-8, U+3000 to U+D7FF (kana, han, hangul) are the characters that start with these bytes.
+_NOT_CJK_LEAD = bytes(byte for byte in range(256) if not 0xE3 <= byte <= 0xED)
+_DATA_URL = re.compile(r";base64,[A-Za-z0-9+/=]{64,}")
+_OPENAI_MODEL = re.compile(r"(?:^|[/:.])(?:gpt-|chatgpt-|codex-|o[1-9]\b)")
+_CL100K_MODEL = re.compile(r"gpt-(?:3|4(?:-|$))")
+# tiktoken is quadratic in an unbroken run and panics on a million spaces, so long text goes in pieces.
+_PIECE = 20_000
+_PINNED_WAIT = 30.0
+
+
+def estimate(text: str) -> int:
+    if text.isascii():
+        return (len(text) + 3) // 4
+    cjk = len(text.encode(errors="replace").translate(None, _NOT_CJK_LEAD))
+    return (cjk * 8 + (len(text) - cjk) * 3 + 11) // 12
+
+
+class _Vocabulary(threading.Thread):
+    """Loads in the background, because tiktoken's download has no time-out."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name=name, daemon=True)
+        self.encoding: Encoding | None = None
+
+    def run(self) -> None:
+        import platformdirs
+        import tiktoken
+
+        os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(platformdirs.user_cache_path("context-inspector") / "tiktoken"))
+        try:
+            self.encoding = tiktoken.get_encoding(self.name)
+        except (OSError, ValueError):
+            return
+
+
+@cache
+def _vocabulary(name: str) -> _Vocabulary:
+    vocabulary = _Vocabulary(name)
+    vocabulary.start()
+    return vocabulary
+
+
+class Tokenizer:
+    """Chooses once per vocabulary, so one trace is never counted two ways."""
+
+    def __init__(self, pinned: str | None = None, wait: float = 3.0) -> None:
+        self._pinned = pinned
+        self._wait = wait
+        self._by_name: dict[str, Encoding | None] = {ESTIMATE: None}
+        self._by_model: dict[str | None, Encoding | None] = {}
+        if pinned and pinned != ESTIMATE:
+            import tiktoken
+
+            if pinned not in (known := tiktoken.list_encoding_names()):
+                raise InspectorError(f"unknown tokenizer {pinned!r}; choose from {', '.join([ESTIMATE, *known])}")
+            if self._load(pinned, _PINNED_WAIT) is None:
+                raise InspectorError(f"cannot load the {pinned} vocabulary; go online once or set TIKTOKEN_CACHE_DIR")
+
+    def _load(self, name: str, wait: float) -> Encoding | None:
+        if name not in self._by_name:
+            _vocabulary(name).join(wait)
+            self._by_name[name] = _vocabulary(name).encoding
+        return self._by_name[name]
+
+    def for_model(self, model: str | None) -> Encoding | None:
+        if model not in self._by_model:
+            name = ESTIMATE
+            if model and _OPENAI_MODEL.search(model):
+                name = "cl100k_base" if _CL100K_MODEL.search(model) else "o200k_base"
+            self._by_model[model] = self._load(self._pinned or name, self._wait)
+        return self._by_model[model]
+
+    @property
+    def arrived_late(self) -> bool:
+        """Whether a vocabulary that was not waited for is here now."""
+        return any(not used and name != ESTIMATE and _vocabulary(name).encoding for name, used in self._by_name.items())
+
+
+def count(block: Block, encoding: Encoding | None) -> int:
+    if block.tokens is not None:
+        return block.tokens
+    if block.kind == "missing":
+        return 0
+    text = block.text
+    if ";base64," in text:
+        text = _DATA_URL.sub("", text)
+    if encoding is None:
+        return estimate(text) + block.unseen
+    pieces = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
+    return sum(len(encoding.encode_ordinary(piece)) for piece in pieces) + block.unseen

@@ -1,0 +1,183 @@
+"""Windows that share structure: each is a few ranges over append-only tapes of blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+from inspector.model.blocks import LANES, Block, Lane, Placed
+
+# One integer holds the total and every lane's sum in 48-bit fields, so a running sum costs one addition.
+_FIELD = 48
+_MASK = (1 << _FIELD) - 1
+_SHIFTS = {lane: _FIELD * (index + 1) for index, lane in enumerate(LANES)}
+_WEIGHTS = {lane: 1 | 1 << shift for lane, shift in _SHIFTS.items()}
+
+# A polynomial hash, because the hash of any range follows from two running values.
+_PRIME = (1 << 61) - 1
+_BASE = 0x1F3D5B79A2C4E681
+
+_MAX_RUNS = 10
+
+
+@cache
+def _power(exponent: int) -> int:
+    return pow(_BASE, exponent, _PRIME)
+
+
+class Tape:
+    __slots__ = ("blocks", "hashes", "sums")
+
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self.sums = [0]
+        self.hashes = [0]
+
+    def extend(self, blocks: Sequence[Block], sizes: Iterable[int]) -> None:
+        sums, hashes = self.sums, self.hashes
+        total, digest = sums[-1], hashes[-1]
+        for block, size in zip(blocks, sizes, strict=True):
+            total += size * _WEIGHTS[block.lane]
+            digest = (digest * _BASE + block.key) % _PRIME
+            sums.append(total)
+            hashes.append(digest)
+        self.blocks += blocks
+
+
+Run = tuple[Tape, int, int]
+
+
+class Window:
+    """An immutable sequence of sized blocks."""
+
+    __slots__ = ("_sums", "length", "runs", "tokens")
+
+    def __init__(self, runs: Sequence[Run] = ()) -> None:
+        self.runs = runs if len(runs) <= _MAX_RUNS else _defragment(list(runs))
+        length = sums = 0
+        for tape, start, stop in self.runs:
+            length += stop - start
+            sums += tape.sums[stop] - tape.sums[start]
+        self.length = length
+        self.tokens = sums & _MASK
+        self._sums = sums
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __iter__(self) -> Iterator[Placed]:
+        return self.placed(0, self.length)
+
+    def __getitem__(self, position: int) -> Placed:
+        offset = position
+        for tape, start, stop in self.runs:
+            index = start + offset
+            if start <= index < stop:
+                return Placed(position, tape.blocks[index], (tape.sums[index + 1] - tape.sums[index]) & _MASK)
+            offset -= stop - start
+        raise IndexError(position)
+
+    def placed(self, first: int, end: int) -> Iterator[Placed]:
+        for tape, start, stop in self.cut(first, end):
+            blocks, sums = tape.blocks, tape.sums
+            for index in range(start, stop):
+                yield Placed(first, blocks[index], (sums[index + 1] - sums[index]) & _MASK)
+                first += 1
+
+    def blocks(self, first: int = 0, end: int | None = None) -> list[Block]:
+        found: list[Block] = []
+        for tape, start, stop in self.cut(first, self.length if end is None else end):
+            found += tape.blocks[start:stop]
+        return found
+
+    def cut(self, first: int, end: int) -> list[Run]:
+        runs = []
+        for tape, start, stop in self.runs:
+            if end <= 0:
+                break
+            length = stop - start
+            if first < length and first < end:
+                runs.append((tape, start + first if first > 0 else start, start + end if end < length else stop))
+            first -= length
+            end -= length
+        return runs
+
+    def lane_tokens(self, lane: Lane) -> int:
+        return self._sums >> _SHIFTS[lane] & _MASK
+
+    def lanes(self) -> dict[Lane, int]:
+        sums = self._sums
+        return {lane: sums >> shift & _MASK for lane, shift in _SHIFTS.items()}
+
+    def lanes_between(self, first: int, end: int) -> dict[Lane, int]:
+        return Window(self.cut(first, end)).lanes()
+
+    def tokens_before(self, position: int) -> int:
+        if position >= self.length:
+            return self.tokens
+        sums = 0
+        for tape, start, stop in self.runs:
+            if position <= stop - start:
+                sums += tape.sums[start + position] - tape.sums[start]
+                break
+            sums += tape.sums[stop] - tape.sums[start]
+            position -= stop - start
+        return sums & _MASK
+
+    def digest(self, count: int) -> int:
+        """A hash of the content of the first `count` blocks."""
+        digest = 0
+        for tape, start, stop in self.runs:
+            length = stop - start if stop - start < count else count
+            carried = digest - tape.hashes[start]
+            digest = tape.hashes[start + length]
+            if carried:
+                digest = (digest + carried * _power(length)) % _PRIME
+            count -= length
+            if not count:
+                break
+        return digest
+
+    def shared_with(self, other: Window) -> int:
+        """How many leading blocks have the same content in both."""
+        low, high = 0, min(self.length, other.length)
+        while low < high:
+            middle = (low + high + 1) // 2
+            if self.digest(middle) == other.digest(middle):
+                low = middle
+            else:
+                high = middle - 1
+        return low
+
+    def resized(self, sizes: dict[int, int]) -> Window:
+        runs: list[Run] = []
+        done = 0
+        for position in sorted(sizes):
+            runs += self.cut(done, position)
+            append(runs, [self[position].block], [sizes[position]])
+            done = position + 1
+        return Window(runs + self.cut(done, self.length))
+
+
+def append(runs: list[Run], blocks: Sequence[Block], sizes: Iterable[int]) -> None:
+    """Add blocks after the last run: on its own tape if nothing follows it there, else on a new one."""
+    if runs and runs[-1][2] == len(runs[-1][0].blocks):
+        tape, start, _ = runs.pop()
+    else:
+        tape, start = Tape(), 0
+    tape.extend(blocks, sizes)
+    runs.append((tape, start, len(tape.blocks)))
+
+
+def _defragment(runs: list[Run]) -> list[Run]:
+    """Copy each stretch of short runs onto one tape. The longest runs stay shared."""
+    by_length = sorted(range(len(runs)), key=lambda index: runs[index][1] - runs[index][2])
+    kept = set(by_length[: _MAX_RUNS // 2 - 1])
+    merged: list[Run] = []
+    for index, (tape, start, stop) in enumerate(runs):
+        if index in kept:
+            merged.append((tape, start, stop))
+        else:
+            sums = tape.sums
+            append(merged, tape.blocks[start:stop], [(sums[at + 1] - sums[at]) & _MASK for at in range(start, stop)])
+    return merged
