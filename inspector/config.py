@@ -65,7 +65,9 @@ def load_config(path: str | os.PathLike[str] | None = None) -> Config:
         if path is None:
             return Config()
     given = checked(read_toml(Path(path)), {"models": (dict,), "sources": (list,)}, str(path))
-    models = {name: checked(table, _MODEL_KEYS, f"{path}: models.{name}") for name, table in given.get("models", {}).items()}
+    models = {
+        name: checked(table, _MODEL_KEYS, f"{path}: models.{name}") for name, table in given.get("models", {}).items()
+    }
     sources = [checked(table, _SOURCE_KEYS, f"{path}: sources") for table in given.get("sources", [])]
     if any(source.get("lane", LANES[0]) not in LANES for source in sources):
         raise InspectorError(f"{path}: sources: lane must be one of {', '.join(LANES)}")

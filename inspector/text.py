@@ -12,6 +12,18 @@ def visible(text: str) -> str:
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def crash_report(error: BaseException) -> str:
+    """Where it happened and no more: an exception's message and variables can hold trace text."""
+    import traceback
+
+    frames = [
+        f"  {frame.filename}:{frame.lineno} in {frame.name}" for frame in traceback.extract_tb(error.__traceback__)
+    ]
+    return "\n".join(
+        [f"inspector: internal error ({type(error).__name__}). This report holds no trace content:", *frames[-12:]]
+    )
+
+
 def one_line(text: str, width: int = 80) -> str:
     head = text.lstrip()
     line = " ".join(head[: width * 4].split())
@@ -26,6 +38,13 @@ def short(tokens: float | None) -> str:
     if abs(tokens) < 999_950:
         return f"{tokens / 1000:.1f}".removesuffix(".0") + "k"
     return f"{tokens / 1e6:.2f}".rstrip("0").removesuffix(".") + "M"
+
+
+def parse_tokens(typed: str) -> int | None:
+    """A count as people type it: 8000, 8,000 or 8k."""
+    found = re.fullmatch(r"(\d{1,10}(?:\.\d+)?)([km]?)", re.sub(r"[,_](?=\d{3})", "", typed.strip().lower()))
+    tokens = round(float(found[1]) * {"": 1, "k": 1e3, "m": 1e6}[found[2]]) if found else None
+    return tokens if tokens is not None and tokens < 2**31 else None
 
 
 def percent(rate: float | None) -> str:

@@ -70,7 +70,9 @@ def _rates(prices: dict[str, Any], start: int) -> Rates | None:
     plain = found["input"]
     write = found.get("cache_write", plain)
     # genai-prices has no rate for OpenAI's 12-hour writes, which cost twice the 30-minute ones.
-    return Rates(plain, found.get("output", 0.0), found.get("cache_read", plain), write, found.get("cache_write_long", write * 2))
+    return Rates(
+        plain, found.get("output", 0.0), found.get("cache_read", plain), write, found.get("cache_write_long", write * 2)
+    )
 
 
 def _look_up(model: str, turn: Turn) -> ModelInfo | None:
@@ -120,5 +122,7 @@ class Prices:
             rates = self.rates(turn, step.input)
             if rates is None:
                 return None
-            total += rates.cost(step.input, step.cache_read or 0, step.cache_write or 0, step.long_write, step.output or 0)
+            total += rates.cost(
+                step.input, step.cache_read or 0, step.cache_write or 0, step.long_write, step.output or 0
+            )
         return total

@@ -18,7 +18,19 @@ _INSERT_STEP = 1e-6
 
 def simulated(turn: Turn) -> Turn:
     """A turn with the recorded one's circumstances, and no window or usage yet."""
-    twin = Turn(turn.line, turn.id, turn.time, turn.model, None, turn.reply, turn.latency, turn.api, turn.host, turn.marks, turn.settings)
+    twin = Turn(
+        turn.line,
+        turn.id,
+        turn.time,
+        turn.model,
+        None,
+        turn.reply,
+        turn.latency,
+        turn.api,
+        turn.host,
+        turn.marks,
+        turn.settings,
+    )
     twin.budget, twin.reserve, twin.failed, twin.rebuilt = turn.budget, turn.reserve, turn.failed, turn.rebuilt
     twin.rewound, twin.origin, twin.number = turn.rewound, turn.origin or turn, turn.number
     return twin
@@ -34,6 +46,7 @@ class _Pool:
         self._restored: dict[int, Item] = {}
         self._for_one_turn: list[Item] = []
         self._task: list[Item] = []
+        self._sizes: dict[Block, int] = {}
         self._last_order = 0.0
 
     def start_at(self, turn: Turn) -> None:
@@ -48,13 +61,20 @@ class _Pool:
         while self._for_one_turn:
             self.engine.withdraw(self._for_one_turn.pop())
         unavoidable = []
-        if change.shared == len(self.live) and not (change.moved or change.removed or turn.evicted or self._may_return(turn)):
+        if change.shared == len(self.live) and not (
+            change.moved or change.removed or turn.evicted or self._may_return(turn)
+        ):
             self.live += [self._offer(block, tokens, None) for _, block, tokens in change.added]
         else:
             unavoidable = self._rearrange(turn)
         for position in change.resized:
             _, block, tokens = turn.window[position]
-            if (item := self.live[position]) and item.size != tokens and item.block.key == block.key and not turn.evicted:
+            if (
+                (item := self.live[position])
+                and item.size != tokens
+                and item.block.key == block.key
+                and not turn.evicted
+            ):
                 self.engine.resize(item, replace(block), tokens)
         self._mark_task(turn)
         return unavoidable
@@ -73,6 +93,8 @@ class _Pool:
     def _offer(self, block: Block, tokens: int, order: float | None) -> Item:
         if order is None:
             order = self._last_order = self._last_order + 1
+        if self._sizes.setdefault(block, tokens) != tokens:
+            block = replace(block)  # The same text can be fitted to two sizes, and the builder knows blocks by object.
         return self.engine.offer(block, tokens, order)
 
     def _rearrange(self, turn: Turn) -> list[Eviction]:
@@ -107,10 +129,10 @@ class _Pool:
                 self.engine.withdraw(item)
         for old_position, position in change.moved:
             item, placed = old[old_position], turn.window[position]
-            if item and item.block is placed.block and turn.compacted:
+            if item and turn.compacted and item.block.lane == placed.block.lane:
                 live[position] = item
             elif item:
-                if old_position == position or (item.block is not placed.block and turn.compacted):
+                if old_position == position or turn.compacted:
                     places[position] = item.order
                 self.engine.withdraw(item)
                 arriving[position] = placed.block, placed.tokens
@@ -158,7 +180,7 @@ class _Pool:
                 else:
                     self.engine.withdraw(item)
             order = places.get(position)
-            if order is None and position < last_carried:
+            if order is None and position < last_carried and not skip_summary:
                 before = next((item.order for at in range(position - 1, -1, -1) if (item := live[at])), 0.0)
                 after = next(item.order for at in range(position + 1, len(live)) if (item := live[at]))
                 order = before + min(_INSERT_STEP, max(after - before, 0) / 2)
@@ -197,7 +219,13 @@ class BudgetedReplay:
         twin.compacted = any(eviction.how == "compacted" for eviction in fitted.evicted)
         twin.needed = None if fitted.needed is None else fitted.needed + twin.reserve
         start = fitted.appended or 0
-        self._builder.add(twin, turn.thread.name, fitted.blocks[start:], appended=bool(start), sizes=fitted.sizes[start:] if start else fitted.sizes)
+        self._builder.add(
+            twin,
+            turn.thread.name,
+            fitted.blocks[start:],
+            appended=bool(start),
+            sizes=fitted.sizes[start:] if start else fitted.sizes,
+        )
         if turn.marks and twin.window.digest(len(twin.window)) != turn.window.digest(len(turn.window)):
             twin.marks = [
                 Mark(pool.engine.position_after(item) if item and end < len(pool.live) else len(twin.window), ttl)

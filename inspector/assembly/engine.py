@@ -28,6 +28,16 @@ class Fitted(NamedTuple):
     """If the last window is the start of this one, its length."""
 
 
+def step_of(policy: Policy, group: str) -> tuple[int, str | None]:
+    """A group's place in the trade order, and what is done to it. Groups that are not named go last."""
+    lane = PARTS.get(group, group)
+    if group in policy.protect or lane in policy.protect:
+        return 0, None
+    places = (at for name in (group, lane) for at, step in enumerate(policy.trade) if name in step)
+    place = next(places, len(policy.trade) + DEFAULT_PRIORITY[lane] if policy.trade else 0)
+    return place, policy.actions.get(group) or policy.actions.get(lane, "drop")
+
+
 class _Window:
     """The last sink: the parts that are in, in order of arrival."""
 
@@ -68,7 +78,7 @@ class Engine:
         self._window = _Window()
         self._gate = Gate(self._window)
         self._caps = {group: Gate(self._gate) for group in policy.caps}
-        self._steps = {group: self._step(group) for group in GROUPS}
+        self._steps = {group: step_of(policy, group) for group in GROUPS}
         self._serial = count()
         self._pending: dict[Item, None] = {}
         self._withdrawn: list[Unit] = []
@@ -82,15 +92,6 @@ class Engine:
         self._reorders = False
         self._clock = 0
         self._started = False
-
-    def _step(self, group: str) -> tuple[int, str | None]:
-        """A group's place in the trade order, and what is done to it. Groups that are not named go last."""
-        policy, lane = self._policy, PARTS.get(group, group)
-        if group in policy.protect or lane in policy.protect:
-            return 0, None
-        places = (at for name in (group, lane) for at, step in enumerate(policy.trade) if name in step)
-        place = next(places, len(policy.trade) + DEFAULT_PRIORITY[lane] if policy.trade else 0)
-        return place, policy.actions.get(group) or policy.actions.get(lane, "drop")
 
     def offer(self, block: Block, size: int, order: float) -> Item:
         group: str = "history" if block.lane == "unrecorded" else block.lane
@@ -255,7 +256,11 @@ class Engine:
 
     def _any_compacted(self) -> list[Item]:
         touched = self._window.touched
-        return [item for item in touched if item.unit and item.unit.gone and item.unit.action == "compact" and item.reason != OVER_BUDGET]
+        return [
+            item
+            for item in touched
+            if item.unit and item.unit.gone and item.unit.action == "compact" and item.reason != OVER_BUDGET
+        ]
 
     def _place_summary(self, size: int) -> None:
         old, compacted = self._summary, self._any_compacted()
@@ -266,7 +271,9 @@ class Engine:
             self._window.touched[old] = None
         text = f"[{PLACEHOLDER} {next(self._serial)}: stands for the turns that were compacted. No model was called.]"
         block = Block("history", text, "summary", "user", name=PLACEHOLDER, tokens=size, opaque=True)
-        item = self._summary = Item(block, size, old.order if old else min(item.order for item in compacted), "history", 0)
+        item = self._summary = Item(
+            block, size, old.order if old else min(item.order for item in compacted), "history", 0
+        )
         item.mates, item.next = [], Part(item, block, size) if size else None
         self._window.touched[item] = None
 
@@ -277,13 +284,23 @@ class Engine:
         for item in window.touched:
             before, after = item.shown, item.next
             held = before.size if before else item.size if item.reason != OVER_BUDGET else 0
-            is_new_loss = (after.size < held and after.size < item.size) if after else bool(before or item.reason != OVER_BUDGET)
+            is_new_loss = (
+                (after.size < held and after.size < item.size) if after else bool(before or item.reason != OVER_BUDGET)
+            )
             if item.mates and is_new_loss:
                 unit = item.unit
                 how = "truncated" if after else _HOWS.get(unit.action, "dropped") if unit else "dropped"
                 block = before.block if before else item.block
                 lane = "task" if item.group == "task" else block.lane
-                lost = Eviction(block, lane, held - (after.size if after else 0), how, item.reason or OVER_BUDGET, unit is not None, True)
+                lost = Eviction(
+                    block,
+                    lane,
+                    held - (after.size if after else 0),
+                    how,
+                    item.reason or OVER_BUDGET,
+                    unit is not None,
+                    True,
+                )
                 left.append((unit.rank if unit else (-1, 0, 0, 0), item.order, len(left), lost))
             item.reason = None if after else OVER_BUDGET
             if (before and before.block) is not (after and after.block):

@@ -15,13 +15,6 @@ from inspector.model.builder import Builder
 from inspector.model.textdiff import differing_span, volatile_kind, without_volatile
 from inspector.model.trace import Mark, Turn
 
-FIXES = {
-    "move-volatile": "send changing text after the last breakpoint, and do not keep it in later turns",
-    "stable-first": "put memory and retrieval that change after the history",
-    "sort-tools": "sort tools by name, and serialise JSON with sorted keys",
-    "add-breakpoints": "mark the end of the system text and the end of every request",
-    "ttl-1h": "ask for the one-hour cache lifetime",
-}
 _PIECES = re.compile(r"(?<=\n)|(?<=[.!?] )")
 _LONG_LINE = 200
 
@@ -62,8 +55,12 @@ def _split(chain: list[Block]) -> dict[Block, tuple[str, str]]:
     end = len(first) - line_end if line_end - (len(first) - end) < _LONG_LINE else len(tail.partition(" ")[2])
     middles = {block: _PIECES.split(block.text[start : len(block.text) - end]) for block in chain}
     common = set.intersection(*map(set, middles.values()))
-    stable = first[:start] + "".join(piece for piece in middles[chain[0]] if piece in common) + first[len(first) - end :]
-    return {block: (stable, "".join(piece for piece in pieces if piece not in common)) for block, pieces in middles.items()}
+    stable = (
+        first[:start] + "".join(piece for piece in middles[chain[0]] if piece in common) + first[len(first) - end :]
+    )
+    return {
+        block: (stable, "".join(piece for piece in pieces if piece not in common)) for block, pieces in middles.items()
+    }
 
 
 def _unstable(turns: Sequence[Turn]) -> set[int]:
@@ -101,7 +98,11 @@ class _Sizes(Sequence[int]):
     @overload
     def __getitem__(self, at: slice) -> list[int]: ...
     def __getitem__(self, at: int | slice) -> int | list[int]:
-        return self._by_block[self._blocks[at]] if isinstance(at, int) else [self._by_block[block] for block in self._blocks[at]]
+        return (
+            self._by_block[self._blocks[at]]
+            if isinstance(at, int)
+            else [self._by_block[block] for block in self._blocks[at]]
+        )
 
 
 class FixedReplay:
@@ -110,7 +111,11 @@ class FixedReplay:
     def __init__(self, builder: Builder, fixes: Sequence[str], turns: Sequence[Turn]) -> None:
         self._builder = builder
         self._fixes = fixes
-        self._parts = {block: parts for chain in _chains(turns) for block, parts in _split(chain).items()} if "move-volatile" in fixes else {}
+        self._parts = (
+            {block: parts for chain in _chains(turns) for block, parts in _split(chain).items()}
+            if "move-volatile" in fixes
+            else {}
+        )
         self._late = _unstable(turns) if "stable-first" in fixes else set()
         self._rewrites = bool(self._parts or self._late or "sort-tools" in fixes)
         self._sizes: dict[Block, int] = {}
@@ -126,12 +131,19 @@ class FixedReplay:
             self._sizes[block] = tokens
             if self._rewrites:
                 self._prepare(block, tokens)
-        appended = not self._rewrites and not change.moved and turn.parent is not None and change.shared == len(turn.parent.window)
+        appended = (
+            not self._rewrites
+            and not change.moved
+            and turn.parent is not None
+            and change.shared == len(turn.parent.window)
+        )
         blocks = turn.window.blocks(change.shared if appended else 0)
         stable_end = len(turn.window)
         if self._rewrites:
             blocks, stable_end = self._rewritten(turn, twin, blocks)
-        self._builder.add(twin, turn.thread.name, blocks, appended=appended, sizes=_Sizes(blocks, self._sizes), total=turn.tokens)
+        self._builder.add(
+            twin, turn.thread.name, blocks, appended=appended, sizes=_Sizes(blocks, self._sizes), total=turn.tokens
+        )
         if "add-breakpoints" in self._fixes and twin.marks is not None:
             # The last request's end is marked again, so that it is within look-back however much was added.
             before_task = twin.task[-1] if twin.task and twin.task[-1] == stable_end - 1 else 0
@@ -147,10 +159,16 @@ class FixedReplay:
             stand_in = block.with_text(stable)
             if changing:
                 lane = "system" if block.lane == "tools" else block.lane
-                moved = self._moved[block] = Block(lane, changing, "note", "user", name="Changing text, moved to the end")
+                moved = self._moved[block] = Block(
+                    lane, changing, "note", "user", name="Changing text, moved to the end"
+                )
                 self._sizes[moved] = tokens * len(changing) // len(block.text)
                 tokens -= self._sizes[moved]
-        elif "sort-tools" in self._fixes and block.kind in ("tool", "call", "result") and block.text.startswith(("{", "[")):
+        elif (
+            "sort-tools" in self._fixes
+            and block.kind in ("tool", "call", "result")
+            and block.text.startswith(("{", "["))
+        ):
             stand_in = _sorted_keys(block)
         if stand_in is not block:
             stand_in = self._stand_ins[block] = self._by_key.setdefault(stand_in.key, stand_in)

@@ -27,7 +27,9 @@ def _permuted(length: int, chosen: list[int]) -> list[int]:
 def _by_priority(blocks: list[Block]) -> list[int]:
     # A call and its result stay where they are, because a provider needs them in order.
     declared = [at for at, block in enumerate(blocks) if block.priority is not None and not block.call_id]
-    return _permuted(len(blocks), sorted(declared, key=lambda at: (0, 0) if blocks[at].stable else (1, -(blocks[at].priority or 0))))
+    return _permuted(
+        len(blocks), sorted(declared, key=lambda at: (0, 0) if blocks[at].stable else (1, -(blocks[at].priority or 0)))
+    )
 
 
 def _folded(blocks: list[Block]) -> list[int]:

@@ -1,4 +1,4 @@
-"""Policies as data: the built-in ones, and a user's own in TOML."""
+"""Policies as data: the built-in ones, the cache fixes by name, and a user's own in TOML."""
 
 from __future__ import annotations
 
@@ -27,6 +27,14 @@ DEFAULT_PRIORITY = {
     "tools": 85,
     "task": 90,
     "system": 100,
+}
+
+FIXES = {
+    "move-volatile": "send changing text after the last breakpoint, and do not keep it in later turns",
+    "stable-first": "put memory and retrieval that change after the history",
+    "sort-tools": "sort tools by name, and serialise JSON with sorted keys",
+    "add-breakpoints": "mark the end of the system text and the end of every request",
+    "ttl-1h": "ask for the one-hour cache lifetime",
 }
 
 
@@ -66,7 +74,11 @@ POLICIES = {
             ("system", "task", "tool_output"),
             {"history": "truncate", "retrieval": "truncate"},
         ),
-        Policy("retrieval-first", (("retrieval",), ("history",), ("scratchpad",), ("unused_tools",)), ("system", "task", "memory")),
+        Policy(
+            "retrieval-first",
+            (("retrieval",), ("history",), ("scratchpad",), ("unused_tools",)),
+            ("system", "task", "memory"),
+        ),
         Policy(
             "pack",
             (_CONVERSATION, ("tool_output",), ("retrieval",)),
@@ -75,7 +87,11 @@ POLICIES = {
             {"tool_output": 0.3},
             "query-last",
         ),
-        Policy("clear-tool-results", (("old_tool_output",), _CONVERSATION), actions={"old_tool_output": "clear"}),
+        Policy(
+            "clear-tool-results",
+            (("old_tool_output",), ("scratchpad",), ("history",)),
+            actions={"old_tool_output": "clear", "scratchpad": "clear"},
+        ),
         Policy("compact", (_CONVERSATION,), actions=dict.fromkeys(_CONVERSATION, "compact"), low=0.5),
     )
 }
@@ -102,7 +118,9 @@ def load_policy(given: str | Path | Policy) -> Policy:
         raise InspectorError(f"no policy or policy file {str(given)!r}; the built-in ones are {', '.join(POLICIES)}")
     fields = read_toml(path)
     if isinstance(version := fields.pop("v", VERSION), int) and version > VERSION:
-        raise InspectorError(f"{path}: policy format version {version} is newer than this release reads; upgrade context-inspector")
+        raise InspectorError(
+            f"{path}: policy format version {version} is newer than this release reads; upgrade context-inspector"
+        )
     checked(fields, _KEYS, str(path))
 
     def one_of(choices: tuple[str, ...], values: Any, key: str) -> tuple[str, ...]:
@@ -123,7 +141,9 @@ def load_policy(given: str | Path | Policy) -> Policy:
     protect = one_of(GROUPS, policy.protect, "protect")
     if not policy.naive:
         protect = tuple(dict.fromkeys(("system", "task", *protect)))
-    return policy._replace(trade=trade, protect=protect, pin=tuple(map(str, policy.pin)), drop=tuple(map(str, policy.drop)))
+    return policy._replace(
+        trade=trade, protect=protect, pin=tuple(map(str, policy.pin)), drop=tuple(map(str, policy.drop))
+    )
 
 
 def policy_toml(policy: Policy) -> str:

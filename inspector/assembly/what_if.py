@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from inspector.assembly.budgeted import BudgetedReplay
-from inspector.assembly.fixes import FIXES, FixedReplay
-from inspector.assembly.policy import POLICIES, Policy
+from inspector.assembly.fixes import FixedReplay
+from inspector.assembly.policy import FIXES, POLICIES, Policy
 from inspector.errors import InspectorError
 from inspector.model.builder import Builder
 from inspector.model.tokens import ESTIMATE, Tokenizer
@@ -37,7 +37,9 @@ class WhatIf(NamedTuple):
 
     def describe(self) -> str:
         policy = self.resolved()
-        parts = [f"budget {short(policy.budget)}"] * bool(policy.budget) + [f"reserve {short(policy.reserve)}"] * bool(policy.reserve)
+        parts = [f"budget {short(policy.budget)}"] * bool(policy.budget) + [f"reserve {short(policy.reserve)}"] * bool(
+            policy.reserve
+        )
         parts += [policy.name] * self.is_budgeted + [f"{len(policy.pin)} pinned"] * bool(policy.pin)
         return ", ".join([*parts, *[f"{len(policy.drop)} dropped"] * bool(policy.drop), *self.fixes])
 
@@ -59,7 +61,9 @@ class Simulation:
             self._stages.append((FixedReplay(builder, what_if.fixes, known), builder.trace))
         if what_if.is_budgeted:
             builder = _builder(recording, what_if)
-            replay = BudgetedReplay(builder, policy, lambda turn: policy.budget or budget_of(turn.origin or turn), policy.reserve)
+            replay = BudgetedReplay(
+                builder, policy, lambda turn: policy.budget or budget_of(turn.origin or turn), policy.reserve
+            )
             self._stages.append((replay, builder.trace))
         self.trace = self._stages[-1][1]
 
@@ -70,6 +74,8 @@ class Simulation:
 
 
 def _builder(recording: Trace, what_if: WhatIf) -> Builder:
-    trace = Trace(recording.format, skipped=recording.skipped, tokenizer=recording.tokenizer, what_if=what_if.describe())
+    trace = Trace(
+        recording.format, skipped=recording.skipped, tokenizer=recording.tokenizer, what_if=what_if.describe()
+    )
     trace.cwd, trace.commit, trace.declares_lanes = recording.cwd, recording.commit, recording.declares_lanes
     return Builder(Tokenizer(ESTIMATE), trace)

@@ -93,11 +93,18 @@ class CodexReader(Reader):
     def _follow_replay(self, record: Json, payload: Json) -> None:
         """A fork first writes its parent's lines again. Its own start with the first task that is younger than it."""
         turn_id, session = as_text(payload.get("turn_id")), self._session or ""
-        if payload.get("type") == "task_started" and _TIME_ORDERED_ID.match(turn_id) and _TIME_ORDERED_ID.match(session):
+        if (
+            payload.get("type") == "task_started"
+            and _TIME_ORDERED_ID.match(turn_id)
+            and _TIME_ORDERED_ID.match(session)
+        ):
             self._replay_ends_by_id = True
             ended = turn_id[:13] >= session[:13]
         else:
-            ended = not self._replay_ends_by_id and (as_time(record.get("timestamp")) or 0) > (self._replay_started or 0) + 1
+            ended = (
+                not self._replay_ends_by_id
+                and (as_time(record.get("timestamp")) or 0) > (self._replay_started or 0) + 1
+            )
         if ended:
             self._replay_started, self._outputs, self._in_output = None, [], False
 
@@ -142,7 +149,9 @@ class CodexReader(Reader):
         last = self.trace.turns[-1].usage if self.trace.turns else None
         is_repeat = not self._outputs and (last is None or last.input == total)
         if self._replay_started is None and not is_repeat:
-            self._add(self._outputs[0] if self._outputs else (len(self._history), None, self._stamp, None), usage, response_id)
+            self._add(
+                self._outputs[0] if self._outputs else (len(self._history), None, self._stamp, None), usage, response_id
+            )
         self._outputs, self._in_output = [], False
 
     def _add(self, output: tuple[int, int | None, Any, Any], usage: Usage | None, response_id: str | None) -> None:
@@ -171,7 +180,11 @@ class CodexReader(Reader):
         if payload.get("replacement_history") is None:
             kept = [block for block in self._history if block.role in ("user", "system") and block.kind != "summary"]
         else:
-            kept = [block for item in as_list(payload["replacement_history"]) for block in responses.item(self._content, item).blocks]
+            kept = [
+                block
+                for item in as_list(payload["replacement_history"])
+                for block in responses.item(self._content, item).blocks
+            ]
         if not any(block.kind == "summary" for block in kept):
             written = next((block for block in reversed(kept) if summary and summary in block.text), None)
             if written:

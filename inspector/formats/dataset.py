@@ -8,7 +8,15 @@ from inspector.model.blocks import Block
 from inspector.model.builder import Builder
 from inspector.model.trace import Turn
 
-_REQUEST_KEYS = {"max_tokens", "max_completion_tokens", "stream", "temperature", "inferenceConfig", "modelId", "response"}
+_REQUEST_KEYS = {
+    "max_tokens",
+    "max_completion_tokens",
+    "stream",
+    "temperature",
+    "inferenceConfig",
+    "modelId",
+    "response",
+}
 
 
 class DatasetReader(Reader):
@@ -24,7 +32,9 @@ class DatasetReader(Reader):
         roles = [as_dict(message).get("role") for message in as_list(record.get("messages"))]
         if "assistant" not in roles or record.keys() & _REQUEST_KEYS:
             return False
-        return roles[-1] == "assistant" or ("model" not in record and bool(record.keys() - {"messages", "tools", "system"}))
+        return roles[-1] == "assistant" or (
+            "model" not in record and bool(record.keys() - {"messages", "tools", "system"})
+        )
 
     def feed(self, record: Json, line: int | None) -> None:
         if not isinstance(record.get("messages"), list):

@@ -71,9 +71,12 @@ class Loader:
     def unfinished(self) -> bool:
         return self._main.tail.unfinished
 
+    @property
+    def bytes_read(self) -> int:
+        return sum(file.tail.offset for file in self._files.values())
+
     def progress(self) -> float:
-        tails = [file.tail for file in self._files.values()]
-        return min(sum(tail.offset for tail in tails) / (sum(tail.size() for tail in tails) or 1), 1.0)
+        return min(self.bytes_read / (sum(file.tail.size() for file in self._files.values()) or 1), 1.0)
 
     def was_replaced(self) -> bool:
         return any(file.tail.was_replaced() for file in self._files.values())
@@ -97,14 +100,18 @@ class Loader:
                 file.reader.finish()
         if problem := self.problem():
             raise InspectorError(problem)
+        if self.unfinished and not self.trace.format:
+            raise InspectorError(
+                f"{self.path} is cut short, or in no known format. The formats read are: {KNOWN_FORMATS}."
+            )
 
     def problem(self) -> str | None:
         """Why the file is of no use so far, if that is so."""
         trace = self.trace
-        if trace.turns or not (self._main.tail.offset or self.unfinished):
+        if trace.turns:
             return None
         if self._main.reader is None:
-            if not (trace.skipped or self._main.unclaimed or self.unfinished):
+            if not (trace.skipped or self._main.unclaimed):
                 return None
             first = f" (line {trace.skipped[0].line}: {trace.skipped[0].reason})" if trace.skipped else ""
             return f"{self.path} is in no known format{first}. The formats read are: {KNOWN_FORMATS}."

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from inspector.errors import InspectorError
 from inspector.formats.reader import Reader
 from inspector.formats.values import Json, RecordError, as_count, as_dict, as_name, as_number, as_text, as_time, encode
 from inspector.model.blocks import LANES, Block, Kind, Source
@@ -41,7 +42,7 @@ def read_block(given: Mapping[str, Any]) -> Block:
         kind,
         call_id=call_id,
         tool=_field(given, "tool", as_name) or (as_name(given.get("id")) if lane == "tools" else None),
-        id=_field(given, "id", as_name),
+        id=None if given.get("anonymous") else _field(given, "id", as_name),
         tokens=_field(given, "tokens", as_count),
         priority=_field(given, "priority", as_number),
         score=_field(given, "score", as_number),
@@ -52,9 +53,17 @@ def read_block(given: Mapping[str, Any]) -> Block:
     )
 
 
+def as_block(given: Block | Mapping[str, Any]) -> Block:
+    """A caller's block, checked as a file's would be."""
+    try:
+        return read_block(write_block(given) if isinstance(given, Block) else given)
+    except RecordError as error:
+        raise InspectorError(str(error)) from None
+
+
 def _read_source(given: Any) -> Source | None:
     if isinstance(given, Source):
-        return given
+        given = given._asdict()
     if not isinstance(given, Mapping):
         return Source(uri=given) if isinstance(given, str) else None
     return Source(
@@ -77,7 +86,8 @@ def write_block(block: Block) -> Json:
     if block.tool and block.tool != block.id:
         written["tool"] = block.tool
     if block.source:
-        written["source"] = {name: value for name, value in block.source._asdict().items() if value is not None}
+        source = block.source._asdict() if isinstance(block.source, Source) else block.source
+        written["source"] = {name: value for name, value in source.items() if value is not None}
     return written
 
 
@@ -99,7 +109,9 @@ class NativeReader(Reader):
     def feed(self, record: Json, line: int | None) -> None:
         version = _field(record, "v", as_count) or 1
         if version > VERSION:
-            raise RecordError(f"trace format version {version} is newer than this release reads; upgrade context-inspector")
+            raise RecordError(
+                f"trace format version {version} is newer than this release reads; upgrade context-inspector"
+            )
         if not isinstance(record.get("blocks"), list):
             raise RecordError('not a turn: it has no list of "blocks"')
         blocks = self._blocks(record["blocks"])
@@ -147,8 +159,8 @@ class NativeReader(Reader):
         block = self._by_content.get(key)
         if block is None:
             block = self._by_content[key] = read_block(given)
-        if block.id:
-            self._by_id[block.id] = block
+        if name := as_name(given.get("id")):
+            self._by_id[name] = block
         return block
 
     def _eviction(self, given: Any) -> Eviction:
@@ -163,7 +175,7 @@ class NativeReader(Reader):
         else:
             block = self._block({"lane": known.lane} | entry if known and "text" in entry else entry)
         if known and how == "truncated":
-            self._by_id[known.id or ""] = known
+            self._by_id[as_text(entry["id"])] = known
         for_space = not any(word in reason.lower() for word in ("stale", "expired", "supersed", "replac", "duplicate"))
         lost = _field(given, "lost", as_count)
         return Eviction(block, block.lane, -1 if lost is None else lost, how, reason, for_space, declared=True)

@@ -57,7 +57,9 @@ class PiReader(Reader):
             if message.get("role") == "assistant":
                 self._add(index, message, blocks, record.get("timestamp"), line)
         elif kind == "compaction":
-            kept = self._by_id.get(as_name(record.get("firstKeptEntryId")) or "-", as_count(record.get("firstKeptEntryIndex")))
+            kept = self._by_id.get(
+                as_name(record.get("firstKeptEntryId")) or "-", as_count(record.get("firstKeptEntryIndex"))
+            )
             summary = content.summary(as_text(record.get("summary")), index)
             self._entries[index] = _Entry(parent, [summary], index if kept is None else kept)
         elif kind in ("branch_summary", "custom_message"):
@@ -72,7 +74,9 @@ class PiReader(Reader):
         if role == "toolResult":
             given = message.get("content")
             parts: list[Block | str] = [
-                content.media(part.get("mimeType"), part.get("data")) if part.get("type") == "image" else as_text(part.get("text"))
+                content.media(part.get("mimeType"), part.get("data"))
+                if part.get("type") == "image"
+                else as_text(part.get("text"))
                 for part in (given if isinstance(given, list) else [{"text": given}])
             ]
             return [content.result(message.get("toolCallId"), parts, message.get("isError"), message.get("toolName"))]

@@ -67,7 +67,8 @@ def _parsed(value: Any) -> Any:
 def split_head(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
     """Tools and opening system text, and the conversation after them."""
     end = next(
-        (at for at, block in enumerate(blocks) if block.role not in ("", "system") or block.kind == "summary"), len(blocks)
+        (at for at, block in enumerate(blocks) if block.role not in ("", "system") or block.kind == "summary"),
+        len(blocks),
     )
     return blocks[:end], blocks[end:]
 
@@ -122,7 +123,8 @@ class RequestLogReader(Reader):
             request.settings,
             response.miss_reason,
             reserve=request.reserve or 0,
-            failed=not response.usage and ((exchange.status or 0) >= 400 or bool(as_dict(exchange.answer).get("error"))),
+            failed=not response.usage
+            and ((exchange.status or 0) >= 400 or bool(as_dict(exchange.answer).get("error"))),
         )
         self._add(turn, dialect, request, response, "conversation" in exchange.body)
 
@@ -167,17 +169,26 @@ def _as_served(turn: Turn, start: int, messages: list[Block], response: Response
     if turn.api != "anthropic":
         return messages
     if response.cleared:
-        oldest = {block for block, _ in zip((b for b in messages if b.kind == "result"), range(response.cleared), strict=False)}
+        oldest = {
+            block
+            for block, _ in zip((b for b in messages if b.kind == "result"), range(response.cleared), strict=False)
+        }
         messages = [block.with_text(CLEARED) if block in oldest else block for block in messages]
     if any(block.role == "server" for block in response.reply) and turn.usage and turn.usage.billed:
         before = max(turn.usage.billed[0].input - turn.usage.input, 0)
         messages = messages[_last_compaction(messages) :]
         sizes = share(before, [len(block.text) for block in messages])
-        turn.evicted = [Eviction(block, block.lane, size, "compacted") for block, size in zip(messages, sizes, strict=True)]
+        turn.evicted = [
+            Eviction(block, block.lane, size, "compacted") for block, size in zip(messages, sizes, strict=True)
+        ]
         turn.compacted, turn.marks = True, [mark for mark in turn.marks or () if mark.end <= start]
         return [block for block in response.reply if block.role == "server"]
     if cut := _last_compaction(messages):
-        turn.marks = [Mark(end if end <= start else end - cut, ttl) for end, ttl in turn.marks or () if not start < end <= start + cut]
+        turn.marks = [
+            Mark(end if end <= start else end - cut, ttl)
+            for end, ttl in turn.marks or ()
+            if not start < end <= start + cut
+        ]
     return messages[cut:]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,8 @@ from inspector.formats.values import RecordError, decode
 MAX_LINE = 128 << 20
 _BUFFER = 1 << 20
 _FINGERPRINT = 256
+# An array, or an object whose first line is left open.
+_DOCUMENT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[\s*[{\]]|\{(?:[^\n]{0,200}[{\[,])?[ \r]*\n)")
 _TOO_LONG = f"longer than the limit of {MAX_LINE >> 20} MiB"
 
 
@@ -58,10 +61,12 @@ class Tail:
         """Each new line's number and value. The value is a `RecordError` for a line that cannot be read."""
         with self._open() as file:
             try:
+                self.unfinished = False
                 if not self.offset:
                     yield from self._whole_file(file)
-                file.seek(self.offset)
-                yield from self._lines(file)
+                if not self.unfinished:
+                    file.seek(self.offset)
+                    yield from self._lines(file)
             finally:
                 status = os.fstat(file.fileno())
                 self._seen = status.st_ino, status.st_mtime_ns, self._fingerprint(file)
@@ -69,7 +74,9 @@ class Tail:
     def _open(self) -> BinaryIO:
         try:
             if not stat.S_ISREG(self.path.stat().st_mode):
-                raise InspectorError(f"{self.path} is {'a folder' if self.path.is_dir() else 'not a regular file'}; name a trace file")
+                raise InspectorError(
+                    f"{self.path} is {'a folder' if self.path.is_dir() else 'not a regular file'}; name a trace file"
+                )
             return self.path.open("rb", buffering=_BUFFER)
         except OSError as error:
             raise InspectorError(f"cannot read {self.path}: {error.strerror}") from None
@@ -85,10 +92,7 @@ class Tail:
         """Files that cannot be taken line by line: JSON laid out over many lines, and UTF-16."""
         start = file.read(4096)
         encoding = json.detect_encoding(start)
-        opening = start.removeprefix(b"\xef\xbb\xbf").lstrip()
-        first_line = opening.partition(b"\n")[0].rstrip()
-        laid_out = opening.startswith(b"[") or (opening.startswith(b"{") and first_line.endswith((b"{", b"[", b",")))
-        if encoding.startswith("utf-8") and not laid_out:
+        if encoding.startswith("utf-8") and not _DOCUMENT_START.match(start):
             return
         if self.size() > MAX_LINE * 8:
             raise InspectorError(f"{self.path} is one JSON document of over 1 GiB; save it with one record a line")
@@ -101,9 +105,11 @@ class Tail:
         elif not encoding.startswith("utf-8"):
             self.whole, self.offset = True, len(data)
             yield from ((number, _decoded(line)) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+        else:
+            # With indented lines it is a document that is not all there yet. Otherwise only the first line is bad.
+            self.unfinished = text.lstrip().partition("\n")[2][:1] in (" ", "\t", "")
 
     def _lines(self, file: BinaryIO) -> Iterator[tuple[int | None, Any]]:
-        self.unfinished = False
         while line := file.readline(MAX_LINE + 2):
             ended = line[-1] == 10
             if self._skipping or line.isspace():
@@ -112,7 +118,7 @@ class Tail:
                 value = RecordError(_TOO_LONG)
             else:
                 value = _decoded(line)
-                if not ended and not isinstance(value, dict):
+                if not ended and isinstance(value, RecordError) and line.lstrip(b"\xef\xbb\xbf \t\r")[:1] in b"{[":
                     self.unfinished = True
                     return
                 value = RecordError("not a JSON object") if value is None else value

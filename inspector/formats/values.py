@@ -81,6 +81,8 @@ def as_count(value: Any) -> int | None:
 
 def as_time(value: Any) -> float | None:
     """Epoch seconds from ISO 8601, a mail or HTTP date, or an epoch number in any unit. No zone means UTC."""
+    if isinstance(value, datetime):
+        return value.timestamp()
     if type(value) is str and not value.replace(".", "", 1).isdecimal():
         moment = _parse_date(value)
         if moment is None or not 1970 <= moment.year < 3000:

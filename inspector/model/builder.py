@@ -243,13 +243,14 @@ class Builder:
                     block.call = state.calls.get(block.call_id)
         if change.removed:
             how: dict[int, How] = {eviction.block.key: eviction.how for eviction in turn.evicted}
+            change.ended = ended = []
             for _, block, _ in change.removed:
                 stay = present[block.key]
                 stay.copies -= 1
                 if not stay.copies:
                     stay.left_by = how.get(block.key, "dropped")
                     stay.left_at = turn
-                    del present[block.key]
+                    ended.append(present.pop(block.key))
 
     def _publish(self, turn: Turn) -> None:
         thread = turn.thread

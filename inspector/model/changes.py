@@ -67,9 +67,13 @@ def _pair_versions(found: Difference, gaps: list[tuple[range, range]], new: Sequ
             found.edited[position] = by_slot.pop(slot)
     # A call or result that comes back with its id added or left out is the same one.
     unpaired = (*by_slot.values(), *loose_old.values())
-    by_tool = {_without_id(old.block, bool(old.block.call_id)): old for old in unpaired if old.block.kind in ("call", "result")}
+    by_tool = {
+        _without_id(old.block, bool(old.block.call_id)): old for old in unpaired if old.block.kind in ("call", "result")
+    }
     for position in found.added if by_tool else ():
-        if position not in found.edited and (same := by_tool.pop(_without_id(new[position], not new[position].call_id), None)):
+        if position not in found.edited and (
+            same := by_tool.pop(_without_id(new[position], not new[position].call_id), None)
+        ):
             found.edited[position] = same
             loose_new.discard(position)
             loose_old.pop(same.position, None)

@@ -37,7 +37,9 @@ def name_of(block: Block, cwd: str | None = None) -> str:
         return _action(block.call or block, cwd)
     if block.source and (where := block.source.uri or block.source.path):
         return where
-    opening = one_line(_TAG.sub(" ", block.text[:400]), 48) or ("(not readable)" if block.opaque else "(empty)")
+    opening = one_line(_TAG.sub(" ", block.text[:400]), 28 if block.lane == "system" else 48) or (
+        "(not readable)" if block.opaque else "(empty)"
+    )
     speaker = "System" if block.lane == "system" else _SPEAKERS.get(block.kind)
     return f"{speaker}: {opening}" if speaker else opening
 

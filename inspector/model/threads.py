@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, count
 from operator import attrgetter
 
 from inspector.model.blocks import Block
@@ -42,15 +42,14 @@ class ThreadFinder:
     System text and tools decide only between equals, so a changed system prompt does not split a thread.
     """
 
-    def __init__(self) -> None:
-        self._count = 0
+    def __init__(self, numbers: Iterator[int] | None = None) -> None:
+        """Finders that serve one trace share their `numbers`."""
+        self._numbers = numbers or count(1)
         self._by_messages: dict[int, list[_Call]] = {}
         self._by_block: dict[int, list[_Conversation]] = {}
         self._recent: dict[_Conversation, None] = {}
 
-    def place(
-        self, head: Sequence[Block], messages: Sequence[Block], reply: Sequence[Block]
-    ) -> tuple[str, bool]:
+    def place(self, head: Sequence[Block], messages: Sequence[Block], reply: Sequence[Block]) -> tuple[str, bool]:
         """The thread's name, and whether the call went back to an earlier point in it."""
         sums = list(accumulate(map(_KEY, messages), initial=0))
         head_key = sum(map(_KEY, head))
@@ -74,8 +73,7 @@ class ThreadFinder:
             seen = 0
         conversation = conversation or self._reworded(head_key, head, messages, under_way)
         if conversation is None:
-            self._count += 1
-            conversation = _Conversation(f"t{self._count}")
+            conversation = _Conversation(f"t{next(self._numbers)}")
             rewound = False
         if rewound and extended:
             while conversation.calls and conversation.calls[-1] is not extended:
@@ -93,7 +91,9 @@ class ThreadFinder:
                 # An opening repeats a call only while nothing has followed it, and only under the same instructions.
                 calls = [c for c in calls if c is c.conversation.newest and _same_head(c.conversation, head, key)]
             if calls:
-                return max(reversed(calls), key=lambda c: (key in c.conversation.heads, c is c.conversation.newest)), length
+                return max(
+                    reversed(calls), key=lambda c: (key in c.conversation.heads, c is c.conversation.newest)
+                ), length
         return None, 0
 
     def _overlapping(self, messages: Sequence[Block]) -> _Conversation | None:
@@ -105,7 +105,9 @@ class ThreadFinder:
                 known += 1
                 if known == _CANDIDATES:
                     break
-        weights = {block.key: len(block.text) + 1 for block in messages if block.kind != "note" and block.lane != "memory"}
+        weights = {
+            block.key: len(block.text) + 1 for block in messages if block.kind != "note" and block.lane != "memory"
+        }
         summarised = _has_summary(messages)
         best, best_weight = None, 0
         for conversation in candidates:
@@ -188,5 +190,7 @@ def _alike(one: str, other: str) -> bool:
 def _same_head(conversation: _Conversation, head: Sequence[Block], key: int) -> bool:
     if key in conversation.heads:
         return True
-    before, after = ("".join(block.text for block in blocks if block.lane != "tools") for blocks in (conversation.head, head))
+    before, after = (
+        "".join(block.text for block in blocks if block.lane != "tools") for blocks in (conversation.head, head)
+    )
     return before == after != "" or _alike(before, after)

@@ -60,6 +60,8 @@ class Change:
     """Pairs from `removed` and `added` that are versions of one block."""
     resized: Sequence[int] = ()
     """Positions whose size gave way to reported usage."""
+    ended: Sequence[Stay] = ()
+    """Content of which no copy is left."""
 
 
 @dataclass(slots=True, eq=False)

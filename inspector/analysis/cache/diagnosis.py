@@ -22,10 +22,24 @@ _PROVIDER_REASONS: dict[str, tuple[Cause, ...]] = {
     "context_edited": ("history-rewritten", "compaction"),
     **dict.fromkeys(
         ("messages_changed", "input_changed"),
-        ("history-rewritten", "history-trimmed", "compaction", "volatile-text", "source-changed", "key-order", "system-changed"),
+        (
+            "history-rewritten",
+            "history-trimmed",
+            "compaction",
+            "volatile-text",
+            "source-changed",
+            "key-order",
+            "system-changed",
+        ),
     ),
     **dict.fromkeys(
-        ("prompt_cache_key_changed", "text_format_changed", "reasoning_effort_changed", "verbosity_changed", "service_tier_changed"),
+        (
+            "prompt_cache_key_changed",
+            "text_format_changed",
+            "reasoning_effort_changed",
+            "verbosity_changed",
+            "service_tier_changed",
+        ),
         ("setting-changed",),
     ),
 }
@@ -93,8 +107,21 @@ class CacheAnalysis:
         before = self._last_in_scope.get((turn.thread, scope.salts[2]), last) if switched else last
         reusable = _reusable(turn, before, diff)
         lost = reusable - verdict.read
-        changed = [name for name in scope.settings.keys() | last.prediction.scope.settings.keys() if scope.settings.get(name) != last.prediction.scope.settings.get(name)] if switched else []
-        if changed and before is last and verdict.reported and lost <= _NOISE < verdict.reported - verdict.prediction.read:
+        changed = (
+            [
+                name
+                for name in scope.settings.keys() | last.prediction.scope.settings.keys()
+                if scope.settings.get(name) != last.prediction.scope.settings.get(name)
+            ]
+            if switched
+            else []
+        )
+        if (
+            changed
+            and before is last
+            and verdict.reported
+            and lost <= _NOISE < verdict.reported - verdict.prediction.read
+        ):
             self._model.ignore(changed)
         if diff and diff.cause == "compaction" and verdict.read < last.turn.tokens - _NOISE:
             verdict.cause, verdict.where, verdict.lost = "compaction", diff, max(lost, 0)
@@ -135,7 +162,7 @@ class CacheAnalysis:
             verdict.cause, verdict.where, verdict.lost, verdict.detail = None, None, 0, ""
 
 
-_ON_CHANGING_TEXT = "the breakpoint sits on text that changes, so nothing was stored at the end of the stable part"
+_ON_CHANGING_TEXT = "The breakpoint sits on text that changes, so nothing was stored at the end of the stable part"
 
 
 class _Inquiry:
@@ -172,19 +199,28 @@ class _Inquiry:
         if self.diff and self.diff.cause in causes:
             return self.conclude(self.diff.cause, where=self.diff)
         cleared = self.turn.miss_reason == "context_edited"
-        return self.conclude(causes[0], "old content was cleared" if cleared else f"the provider reports {self.turn.miss_reason}")
+        return self.conclude(
+            causes[0], "Old content was cleared" if cleared else f"The provider reports {self.turn.miss_reason}"
+        )
 
     def _switched(self, changed: list[str]) -> bool:
         turn, earlier = self.turn, self.before.turn
         if turn.model != earlier.model:
-            return self.conclude("model-changed", f"{earlier.model} to {turn.model}")
+            return self.conclude("model-changed", f"It went from {earlier.model} to {turn.model}")
         stored = min(_cached(earlier) or self.reusable, self.reusable)
         if not changed or self.read >= (self.verdict.prediction.read + stored) / 2:
             return False
         if changed == ["billing header"] and turn.tools_end < min(len(turn.window), len(earlier.window)):
-            where = edit_break(earlier.window[earlier.tools_end], turn.window[turn.tools_end], turn.window.tokens_before(turn.tools_end))
+            where = edit_break(
+                earlier.window[earlier.tools_end],
+                turn.window[turn.tools_end],
+                turn.window.tokens_before(turn.tools_end),
+            )
             return self.conclude("volatile-text", "billing header", where._replace(volatile="id"))
-        changes = (f"{name}: {one_line(earlier.settings.get(name, 'default'), 30)} to {one_line(turn.settings.get(name, 'default'), 30)}" for name in changed)
+        changes = (
+            f"{name}: {one_line(earlier.settings.get(name, 'default'), 30)} to {one_line(turn.settings.get(name, 'default'), 30)}"
+            for name in changed
+        )
         return self.conclude("setting-changed", "; ".join(changes))
 
     def _too_short(self) -> bool:
@@ -198,17 +234,28 @@ class _Inquiry:
         if self.verdict.reported is None and self.diff and self.diff.disturbs:
             return False
         if earlier.marks or (self.verdict.reported is not None and self.rule.name != "anthropic"):
-            self.conclude("below-minimum", f"{stored:,} tokens, where {earlier.model} needs {self.rule.minimum:,}")
+            self.conclude(
+                "below-minimum", f"It has {stored:,} tokens, where {earlier.model} needs {self.rule.minimum:,}"
+            )
         return True
 
     def _timed_out(self) -> bool:
-        if not _expired(self.verdict, self.before) or (self.rule.by_breakpoint and self.before.turn.marks is not None and not self.before.prediction.marks):
+        if not _expired(self.verdict, self.before) or (
+            self.rule.by_breakpoint and self.before.turn.marks is not None and not self.before.prediction.marks
+        ):
             return False
         reached = self.diff.tokens if self.diff and self.diff.disturbs else self.reusable
-        if self.verdict.reported is not None and self.read >= reached - (self.slack if self.rule.best_effort else 0) and self.read:
+        if (
+            self.verdict.reported is not None
+            and self.read >= reached - (self.slack if self.rule.best_effort else 0)
+            and self.read
+        ):
             return False
         gap = (self.turn.time or 0) - (self.before.turn.time or 0)
-        return self.conclude("expired", f"idle for {duration(gap)}; entries last {duration(self.before.prediction.ttl or 0)}")
+        return self.conclude(
+            "expired",
+            f"The thread was idle for {duration(gap)}; entries last {duration(self.before.prediction.ttl or 0)}",
+        )
 
     def _content_changed(self) -> bool:
         diff, predicted = self.diff, self.verdict.prediction.read
@@ -220,7 +267,12 @@ class _Inquiry:
             return True  # The read went past the change, so it was harmless.
         if predicted - self.read > max(self.slack, self.reusable - predicted):
             return False
-        if self.rule.by_breakpoint and self.turn.marks is not None and not self.verdict.prediction.marks and not diff.volatile:
+        if (
+            self.rule.by_breakpoint
+            and self.turn.marks is not None
+            and not self.verdict.prediction.marks
+            and not diff.volatile
+        ):
             return False
         return self.conclude(diff.cause, where=diff)
 
@@ -230,7 +282,7 @@ class _Inquiry:
             return False
         if turn.marks is None:
             unmarked = not self.rule.implicit and _cached(turn) == 0 == _cached(self.before.turn)
-            return unmarked and self.conclude("no-breakpoint", "the provider neither read nor wrote")
+            return unmarked and self.conclude("no-breakpoint", "The provider neither read nor wrote")
         if prediction.read >= self.reusable - _NOISE or self.read > (prediction.read + self.reusable) / 2:
             return False
         marks, earlier = prediction.marks, self.before.prediction.marks
@@ -244,7 +296,7 @@ class _Inquiry:
         if marks[-1].end <= earlier[-1].end:
             if turn.window.tokens_before(shared) - turn.window.tokens_before(marks[-1].end) <= _NOISE * 2:
                 return False
-            detail = "the last breakpoint does not move, so what follows it is paid in full on every turn"
+            detail = "The last breakpoint does not move, so what follows it is paid in full on every turn"
             return self.conclude("breakpoint-misplaced", detail, _at_block(turn, marks[-1].end))
         nearest = next(mark.end for mark in marks if mark.end >= earlier[-1].end)
         if earlier[-1].end < lowest_reachable(turn, nearest, self.rule):
@@ -263,11 +315,17 @@ class _Inquiry:
             return False
         where = _at_block(turn, first.position)
         fits = abs(self.read - where.tokens) <= max(self.slack, turn.tokens * 0.05)
-        return fits and self.conclude("history-rewritten", f"{turn.model} drops earlier thinking at each new user message", where)
+        return fits and self.conclude(
+            "history-rewritten", f"{turn.model} drops earlier thinking at each new user message", where
+        )
 
     def _unexplained(self) -> bool:
         turn, predicted = self.turn, self.verdict.prediction.read
-        expected = self.reusable if _cached(self.before.turn) == 0 and self.before.prediction.marks else min(predicted, self.reusable)
+        expected = (
+            self.reusable
+            if _cached(self.before.turn) == 0 and self.before.prediction.marks
+            else min(predicted, self.reusable)
+        )
         if self.verdict.reported is None or expected - self.read <= self.slack:
             return False
         position = bisect_right(range(len(turn.window)), self.read, key=turn.window.tokens_before) - 1
@@ -282,7 +340,7 @@ class _Inquiry:
             suspects.append("the provider, whose cache is best effort")
         if not turn.rebuilt:
             suspects.append("another account or route, or a gateway or chat template that rewrites the request")
-        detail = f"the read stopped at {short(self.read)} of {short(expected)}; suspects: {'; '.join(suspects)}"
+        detail = f"The read stopped at {short(self.read)} of {short(expected)}. Suspects: {'; '.join(suspects)}"
         return self.conclude("unexplained", detail, _at_block(turn, position))
 
 
@@ -294,7 +352,11 @@ def _at_block(turn: Turn, position: int) -> Break:
 def _cached(turn: Turn) -> int | None:
     """Read plus write, if both were reported."""
     usage = turn.usage
-    return None if not usage or usage.cache_read is None or usage.cache_write is None else usage.cache_read + usage.cache_write
+    return (
+        None
+        if not usage or usage.cache_read is None or usage.cache_write is None
+        else usage.cache_read + usage.cache_write
+    )
 
 
 def _expired(verdict: Verdict, before: Verdict) -> bool:

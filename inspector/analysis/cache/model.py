@@ -77,7 +77,9 @@ class CacheModel:
         key = turn.model, turn.api, turn.host, *turn.settings.items()
         if (scope := self._scopes.get(key)) is None:
             rule = self._rules.get(key[:3]) or self._rules.setdefault(key[:3], rule_for(turn, self._config))
-            settings = {name: value for name, value in turn.settings.items() if name in rule.settings.keys() - self._harmless}
+            settings = {
+                name: value for name, value in turn.settings.items() if name in rule.settings.keys() - self._harmless
+            }
             tools, system, messages = (
                 hash((turn.model, *sorted(item for item in settings.items() if rule.settings[item[0]] <= level)))
                 for level in (EVERYTHING, SYSTEM, MESSAGES)
@@ -95,7 +97,9 @@ class CacheModel:
         marks = self._marks(turn, rule)
         hit, found = None, 0
         # Clearing history that the file lacks changes the prompt in a way that no diff can show.
-        unseen_change = turn.evicted and any(left.how == "cleared" and left.lane == "unrecorded" for left in turn.evicted)
+        unseen_change = turn.evicted and any(
+            left.how == "cleared" and left.lane == "unrecorded" for left in turn.evicted
+        )
         for mark in marks[:1] if unseen_change else reversed(marks):
             if mark.end > found:
                 hit, found = self._look_back(turn, scope, mark.end, found) or (hit, found)
@@ -143,7 +147,12 @@ class CacheModel:
                 tried.add(earlier)
                 tokens = _common_tokens(earlier, turn, rule)
                 if earlier_scope.salts != scope.salts:
-                    tokens = min(tokens, turn.window.tokens_before(turn.head_end if earlier_scope.salts[1] == scope.salts[1] else turn.tools_end))
+                    tokens = min(
+                        tokens,
+                        turn.window.tokens_before(
+                            turn.head_end if earlier_scope.salts[1] == scope.salts[1] else turn.tools_end
+                        ),
+                    )
                 if tokens > best:
                     best, hit = tokens, entry
         read = min(best, turn.tokens) // (rule.step or 1) * (rule.step or 1)
@@ -182,7 +191,9 @@ class CacheModel:
         if turn.marks is None and recorded and recorded.cache_write:
             (self._long_lived.add if recorded.long_write else self._long_lived.discard)(turn.thread)
             marks = self._marks(turn, scope.rule)
-        entries = [self._write(turn, scope, mark, cached if mark is marks[-1] else None) for mark in marks if cached != 0]
+        entries = [
+            self._write(turn, scope, mark, cached if mark is marks[-1] else None) for mark in marks if cached != 0
+        ]
         self._last_end[turn.thread] = marks[-1].end
         read = recorded.cache_read if recorded and (usage or turn.rebuilt) and not scope.rule.best_effort else None
         if read and not (prediction.hit and prediction.hit.exact and read == prediction.read):
@@ -233,7 +244,9 @@ def _evidence(turn: Turn) -> Usage | None:
     origin = turn.origin
     if origin is None:
         return turn.usage
-    same = turn.marks is origin.marks and turn.window.digest(len(turn.window)) == origin.window.digest(len(origin.window))
+    same = turn.marks is origin.marks and turn.window.digest(len(turn.window)) == origin.window.digest(
+        len(origin.window)
+    )
     return origin.usage if same else None
 
 
@@ -251,7 +264,12 @@ def _learn_size(turn: Turn, entries: Sequence[Entry | None], read: int) -> None:
 def _common_tokens(earlier: Turn, turn: Turn, rule: Rule) -> int:
     shared = turn.change.shared if earlier is turn.parent else turn.window.shared_with(earlier.window)
     if shared == earlier.window.length:
-        echoed = rule.caches_output and earlier.reply and shared < turn.window.length and turn.window[shared].block.key == earlier.reply[0].key
+        echoed = (
+            rule.caches_output
+            and earlier.reply
+            and shared < turn.window.length
+            and turn.window[shared].block.key == earlier.reply[0].key
+        )
         # The last token of a reply is sampled but never evaluated.
         return earlier.tokens + (max((earlier.usage.output or 1) - 1, 0) if echoed and earlier.usage else 0)
     tokens = earlier.window.tokens_before(shared)

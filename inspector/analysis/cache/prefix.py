@@ -66,15 +66,19 @@ def find_break(turn: Turn) -> Break | None:
     disturbs = not turn.rewound and _disturbs(turn, parent, position)
     if after and any(old.position == position == new.position for old, new in change.edits):
         found = edit_break(before, after, tokens)._replace(disturbs=disturbs)
-        if found.cause == "history-rewritten" and position == turn.head_end and before.block.kind != "result":
-            cut = any(eviction.how == "truncated" for eviction in turn.evicted)
-            found = found._replace(cause="history-trimmed" if cut else found.cause)
+        oldest = position == turn.head_end and before.block.kind != "result"
+        if found.cause == "history-rewritten" and any(
+            left.how == "truncated" and (oldest or left.declared) for left in turn.evicted
+        ):
+            found = found._replace(cause="history-trimmed")
         if not disturbs and found.cause == "history-rewritten" and not _reminder_removed(before.block, after.block):
             found = found._replace(cause=None)
     else:
         taken_out = any(placed.position == position for placed in change.removed)
         pointed = before if taken_out or after is None else after
-        found = Break(position, pointed.block, tokens, 0, cause=_cause_of_gap(turn, parent, pointed, taken_out), disturbs=disturbs)
+        found = Break(
+            position, pointed.block, tokens, 0, cause=_cause_of_gap(turn, parent, pointed, taken_out), disturbs=disturbs
+        )
         if after and found.cause in ("system-changed", "source-changed") and before.block.lane == after.block.lane:
             renamed = edit_break(before, after, tokens)._replace(disturbs=disturbs)
             found = renamed if renamed.volatile and not after.block.source else found
@@ -131,7 +135,7 @@ def _cause_of_gap(turn: Turn, parent: Turn, placed: Placed, taken_out: bool) -> 
     left = next((eviction for eviction in turn.evicted if eviction.block.key == block.key), None)
     if left is None and parent.lane_of(placed) == "task":
         return None
-    trimmed = left and left.how == "dropped" and block.kind not in ("note", "thinking")
+    trimmed = left and left.how != "cleared" and (left.declared or block.kind not in ("note", "thinking"))
     return "history-trimmed" if trimmed else "history-rewritten"
 
 
@@ -140,7 +144,9 @@ def _disturbs(turn: Turn, parent: Turn, position: int) -> bool:
     if turn.compacted or any(eviction.for_space and eviction.lane != "task" for eviction in turn.evicted):
         return True
     asked = [parent.window[at] for at in parent.task if at >= position]
-    asked += [placed for old, _ in change.moved if old >= position and (placed := parent.window[old]).block.lane == "task"]
+    asked += [
+        placed for old, _ in change.moved if old >= position and (placed := parent.window[old]).block.lane == "task"
+    ]
     gone = {placed.position for placed in change.removed} | {placed.position for placed in asked}
     if parent.window.length - position > len(gone):
         return True

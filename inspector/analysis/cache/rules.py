@@ -85,7 +85,9 @@ _BY_API = {"llama.cpp": "llama.cpp", "bedrock-converse": "anthropic", "gemini": 
 def rule_for(turn: Turn, config: Config) -> Rule:
     model = (turn.model or "").lower()
     matches = (RULES[name]._replace(**differs) for pattern, name, differs in _MODELS if re.search(pattern, model))  # type: ignore[arg-type]
-    rule = RULES["llama.cpp"] if turn.api == "llama.cpp" else next(matches, RULES[_BY_API.get(turn.api or "", "prefix")])
+    rule = (
+        RULES["llama.cpp"] if turn.api == "llama.cpp" else next(matches, RULES[_BY_API.get(turn.api or "", "prefix")])
+    )
     if rule.name == "prefix" and turn.host == "api.anthropic.com":
         rule = RULES["anthropic"]
     if rule.name == "anthropic" and turn.host in (None, "api.anthropic.com"):
@@ -95,4 +97,6 @@ def rule_for(turn: Turn, config: Config) -> Rule:
         if chosen not in RULES:
             raise InspectorError(f"config: cache must be one of {', '.join(RULES)}")
         rule = RULES[chosen]
-    return rule._replace(**{name: overrides[name] for name in ("minimum", "ttl", "look_back", "step") if name in overrides})
+    return rule._replace(
+        **{name: overrides[name] for name in ("minimum", "ttl", "look_back", "step") if name in overrides}
+    )

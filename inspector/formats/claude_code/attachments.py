@@ -32,8 +32,12 @@ def attachment_blocks(content: Content, row: Json) -> Sequence[Block]:
         return [content.keep(Block("system", text, "note", "user", name=name))] if text else ()
     if kind == "queued_command":
         prompt = given.get("prompt")
-        return content.text("user", _lines([as_dict(part).get("text") for part in prompt] if isinstance(prompt, list) else prompt))
-    if kind == "hook_additional_context" or (kind == "hook_success" and given.get("hookEvent") in ("SessionStart", "UserPromptSubmit")):
+        return content.text(
+            "user", _lines([as_dict(part).get("text") for part in prompt] if isinstance(prompt, list) else prompt)
+        )
+    if kind == "hook_additional_context" or (
+        kind == "hook_success" and given.get("hookEvent") in ("SessionStart", "UserPromptSubmit")
+    ):
         text = _lines(given.get("content"))
         return [content.note(text, f"Hook {as_text(given.get('hookName'))}")] if text else ()
     inner = as_dict(given.get("content"))

@@ -96,7 +96,9 @@ class RequestRows:
             count, end, complete = (last.count, last.end, last.complete) if last else (0, 0, True)
             last = _Message(last, blocks, count + 1, end + len(blocks or ()), complete and blocks is not None)
         marks = [mark for given in as_list(row.get("cacheControl")) if (mark := _mark(as_dict(given), shape, last))]
-        self._requests[as_text(row.get("id"))] = Described(shape, last, sorted(marks, key=lambda mark: mark.end), as_dict(row.get("params")))
+        self._requests[as_text(row.get("id"))] = Described(
+            shape, last, sorted(marks, key=lambda mark: mark.end), as_dict(row.get("params"))
+        )
 
 
 def _mark(given: Json, shape: _Shape, link: _Message | None) -> Mark | None:

@@ -82,9 +82,11 @@ class ClaudeCodeReader(Reader):
 
     @staticmethod
     def claims(record: Json) -> bool:
-        return record.get("type") in ("user", "assistant", "system", "attachment") and (
-            "uuid" in record or "parentUuid" in record or isinstance(record.get("message"), dict)
-        ) and "payload" not in record
+        kind = record.get("type")
+        if kind in ("user", "assistant", "system", "attachment"):
+            return "uuid" in record or "parentUuid" in record or isinstance(record.get("message"), dict)
+        # A session that has only just begun holds nothing but bookkeeping.
+        return kind in ("file-history-snapshot", "queue-operation", "permission-mode") or "leafUuid" in record
 
     def feed(self, record: Json, line: int | None) -> None:
         kind, uuid = record.get("type"), record.get("uuid")
@@ -226,7 +228,9 @@ class ClaudeCodeReader(Reader):
         answered = as_time(row.stamp)
         asked = as_time((row.parent or row).stamp) or answered
         latency = answered - asked if answered and asked and answered > asked else None
-        turn = Turn(line, call_id, asked, as_name(record["message"].get("model")), None, (), latency, "anthropic", rebuilt=True)
+        turn = Turn(
+            line, call_id, asked, as_name(record["message"].get("model")), None, (), latency, "anthropic", rebuilt=True
+        )
         described = self._requests.described(record.get("requestRef"))
         return _Call(turn, row, described if described and described.last and described.last.complete else None)
 
@@ -248,7 +252,9 @@ class ClaudeCodeReader(Reader):
         else:
             rows = _path(call.first_row.parent, None)[0] if reached_last else rows
             blocks = conversation.head + [
-                self._content.keep(block.with_text(CLEARED)) if block.kind == "result" and block.call_id in conversation.cleared else block
+                self._content.keep(block.with_text(CLEARED))
+                if block.kind == "result" and block.call_id in conversation.cleared
+                else block
                 for block in _expand(rows)
             ]
         if conversation.cleared_unseen:

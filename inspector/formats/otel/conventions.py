@@ -38,13 +38,20 @@ def is_model_call(attributes: Json) -> bool:
     operation = attributes.get("gen_ai.operation.name") or attributes.get("llm.request.type")
     if operation and operation not in _OPERATIONS:
         return False
-    return has_messages(attributes) or (usage(attributes) is not None and bool(operation or "gen_ai.request.model" in attributes))
+    return has_messages(attributes) or (
+        usage(attributes) is not None and bool(operation or "gen_ai.request.model" in attributes)
+    )
 
 
 def model(attributes: Json) -> str | None:
     """The name that was asked for. The response names a dated snapshot, which would pass for another model."""
     asked = as_dict(parse_arguments(as_text(attributes.get("llm.invocation_parameters")))).get("model")
-    names = (attributes.get("gen_ai.request.model"), asked, attributes.get("llm.model_name"), attributes.get("gen_ai.response.model"))
+    names = (
+        attributes.get("gen_ai.request.model"),
+        asked,
+        attributes.get("llm.model_name"),
+        attributes.get("gen_ai.response.model"),
+    )
     return next(filter(None, map(as_name, names)), None)
 
 
@@ -96,7 +103,8 @@ def _messages(content: Content, attributes: Json, current: str, indexed: str, op
     for flat in _indexed(attributes, indexed) or _indexed(attributes, openinference):
         message = {name.removeprefix("message."): value for name, value in flat.items()}
         message["tool_calls"] = [
-            {name.rpartition(".")[2]: value for name, value in call.items()} for call in _indexed(message, "tool_calls.")
+            {name.rpartition(".")[2]: value for name, value in call.items()}
+            for call in _indexed(message, "tool_calls.")
         ]
         if contents := _indexed(message, "contents."):
             message["content"] = [
@@ -124,13 +132,23 @@ def _parts(content: Content, message: Json) -> list[Block]:
             blocks += content.text(role, as_text(part.get("content", part.get("text"))))
         elif kind == "tool_call":
             given = part.get("arguments")
-            blocks.append(content.call(part.get("id"), part.get("name"), parse_arguments(given) if isinstance(given, str) else given))
+            blocks.append(
+                content.call(
+                    part.get("id"), part.get("name"), parse_arguments(given) if isinstance(given, str) else given
+                )
+            )
         elif kind == "tool_call_response":
-            blocks.append(content.result(part.get("id"), [as_text(part.get("response", part.get("result")))], tool=part.get("name")))
+            blocks.append(
+                content.result(
+                    part.get("id"), [as_text(part.get("response", part.get("result")))], tool=part.get("name")
+                )
+            )
         elif kind in ("reasoning", "thinking"):
             blocks.append(content.thinking(as_text(part.get("content"))))
         elif kind in ("blob", "uri", "file", "binary"):
-            blocks.append(content.media(part.get("mime_type") or part.get("modality"), part.get("content") or part.get("uri")))
+            blocks.append(
+                content.media(part.get("mime_type") or part.get("modality"), part.get("content") or part.get("uri"))
+            )
         else:
             blocks.append(content.other(role, part))
     return blocks

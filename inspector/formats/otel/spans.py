@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import count
 from typing import Any, NamedTuple
 
 from inspector.formats.otel import conventions
@@ -14,7 +16,16 @@ from inspector.model.builder import Builder
 from inspector.model.threads import ThreadFinder
 from inspector.model.trace import Skipped, Turn
 
-_CONTAINERS = ("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans", "spans", "data")
+_CONTAINERS = (
+    "resourceSpans",
+    "resource_spans",
+    "batches",
+    "scopeSpans",
+    "scope_spans",
+    "instrumentationLibrarySpans",
+    "spans",
+    "data",
+)
 
 
 class _Span(NamedTuple):
@@ -23,6 +34,8 @@ class _Span(NamedTuple):
     start: float | None
     end: float | None
     attributes: Json
+    scope: str
+    """The instrumentation that wrote it."""
 
 
 def _raw_spans(holder: Json, depth: int = 0) -> Iterator[Json]:
@@ -31,6 +44,8 @@ def _raw_spans(holder: Json, depth: int = 0) -> Iterator[Json]:
     elif depth < 6:
         for name in _CONTAINERS:
             for inner in as_list(holder.get(name)):
+                if scope := holder.get("scope") or holder.get("instrumentationLibrary"):
+                    as_dict(inner).setdefault("scope", scope)
                 yield from _raw_spans(as_dict(inner), depth + 1)
 
 
@@ -67,7 +82,14 @@ def _span(raw: Json) -> _Span:
     for event in as_list(_first(raw, "events", "span_events")):
         if as_dict(event).get("name") == "gen_ai.client.inference.operation.details":
             attributes = _attributes(event.get("attributes")) | attributes
-    return _Span((trace, as_text(_first(raw, "spanId", "span_id", "spanID"))), (trace, as_text(parent)), start, end, attributes)
+    return _Span(
+        (trace, as_text(_first(raw, "spanId", "span_id", "spanID"))),
+        (trace, as_text(parent)),
+        start,
+        end,
+        attributes,
+        as_text(as_dict(raw.get("scope")).get("name")),
+    )
 
 
 class OtelReader(Reader):
@@ -76,7 +98,9 @@ class OtelReader(Reader):
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
         self._content = Content()
-        self._threads = ThreadFinder()
+        # Two instrumentations can record one call in different words, which must not pass for a rewritten prompt.
+        numbers = count(1)
+        self._threads: dict[str, ThreadFinder] = defaultdict(lambda: ThreadFinder(numbers))
         self._parents: dict[tuple[str, str], tuple[str, str]] = {}
         self._calls: set[tuple[str, str]] = set()
         self._above_a_call: set[tuple[str, str]] = set()
@@ -133,7 +157,7 @@ class OtelReader(Reader):
             span.end - span.start if span.start and span.end else None,
         )
         if conventions.has_messages(attributes):
-            thread, turn.rewound = self._threads.place(*split_head(blocks), reply)
+            thread, turn.rewound = self._threads[span.scope].place(*split_head(blocks), reply)
         else:
             thread, blocks = f"trace-{span.id[0][:8]}", []
         self.builder.add(turn, thread, blocks)

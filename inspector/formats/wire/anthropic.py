@@ -33,10 +33,23 @@ def request(content: Content, body: Json) -> Request:
 
 def settings(body: Json) -> dict[str, str]:
     found = pick_settings(
-        body, "tool_choice", "thinking.type", "thinking.budget_tokens", "output_config.effort", "output_config.format", "speed"
+        body,
+        "tool_choice",
+        "thinking.type",
+        "thinking.budget_tokens",
+        "output_config.effort",
+        "output_config.format",
+        "speed",
     )
-    defaults = {"tool_choice": '{"type":"auto"}', "thinking.type": "disabled", "output_config.effort": "high", "speed": "standard"}
-    if any(as_dict(edit).get("keep") == "all" for edit in as_list(as_dict(body.get("context_management")).get("edits"))):
+    defaults = {
+        "tool_choice": '{"type":"auto"}',
+        "thinking.type": "disabled",
+        "output_config.effort": "high",
+        "speed": "standard",
+    }
+    if any(
+        as_dict(edit).get("keep") == "all" for edit in as_list(as_dict(body.get("context_management")).get("edits"))
+    ):
         found["keeps thinking"] = "all"
     return {name: value for name, value in found.items() if defaults.get(name) != value}
 
@@ -156,9 +169,15 @@ def join_stream(events: list[Json]) -> Json:
                 part[name] = as_text(part.get(name)) + as_text(delta[name])
         elif kind == "message_delta":
             # Newer streams repeat the input counts here, so the two are overlaid and not added.
-            later = {name: value for name, value in as_dict(event.get("usage")).items() if value or name == "output_tokens"}
+            later = {
+                name: value for name, value in as_dict(event.get("usage")).items() if value or name == "output_tokens"
+            }
             body["usage"] = as_dict(body.get("usage")) | later
-            body |= {name: event.get(name) or delta[name] for name in ("context_management", "diagnostics") if event.get(name) or delta.get(name)}
+            body |= {
+                name: event.get(name) or delta[name]
+                for name in ("context_management", "diagnostics")
+                if event.get(name) or delta.get(name)
+            }
     for index, text in inputs.items():
         parts[index]["input"] = parse_arguments(text)
     return body | {"content": list(parts.values())}

@@ -102,7 +102,9 @@ def message(content: Content, item: Json) -> Piece:
         blocks += said.blocks
         for call in as_list(item.get("tool_calls")):
             function = as_dict(call.get("function") or call.get("custom")) or call
-            blocks.append(content.call(call.get("id"), function.get("name"), function.get("arguments", function.get("input"))))
+            blocks.append(
+                content.call(call.get("id"), function.get("name"), function.get("arguments", function.get("input")))
+            )
         if function := as_dict(item.get("function_call")):
             blocks.append(content.call(function.get("name"), function.get("name"), function.get("arguments")))
         piece = Piece(blocks, marks)
@@ -120,7 +122,11 @@ def _usage(body: Json) -> Usage | None:
     if not total and (computed := as_count(timings.get("prompt_n"))):
         total = computed + (read or 0)
     write = as_count(details.get("cache_write_tokens", given.get("cache_creation_input_tokens")))
-    return Usage(total, read, write, as_count(given.get("completion_tokens", timings.get("predicted_n")))) if total else None
+    return (
+        Usage(total, read, write, as_count(given.get("completion_tokens", timings.get("predicted_n"))))
+        if total
+        else None
+    )
 
 
 def response(content: Content, body: Json) -> Response:

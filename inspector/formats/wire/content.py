@@ -22,7 +22,9 @@ _CLIENT_NOTE = re.compile(
 )
 _INSTRUCTIONS = re.compile(r"# AGENTS\.md instructions(?: for (.*))?\s*<INSTRUCTIONS>\n|<user_instructions>")
 _PASTED_FILE = re.compile(r"^Contents of (\S.*?\.md)(?: \([^\n]*\))?:\n\n", re.MULTILINE)
-_AFTER_PASTED_FILE = re.compile(r"\n(?:# (?:currentDate|userEmail|important-instruction-reminders)\n| *IMPORTANT: this context)")
+_AFTER_PASTED_FILE = re.compile(
+    r"\n(?:# (?:currentDate|userEmail|important-instruction-reminders)\n| *IMPORTANT: this context)"
+)
 _SUMMARY = re.compile(
     r"[\s\[<(#*]*(?:This session is being continued from|Another language model started to solve"
     r"|The conversation history before this point was compacted|(?:Here is|Here's|This is) a summary of (?:the|our) "
@@ -96,8 +98,12 @@ class Content:
 
     def tool(self, definition: dict[str, Any], name: Any = None) -> Block:
         """Key order counts inside the schema but not around it."""
-        text = as_text({key: definition[key] for key in sorted(definition, key=_definition_order) if key != "cache_control"})
-        return self.keep(Block("tools", text, "tool", tool=as_name(name or definition.get("name") or definition.get("type"))))
+        text = as_text(
+            {key: definition[key] for key in sorted(definition, key=_definition_order) if key != "cache_control"}
+        )
+        return self.keep(
+            Block("tools", text, "tool", tool=as_name(name or definition.get("name") or definition.get("type")))
+        )
 
     def summary(self, text: str, seal: Any = None) -> Block:
         key = hash(("summary", text or as_text(seal)))
@@ -194,7 +200,9 @@ def _pasted_files(text: str) -> tuple[tuple[str, str], ...]:
     if "Contents of " not in text:
         return ()
     pieces = _PASTED_FILE.split(text.rpartition("</system-reminder>")[0])
-    return tuple((path, _AFTER_PASTED_FILE.split(body)[0]) for path, body in zip(pieces[1::2], pieces[2::2], strict=True))
+    return tuple(
+        (path, _AFTER_PASTED_FILE.split(body)[0]) for path, body in zip(pieces[1::2], pieces[2::2], strict=True)
+    )
 
 
 def _split_documents(text: str) -> list[Block]:
@@ -210,7 +218,9 @@ def _split_documents(text: str) -> list[Block]:
         if _ONLY_TAGS.fullmatch(text, end):
             end = len(text)
         named = _DOCUMENT_NAME.search(text, found.start(), min(found.end() + 300, end))
-        blocks.append(Block("retrieval", text[start:end], "text", "user", source=_titled(named and (named[1] or named[2]))))
+        blocks.append(
+            Block("retrieval", text[start:end], "text", "user", source=_titled(named and (named[1] or named[2])))
+        )
         done = end
     if done < len(text):
         blocks.append(Block("history", text[done:], "prompt", "user"))

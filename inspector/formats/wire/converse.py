@@ -44,7 +44,9 @@ def _part(content: Content, role: str, part: Json) -> Block:
         return content.call(call.get("toolUseId"), call.get("name"), call.get("input"))
     if result := part.get("toolResult"):
         inner = [
-            as_text(each.get("text", each.get("json"))) if each.keys() & {"text", "json"} else _part(content, role, each)
+            as_text(each.get("text", each.get("json")))
+            if each.keys() & {"text", "json"}
+            else _part(content, role, each)
             for each in as_list(result.get("content"))
         ]
         return content.result(result.get("toolUseId"), inner, result.get("status") == "error")
@@ -62,7 +64,9 @@ def _part(content: Content, role: str, part: Json) -> Block:
 
 def response(content: Content, body: Json) -> Response:
     given = as_dict(body.get("usage"))
-    plain, read, write = (as_count(given.get(f"{name}Tokens")) for name in ("input", "cacheReadInput", "cacheWriteInput"))
+    plain, read, write = (
+        as_count(given.get(f"{name}Tokens")) for name in ("input", "cacheReadInput", "cacheWriteInput")
+    )
     total = (plain or 0) + (read or 0) + (write or 0)
     milliseconds = as_number(as_dict(body.get("metrics")).get("latencyMs"))
     return Response(

@@ -51,9 +51,15 @@ def _by_shape(body: Json) -> Dialect:
     first_part = as_dict(next(iter(as_list(messages[0].get("content"))), None)) if messages else {}
     if body.keys() & {"toolConfig", "inferenceConfig", "modelId"} or (first_part and "type" not in first_part):
         return CONVERSE
-    if body.keys() & {"system", "anthropic_version"} or any("input_schema" in as_dict(t) for t in as_list(body.get("tools"))):
+    if body.keys() & {"system", "anthropic_version"} or any(
+        "input_schema" in as_dict(t) for t in as_list(body.get("tools"))
+    ):
         return ANTHROPIC
     if any(message.get("role") in ("tool", "developer") or "tool_calls" in message for message in messages):
         return CHAT
     opens_with_system = bool(messages) and messages[0].get("role") == "system"
-    return ANTHROPIC if "claude" in as_text(body.get("model")) and not opens_with_system and not body.get("tools") else CHAT
+    return (
+        ANTHROPIC
+        if "claude" in as_text(body.get("model")) and not opens_with_system and not body.get("tools")
+        else CHAT
+    )

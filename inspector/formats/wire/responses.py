@@ -29,13 +29,23 @@ def item(content: Content, given: Json) -> Piece:
     kind = as_text(given.get("type")) or "message"
     if kind == "message":
         return chat.parts(content, as_text(given.get("role")), given.get("content"))
-    if kind in ("function_call", "custom_tool_call", "local_shell_call", "shell_call", "apply_patch_call", "computer_call"):
+    if kind in (
+        "function_call",
+        "custom_tool_call",
+        "local_shell_call",
+        "shell_call",
+        "apply_patch_call",
+        "computer_call",
+    ):
         arguments = next((given[name] for name in ("arguments", "input", "action", "operation") if name in given), None)
         return Piece([content.call(given.get("call_id"), given.get("name") or kind.removesuffix("_call"), arguments)])
     if kind.endswith("_call_output"):
         return chat.result(content, given.get("call_id"), given.get("output"))
     if kind == "reasoning":
-        said = [as_text(as_dict(part).get("text")) for part in as_list(given.get("content")) or as_list(given.get("summary"))]
+        said = [
+            as_text(as_dict(part).get("text"))
+            for part in as_list(given.get("content")) or as_list(given.get("summary"))
+        ]
         return Piece([content.thinking("\n".join(said), given.get("encrypted_content") or given.get("id") or True)])
     if kind in ("compaction", "compaction_summary"):
         return Piece([content.summary("", (given.get("id"), given.get("encrypted_content")))])

@@ -1,0 +1,159 @@
+"""Following each decision out of the window: kept, reworded, lost, or behind a summary that cannot be read."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from inspector.analysis.memory.statements import statements_in
+from inspector.analysis.memory.wording import SENTENCE_END, closest_passage, key_terms, squeezed, stems
+from inspector.model.blocks import Block
+from inspector.model.trace import Eviction, Thread, Turn
+
+Fate = Literal["kept", "reworded", "weakened", "lost", "unknown", "superseded"]
+
+_REVERSAL = re.compile(
+    r"\b(?:actually|instead|changed my mind|change of plan|scratch that|no longer|after all|switch(?:ing|ed)? (?:to|from)"
+    r"|on second thought|you (?:can|may) now|is (?:now )?(?:fine|ok|okay|allowed) now|forget (?:that|about|what))\b",
+    re.IGNORECASE,
+)
+_SPOKEN = ("prompt", "reply", "text")
+# How many lost decisions a new summary or note is searched for.
+_REMEMBERED = 50
+
+
+@dataclass(slots=True, eq=False)
+class Departure:
+    """A decision whose block left the window at `turn`."""
+
+    text: str
+    block: Block
+    turn: Turn
+    eviction: Eviction
+    fate: Fate
+    passage: str = ""
+    """What stands for it now."""
+
+    @property
+    def is_lost(self) -> bool:
+        return self.fate in ("lost", "weakened")
+
+
+def is_speech(block: Block) -> bool:
+    return block.kind in _SPOKEN and block.lane in ("history", "task")
+
+
+def _is_note(block: Block) -> bool:
+    return block.kind == "summary" or block.lane in ("memory", "scratchpad", "system") or block.pinned
+
+
+class DecisionTracker:
+    """Blocks are read for decisions only when they leave, so a session with no evictions costs nothing."""
+
+    def __init__(self) -> None:
+        self.departures: list[Departure] = []
+        self._carried: dict[tuple[Thread, int], list[tuple[str, Block]]] = {}
+        self._lost: dict[Thread, dict[str, Departure]] = {}
+        self._statements: dict[Block, list[str]] = {}
+
+    def add(self, turn: Turn) -> None:
+        if lost := self._lost.get(turn.thread):
+            self._look_for_return(turn, lost)
+        leaving = {
+            text: (origin, eviction)
+            for eviction in turn.evicted
+            if eviction.for_space or turn.compacted
+            for text, origin in self._held_by(turn.thread, eviction.block)
+        }
+        if leaving:
+            self._judge(turn, leaving)
+
+    def _said_in(self, block: Block) -> list[str]:
+        if block not in self._statements:
+            self._statements[block] = statements_in(block) if is_speech(block) else []
+        return self._statements[block]
+
+    def _held_by(self, thread: Thread, block: Block) -> list[tuple[str, Block]]:
+        carried = self._carried.pop((thread, block.key), []) if self._carried else []
+        return carried + [(text, block) for text in self._said_in(block)] if block.kind in _SPOKEN else carried
+
+    def _judge(self, turn: Turn, leaving: dict[str, tuple[Block, Eviction]]) -> None:
+        # Notes come first, because they are the likeliest to hold it and to last.
+        window = [
+            block
+            for block in turn.window.blocks()
+            if block.text and (_is_note(block) or is_speech(block) or block.kind == "call")
+        ]
+        window.sort(key=lambda block: not _is_note(block))
+        unreadable = any(block.kind == "summary" and block.opaque for _, block, _ in turn.change.added)
+        left = [eviction.block for eviction in turn.evicted if is_speech(eviction.block)]
+        for text, (origin, eviction) in leaving.items():
+            later = left[left.index(eviction.block) + 1 :] if eviction.block in left else left
+            departure = Departure(text, origin, turn, eviction, "unknown" if unreadable else "lost")
+            if any(self._supersedes(block, text) for block in (*later, *window) if is_speech(block)):
+                departure.fate = "superseded"
+            else:
+                self._find(departure, window, turn.thread)
+            lost = self._lost.setdefault(turn.thread, {})
+            if not (departure.is_lost and text in lost):
+                self.departures.append(departure)
+            if departure.is_lost:
+                lost.setdefault(text, departure)
+                if len(lost) > _REMEMBERED:
+                    del lost[next(iter(lost))]
+
+    def _find(self, departure: Departure, blocks: list[Block], thread: Thread) -> None:
+        text = departure.text
+        exact, anchor = squeezed(text).rstrip(".!"), max(text.split(), key=len).strip(".,!")
+        holder = next((block for block in blocks if anchor in block.text and exact in squeezed(block.text)), None)
+        if holder:
+            departure.fate, departure.passage = "kept", text
+        for block in () if holder else blocks:
+            # Outside a note, only another statement of it counts: a passing mention does not bind the model.
+            restated = block.text if _is_note(block) else "\n".join(self._said_in(block))
+            if restated and block.kind != "thinking" and (passage := closest_passage(text, restated)):
+                if not passage.weakened:
+                    holder, departure.fate, departure.passage = block, "reworded", passage.text
+                    break
+                if block.kind == "summary":
+                    departure.fate, departure.passage = "weakened", passage.text
+        if holder and text not in self._said_in(holder):
+            self._carried.setdefault((thread, holder.key), []).append((text, departure.block))
+
+    def _supersedes(self, block: Block, text: str) -> bool:
+        if block.kind == "reply" and not self._said_in(block):
+            return False
+        terms = key_terms(text).keys() | stems(text)
+        for sentence in (
+            SENTENCE_END.split(block.text) if _REVERSAL.search(block.text, 0, 4000) or self._said_in(block) else ()
+        ):
+            shared = terms & stems(sentence)
+            if squeezed(sentence) == squeezed(text) or not shared:
+                continue
+            names = any(key_terms(text).get(term, 0) > 1 for term in shared)
+            if _REVERSAL.search(sentence) and (names or len(shared) * 4 >= len(key_terms(text))):
+                return True
+            # Another choice for the same purpose: "use X for the ledger", then "use Y for the ledger".
+            purpose = {term for term, weight in key_terms(text).items() if weight == 1 and not term.isdecimal()}
+            other_name = any(weight > 1 and term not in key_terms(text) for term, weight in key_terms(sentence).items())
+            if (
+                purpose
+                and purpose <= shared
+                and other_name
+                and not names
+                and any(said in sentence for said in self._said_in(block))
+            ):
+                return True
+        return False
+
+    def _look_for_return(self, turn: Turn, lost: dict[str, Departure]) -> None:
+        notes = [
+            block
+            for _, block, _ in turn.change.added
+            if block.kind == "summary" or block.lane == "memory" or block.pinned
+        ]
+        for text, departure in list(lost.items()) if notes else ():
+            self._find(departure, notes, turn.thread)
+            if not departure.is_lost:
+                del lost[text]

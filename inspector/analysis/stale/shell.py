@@ -1,0 +1,108 @@
+"""The files that a shell command or a patch plainly reads or changes."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Read(NamedTuple):
+    path: str
+    span: object = None
+    """What part was asked for. None is the whole file; equal spans are comparable as they stand."""
+    first_line: int | None = 1
+
+
+class Write(NamedTuple):
+    path: str
+    hunks: tuple[tuple[str, str], ...] | None = None
+    """Old and new text, where the call shows them."""
+
+
+_PATH = r"""(?P<path>'[^']+'|"[^"$`]+"|[^\s'"|;&<>*?$`(){}-][^\s'"|;&<>*?$`(){}]*)"""
+_LINES = r"""sed -n ['"]?(?P<first>\d+)(?:,(?P<last>\d+|\$))?p['"]?"""
+_READS = (
+    rf"(?:cat(?: -n)?|nl -ba) {_PATH}",
+    rf"(?:cat(?: -n)?|nl -ba) {_PATH} \| {_LINES}",
+    rf"{_LINES} {_PATH}",
+    rf"(?P<end>head|tail) (?:-n ?|-)?(?P<last>\d+ )?{_PATH}",
+)
+_CHANGE_FOLDER = re.compile(r"""cd ("[^"]+"|'[^']+'|\S+) *(?:&&|;) *""")
+_MAY_WRITE = re.compile(r"(?<![2&=-])>(?! ?/dev/|&)|\b(?:sed|perl|tee|rm|mv|cp)\s")
+_HERE_DOCUMENT = re.compile(r"""<<-? ?['"]?(\w+)['"]?([^\n]*)\n.*?\n\s*\1(?=\n|$)""", re.DOTALL)
+_PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_REWRITES_MANY = re.compile(
+    r"fmt\b|\bformat\b|prettier|\bblack\b|isort|--fix\b|--write\b|\bgit (?:apply|checkout --|restore|stash)|\bpatch\b"
+)
+
+
+def rewrites_many(command: str) -> bool:
+    """Formatters and the like: the agent's own doing, to files that the command need not name."""
+    return _REWRITES_MANY.search(command, 0, 2000) is not None
+
+
+def shell_events(command: str) -> tuple[str, list[Read | Write]]:
+    """The folder that the command changes to, and what it does there."""
+    command, folder = command.strip(), ""
+    if moved := _CHANGE_FOLDER.match(command):
+        command, folder = command[moved.end() :], moved[1].strip("'\"")
+    if "*** Begin Patch" in command:
+        return folder, list(patch_events(command))
+    if command.startswith(("cat ", "nl ", "sed -n", "head ", "tail ")):
+        for pattern in _READS:
+            if found := re.fullmatch(pattern, command):
+                given = found.groupdict()
+                span = (given.get("end"), given.get("first"), given.get("last"))
+                first = None if span[0] == "tail" else int(span[1] or 1)
+                return folder, [Read(found["path"].strip("'\""), span if any(span) else None, first)]
+    return folder, [Write(path) for path in _written(command)] if _MAY_WRITE.search(command) else []
+
+
+def _written(command: str) -> Iterator[str]:
+    lexer = shlex.shlex(
+        _HERE_DOCUMENT.sub(r"\2", command[:100_000])[:4000].replace("\n", " ; "), posix=True, punctuation_chars=True
+    )
+    lexer.whitespace_split = True
+    try:
+        words = [*lexer, ";"]
+    except ValueError:
+        return
+    simple: list[str] = []
+    for before, word in zip(["", *words], words, strict=False):
+        if before in (">", ">>", ">|", "&>"):
+            yield word
+        elif word in (";", "&&", "||", "|", "&"):
+            if simple and simple[0] == "cd":
+                return
+            yield from _targets(simple)
+            simple = []
+        elif word[:1] not in "<>":
+            simple.append(word)
+
+
+def _targets(words: list[str]) -> list[str]:
+    program, *rest = (words[1:] if words[:1] in (["git"], ["sudo"]) else words) or [""]
+    operands = [word for word in rest if word and not word.startswith("-")]
+    if program in ("sed", "perl"):
+        return operands[1:] if any(re.match(r"-[a-zA-Z0]{0,3}i|--in-place", word) for word in rest) else []
+    return (
+        operands[-1:]
+        if program == "cp"
+        else operands
+        if program in ("tee", "rm", "mv") and "--cached" not in rest
+        else []
+    )
+
+
+def patch_events(patch: str) -> Iterator[Write]:
+    pieces = _PATCH_FILE.split(patch)
+    for action, path, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+        hunks = []
+        for hunk in re.split(r"^@@.*$", body, flags=re.MULTILINE):
+            lines = hunk.split("\n")
+            old, new = ("\n".join(line[1:] for line in lines if line.startswith((" ", sign))) for sign in "-+")
+            if old != new:
+                hunks.append((old, new))
+        yield Write(path.strip(), tuple(hunks) if action == "Update" and "*** Move to" not in body else None)

@@ -1,0 +1,338 @@
+"""What the trace itself shows: each copy of a source, and the turn from which it was stale."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import Literal
+
+from inspector.analysis.stale.shell import Read, Write, rewrites_many
+from inspector.analysis.stale.tool_use import Excerpt, excerpt_of, file_use, is_unchanged_stub, output_of, tidy
+from inspector.config import Config
+from inspector.model.blocks import Block, Source
+from inspector.model.trace import Thread, Trace, Turn
+from inspector.text import duration
+
+Reason = Literal["expired", "superseded", "file-changed", "file-deleted", "behind-head", "own-edit"]
+
+_CHANGE_NOTICE = re.compile(r"Note: (\S[^\n]{0,400}?) was modified, either by the user or by a linter")
+_STATED_FOLDER = re.compile(r"[wW]orking directory: ([/A-Z][^\n]*)|<cwd>([^<\n]+)</cwd>")
+_WRAPPERS = ("Warning: truncated", "Total output lines", "<persisted-output>")
+_ORDERED_VERSION = re.compile(r"[vr]?\d[\d.:TZ_ -]*")
+
+
+@dataclass(slots=True, eq=False)
+class Copy:
+    """One block's hold on one source, in one thread."""
+
+    block: Block
+    tokens: int
+    first: Turn
+    name: str
+    """The path or URI."""
+    source: Source | None = None
+    read: Read | None = None
+    output: str = ""
+    left_at: Turn | None = None
+    reason: Reason | None = None
+    since: Turn | None = None
+    note: str = ""
+    newer: Copy | None = None
+    edits: list[tuple[str, str]] | None = field(default_factory=list)
+    """The agent's own edits since the read. None once it changed the file in a way that the trace does not show."""
+    commands_seen: int = 0
+    _excerpt: tuple[Excerpt | None] | None = None
+
+    @property
+    def last(self) -> Turn:
+        return (self.left_at and self.left_at.parent) or self.first.thread.turns[-1]
+
+    @property
+    def excerpt(self) -> Excerpt | None:
+        if self._excerpt is None:
+            self._excerpt = (excerpt_of(self.output, self.read) if self.read else None,)
+        return self._excerpt[0]
+
+    @property
+    def expires_at(self) -> float | None:
+        source = self.source
+        if source is None:
+            return None
+        # With no fetch time, the source is at least as old as its first turn.
+        fetched = self.first.time if source.fetched_at is None else source.fetched_at
+        by_ttl = None if source.ttl is None or fetched is None else fetched + source.ttl
+        return min((moment for moment in (by_ttl, source.expires_at) if moment is not None), default=None)
+
+    def expected(self) -> str | None:
+        """The text that the agent has reason to expect now: what it read, with its own edits made."""
+        if self.edits is None or self.excerpt is None:
+            return None
+        text = self.excerpt.text
+        for old, new in self.edits:
+            if not old.strip() or text.count(tidy(old)) != 1:
+                return None
+            text = text.replace(tidy(old), tidy(new))
+        return text
+
+    def mark(self, reason: Reason, turn: Turn, note: str) -> None:
+        if self.reason is None or (self.reason == "own-edit" and reason != "own-edit"):
+            self.reason, self.since, self.note = reason, turn, note
+
+
+@lru_cache(maxsize=4096)
+def full_path(path: str, *folders: str) -> str:
+    """With forward slashes, whatever machine wrote it. Folders are given innermost first."""
+    path = path.replace("\\", "/")
+    for folder in folders:
+        if folder and not re.match(r"[/~]|[A-Za-z]:/", path):
+            path = folder.replace("\\", "/") + "/" + path
+    return posixpath.normpath(path)
+
+
+def same_but_for_spacing(one: str, other: str) -> bool:
+    return "".join(one.split()) == "".join(other.split())
+
+
+class _ThreadCopies:
+    def __init__(self) -> None:
+        self.by_key: dict[int, list[Copy]] = {}
+        self.by_path: dict[str, list[Copy]] = {}
+        """Copies in the window that nothing has yet shown to be changed from outside."""
+        self.conditional: list[Copy] = []
+        self.ever_read: dict[str, Copy] = {}
+        self.commands: list[str] = []
+
+
+class SourceTracker:
+    def __init__(self, trace: Trace, config: Config) -> None:
+        self.copies: list[Copy] = []
+        self.dangling: list[tuple[Turn, Block, Copy]] = []
+        """Reads that only answered "unchanged", although the earlier read had left the window."""
+        self.cwd = ""
+        self._trace = trace
+        self._rules = config.sources
+        self._threads: dict[Thread, _ThreadCopies] = {}
+        self._newest: dict[str, Copy] = {}
+        self._versions: set[tuple[str, str]] = set()
+
+    def commands_since(self, copy: Copy) -> list[str]:
+        return self._threads[copy.first.thread].commands[copy.commands_seen :]
+
+    def may_be_own_doing(self, copy: Copy) -> bool:
+        name = posixpath.basename(copy.name)
+        return any(
+            rewrites_many(command) or (name in command and _runs_a_script(command))
+            for command in self.commands_since(copy)[-200:]
+        )
+
+    def add(self, turn: Turn) -> None:
+        held = self._threads.get(turn.thread) or self._threads.setdefault(turn.thread, _ThreadCopies())
+        change = turn.change
+        if not self.cwd:
+            self.cwd = self._trace.cwd or (_stated_folder(turn) if turn.parent is None else "")
+        for stay in change.ended:
+            if stay.block.key in held.by_key:
+                self._close(held, stay.block.key, turn)
+        for _, position in change.moved:
+            _, block, tokens = turn.window[position]
+            if block.source and any(copy.block.source != block.source for copy in held.by_key.get(block.key, ())):
+                self._close(held, block.key, turn)  # The same text, fetched again.
+                self._declared(held, turn, block, tokens)
+        for _, block, tokens in change.added:
+            if block.call and block.kind == "result" and not block.source:
+                self._tool_result(held, turn, block, block.call, tokens)
+            elif block.files:
+                for path, text in block.files:
+                    self._read(
+                        held, turn, block, tokens // len(block.files), Read(full_path(path, self.cwd)), text.strip()
+                    )
+            elif block.kind == "note" and (notice := _CHANGE_NOTICE.search(block.text, 0, 600)):
+                self._changed_outside(held, turn, full_path(notice[1], self.cwd), "the client noticed a change")
+            if (block.source or self._rules) and block.key not in held.by_key:
+                self._declared(held, turn, block, tokens)
+        if held.conditional:
+            held.conditional = [copy for copy in held.conditional if not copy.left_at and not self._judge(copy, turn)]
+
+    @staticmethod
+    def _close(held: _ThreadCopies, key: int, turn: Turn) -> None:
+        for copy in held.by_key.pop(key):
+            copy.left_at = turn
+
+    def _open(self, held: _ThreadCopies, copy: Copy) -> None:
+        if self._rules:
+            copy.source = self._configured(copy)
+        self.copies.append(copy)
+        held.by_key.setdefault(copy.block.key, []).append(copy)
+        if copy.source and (copy.source.version or copy.expires_at is not None):
+            held.conditional.append(copy)
+
+    def _configured(self, copy: Copy) -> Source | None:
+        source = copy.source
+        for rule in self._rules if source is None or not source.has_condition else ():
+            relative = copy.name.removeprefix(f"{self.cwd}/")
+            named = "uri" not in rule or (
+                copy.name and any(fnmatchcase(name, rule["uri"]) for name in (copy.name, relative))
+            )
+            if named and rule.get("lane", copy.block.lane) == copy.block.lane and (copy.name or "lane" in rule):
+                source = (source or Source())._replace(
+                    **{key: rule[key] for key in ("ttl", "refreshed_by") if key in rule}
+                )
+        return source
+
+    def _declared(self, held: _ThreadCopies, turn: Turn, block: Block, tokens: int) -> None:
+        source = block.source
+        copy = Copy(block, tokens, turn, (source and (source.path or source.uri)) or "", source)
+        if source or self._configured(copy):
+            self._open(held, copy)
+        if source and source.version and (source.uri or copy.name):
+            uri = source.uri or copy.name
+            newest = self._newest.get(uri)
+            if (uri, source.version) not in self._versions and (newest is None or _is_newer(source, newest.source)):
+                self._newest[uri] = copy
+            self._versions.add((uri, source.version))
+
+    def _judge(self, copy: Copy, turn: Turn) -> bool:
+        source, expires_at = copy.source, copy.expires_at
+        newest = self._newest.get(source.uri or copy.name) if source and source.version else None
+        if source and newest and newest.source and newest.source.version != source.version:
+            copy.newer = newest
+            copy.mark(
+                "superseded",
+                turn,
+                f"version {source.version}; {newest.source.version} appeared at turn {newest.first.number}",
+            )
+        elif expires_at is not None and turn.time is not None and turn.time > expires_at:
+            copy.mark(
+                "expired", turn, f"already {duration(turn.time - expires_at)} past its expiry at turn {turn.number}"
+            )
+        return copy.reason not in (None, "own-edit")
+
+    def _tool_result(self, held: _ThreadCopies, turn: Turn, result: Block, call: Block, tokens: int) -> None:
+        use = file_use(call)
+        if use is None:
+            return
+        output = output_of(result) if use.events else None
+        for event in use.events:
+            path = full_path(event.path, use.folder, self.cwd)
+            if output is None:
+                if "modified since" in result.text[:300]:
+                    self._changed_outside(held, turn, path, "an edit was refused because the file had changed")
+            elif isinstance(event, Write):
+                self._written(held, turn, path, event, call.tool or "a tool")
+            elif is_unchanged_stub(output):
+                if (earlier := held.ever_read.get(path)) and earlier.left_at:
+                    self.dangling.append((turn, result, earlier))
+            elif output:
+                self._read(held, turn, result, tokens, Read(path, event.span, event.first_line), output)
+        if use.command and not (use.events and isinstance(use.events[0], Read)):
+            held.commands.append(use.command)
+
+    def _changed_outside(self, held: _ThreadCopies, turn: Turn, path: str, note: str) -> None:
+        for copy in held.by_path.get(path, ()):
+            if not copy.left_at:
+                # Right after the agent's own edit or format run, such a notice is a formatter's work.
+                own = copy.reason == "own-edit" or self.may_be_own_doing(copy)
+                copy.mark("own-edit" if own else "file-changed", turn, note)
+                copy.edits = None
+
+    @staticmethod
+    def _written(held: _ThreadCopies, turn: Turn, path: str, write: Write, tool: str) -> None:
+        for copy in held.by_path.get(path, ()):
+            if copy.left_at:
+                continue
+            if copy.reason is None and (write.hunks is None or _touches(copy, write.hunks)):
+                copy.mark("own-edit", turn, f"the agent changed the file with {tool}")
+            if write.hunks is None or copy.read is None or copy.read.span is not None:
+                copy.edits = None
+            elif copy.edits is not None:
+                copy.edits += write.hunks
+
+    def _read(self, held: _ThreadCopies, turn: Turn, block: Block, tokens: int, read: Read, output: str) -> None:
+        new = Copy(block, tokens, turn, read.path, None, read, output, commands_seen=len(held.commands))
+        waiting = [new]
+        for old in held.by_path.get(read.path, ()):
+            if old.left_at or old.block is block:
+                continue
+            if self._differs(old, new):
+                own = (
+                    old.edits is None
+                    or self.may_be_own_doing(old)
+                    or (old.reason == "own-edit" and not self._beyond_edits(old, new))
+                )
+                old.mark("own-edit" if own else "file-changed", turn, "a later read shows other content")
+                old.newer = new
+            elif len(waiting) < 32:
+                waiting.append(old)
+        held.by_path[read.path] = waiting
+        held.ever_read[read.path] = new
+        self._open(held, new)
+
+    @staticmethod
+    def _differs(old: Copy, new: Copy) -> bool:
+        if old.output == new.output or not old.read or not new.read:
+            return False
+        shifted = old.read.span is not None and old.edits is None and old.reason is None
+        same_call = old.block.call and new.block.call and old.block.call.text == new.block.call.text
+        if same_call and not shifted and old.output[:200] != new.output[:200] and not old.output.startswith(_WRAPPERS):
+            return True
+        return _excerpts_differ(old, new, shifted)
+
+    def _beyond_edits(self, old: Copy, new: Copy) -> bool:
+        """Whether the new read holds changes that the agent's edits do not account for."""
+        if self.commands_since(old) or not new.excerpt or not new.excerpt.whole:
+            return False
+        expected = old.expected()
+        return expected is not None and not same_but_for_spacing(expected, new.excerpt.text)
+
+
+def _excerpts_differ(old: Copy, new: Copy, shifted: bool) -> bool:
+    one, other = old.excerpt, new.excerpt
+    if one is None or other is None:
+        return False
+    if other.whole:
+        return one.text.strip("\n") != other.text.strip("\n") if one.whole else one.text not in other.text
+    if one.whole:
+        return other.text not in one.text
+    if shifted or one.first_line is None or other.first_line is None:
+        return False
+    ours, theirs = one.text.split("\n"), other.text.split("\n")
+    start = max(one.first_line, other.first_line)
+    return any(a != b for a, b in zip(ours[start - one.first_line :], theirs[start - other.first_line :], strict=False))
+
+
+def _touches(copy: Copy, hunks: tuple[tuple[str, str], ...]) -> bool:
+    """Whether an edit falls on the lines that were read."""
+    if copy.read is None or copy.read.span is None or copy.excerpt is None:
+        return True
+    text = copy.excerpt.text
+    for old, new in hunks:
+        removed = [line.strip() for line in old.split("\n") if len(line.strip()) > 24 and line not in new]
+        if (old.strip() and tidy(old) in text) or (removed and (removed[0] in text or removed[-1] in text)):
+            return True
+    return False
+
+
+def _runs_a_script(command: str) -> bool:
+    return re.search(r"\b(?:python[\d.]*|node|ruby|perl|awk|sed|ed)\b|>", command) is not None
+
+
+def _is_newer(source: Source, than: Source | None) -> bool:
+    if than is None or not source.version or not than.version:
+        return True
+    if _ORDERED_VERSION.fullmatch(source.version) and _ORDERED_VERSION.fullmatch(than.version):
+        one, other = (
+            [int(part[:30]) for part in re.findall(r"\d+", version)] for version in (source.version, than.version)
+        )
+        return one > other
+    return source.fetched_at is None or than.fetched_at is None or source.fetched_at >= than.fetched_at
+
+
+def _stated_folder(turn: Turn) -> str:
+    """A request log has no field for it, but coding agents tell the model where they are."""
+    for block in turn.window.blocks(turn.tools_end, turn.head_end + 12):
+        if (block.lane == "system" or block.kind == "note") and (found := _STATED_FOLDER.search(block.text)):
+            return (found[1] or found[2]).strip()
+    return ""

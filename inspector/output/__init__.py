@@ -1,0 +1,1 @@
+"""Reports as JSON, text, Markdown and HTML."""

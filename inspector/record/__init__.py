@@ -1,0 +1,1 @@
+"""Writing traces: from Python, and from any program through a proxy."""
