@@ -26,8 +26,8 @@ def crash_report(error: BaseException) -> str:
 
 def one_line(text: str, width: int = 80) -> str:
     head = text.lstrip()
-    line = " ".join(head[: width * 4].split())
-    return line if len(line) <= width and len(head) <= width * 4 else line[: width - 1] + "…"
+    line = " ".join(head[: width * 2].split())
+    return line if len(line) <= width and len(head) <= width * 2 else line[: width - 1] + "…"
 
 
 def short(tokens: float | None) -> str:

@@ -28,7 +28,8 @@ def write(path, records):
 def support_policy(rng):
     clauses = [
         f"- {product.capitalize()} sent to {region}: returns within {rng.choice([14, 30, 60])} days, "
-        f"a {rng.choice([1, 2, 3])}-year warranty, and a prepaid label for orders above {rng.choice([40, 60, 90])} euros."
+        f"a {rng.choice([1, 2, 3])}-year warranty, and a prepaid label for orders above "
+        f"{rng.choice([40, 60, 90])} euros."
         for product in PRODUCTS
         for region in REGIONS
     ]
@@ -118,7 +119,8 @@ class OwnFormat:
 
 def reference_page(topic, function, rng):
     fields = "\n".join(
-        f"- `{name}`: {kind}. Defaults to the account's setting; rejected with code {rng.randrange(4000, 4100)} if invalid."
+        f"- `{name}`: {kind}. Defaults to the account's setting; rejected with code "
+        f"{rng.randrange(4000, 4100)} if invalid."
         for name, kind in [("amount", "minor units"), ("currency", "ISO 4217"), ("customer", "an id"), ("note", "text")]
     )
     return f"# {topic.capitalize()}\nCall `{function}(...)` for {topic}.\n{fields}\nCalls are idempotent for 24 hours."
@@ -181,10 +183,12 @@ def long_task():
         extra, module = {}, modules[step % 7]
         if step == 19:
             summary = (
-                "Summary of the conversation so far: the invoice ledger is planned and the billing modules are reviewed. "
+                "Summary of the conversation so far: the invoice ledger is planned and the billing "
+                "modules are reviewed. "
                 "Money is never stored as floats, only as integer cents. "
                 + " ".join(
-                    f"The {name} module passes its tests once rounding moves into one helper, and its fixtures are current."
+                    f"The {name} module passes its tests once rounding moves into one helper, and its "
+                    "fixtures are current."
                     for name in modules
                 )
             )

@@ -56,6 +56,8 @@ class Analyser:
         if turn.budget:
             return turn.budget
         window = self._prices.window(turn)
+        if not turn.thread.own_file and self.trace.window and window:
+            window = min(window, self.trace.window)
         return window if window and self._peaks.get(turn.model, 0) <= window else None
 
     def report(self, project: Project, thread: Thread | None = None, try_fixes: bool = True) -> Report:
@@ -94,6 +96,7 @@ class Analyser:
             self._costs[turn.index] = cost_of(verdicts[turn.index], self._prices)
         self._costs += [cost_of(verdict, self._prices) for verdict in verdicts[len(self._costs) :]]
         self._unsettled = [thread.turns[-1] for thread in self.trace.threads.values()]
+        self._prices.price_list.save()
 
     def _gain(self, fixes: tuple[str, ...], thread: Thread | None, measure: bool) -> Gain | None:
         count = len(self._cache.verdicts)

@@ -62,7 +62,10 @@ def min_hit_rate(report: Report, least: float) -> Check:
 def no_stale(report: Report) -> Check:
     if failing := [state for state in report.sources if state.fails]:
         first = failing[0]
-        evidence = f"{place(first.since or first.copy.first)}: {relative(first.name, report.cwd)} is {first.reason}: {first.note}"
+        evidence = (
+            f"{place(first.since or first.copy.first)}: {relative(first.name, report.cwd)} is "
+            f"{first.reason}: {first.note}"
+        )
         return Check("no-stale", "fail", evidence + _more(failing))
     unchecked = [state for state in report.sources if state.state == "unchecked"]
     if checked := len(report.sources) - len(unchecked):

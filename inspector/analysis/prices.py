@@ -1,25 +1,15 @@
-"""Prices and window sizes, from genai-prices and the user's config. An unknown model stays unknown."""
+"""Prices and window sizes, with the user's overrides. An unknown model stays unknown."""
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
+import time
+from typing import Any, NamedTuple
 
+from inspector.analysis.price_list import PERIOD, PriceList
 from inspector.config import Config
 from inspector.model.trace import Turn, Usage
 
-if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
-
-_FIELDS = {
-    "input": "input_mtok",
-    "output": "output_mtok",
-    "cache_read": "cache_read_mtok",
-    "cache_write": "cache_write_mtok",
-    "cache_write_long": "cache_write_1h_mtok",
-}
 _PROVIDERS = {"bedrock": "aws", "openrouter": "openrouter", "azure": "azure", "deepseek": "deepseek"}
-_LOCAL_SERVERS = ("llama.cpp",)
 
 
 class Rates(NamedTuple):
@@ -41,30 +31,13 @@ class Rates(NamedTuple):
         )
 
 
-class _Model:
-    def __init__(self, info: ModelInfo | None, overrides: dict[str, Any]) -> None:
-        self.info = info
-        self.overrides = overrides
-        self.window: int | None = overrides.get("window") or (info.context_window if info else None)
-        self.changes_with_time = info is not None and isinstance(info.prices, list)
-        self.tiers: dict[int, list[tuple[int, Rates | None]]] = {}
-
-    def tiers_at(self, half_hour: int) -> list[tuple[int, Rates | None]]:
-        """Rates by the prompt size above which they apply, highest first."""
-        moment = datetime.fromtimestamp(half_hour * 1800, UTC) if half_hour else datetime.now(UTC)
-        listed = vars(self.info.get_prices(moment)) if self.info else {}
-        prices = {name: self.overrides.get(name, listed.get(field)) for name, field in _FIELDS.items()}
-        starts = {0, *(tier.start for price in prices.values() for tier in getattr(price, "tiers", ()))}
-        return [(start, _rates(prices, start)) for start in sorted(starts, reverse=True)]
+Tiers = list[tuple[int, Rates | None]]
 
 
-def _rates(prices: dict[str, Any], start: int) -> Rates | None:
-    found: dict[str, float] = {}
-    for name, price in prices.items():
-        if hasattr(price, "tiers"):
-            price = next((tier.price for tier in reversed(price.tiers) if tier.start <= start), price.base)
-        if price is not None:
-            found[name] = float(price) / 1e6
+def _rates(prices: dict[str, Any], size: int) -> Rates | None:
+    found = {
+        name: next(price for start, price in reversed(tiers) if start <= size) / 1e6 for name, tiers in prices.items()
+    }
     if "input" not in found:
         return None
     plain = found["input"]
@@ -75,42 +48,48 @@ def _rates(prices: dict[str, Any], start: int) -> Rates | None:
     )
 
 
-def _look_up(model: str, turn: Turn) -> ModelInfo | None:
-    from genai_prices import Usage as Priced
-    from genai_prices import calc_price
+class _Model:
+    def __init__(self, turn: Turn, price_list: PriceList, overrides: dict[str, Any]) -> None:
+        # What a model costs elsewhere says nothing about a local server.
+        self._name = None if turn.api == "llama.cpp" else turn.model
+        self._provider = next((name for word, name in _PROVIDERS.items() if word in f"{turn.host} {turn.api}"), None)
+        self._price_list = price_list
+        self._overrides = {name: [(0, overrides[name])] for name in Rates._fields if name in overrides}
+        listed = self._listed(0)
+        self.window: int | None = overrides.get("window") or listed.get("window")
+        self.timed = bool(listed.get("timed"))
+        self.tiers: dict[int, Tiers] = {}
 
-    place = f"{turn.host} {turn.api}"
-    providers = [provider for word, provider in _PROVIDERS.items() if word in place]
-    bare = model.rpartition("/")[2]
-    attempts: list[tuple[str, str | None]] = [(model, provider) for provider in providers]
-    attempts += [(model, None), (bare, None), *([(bare, "aws")] if "anthropic." in bare else [])]
-    for name, provider in attempts:
-        try:
-            return calc_price(Priced(), name, provider_id=provider).model
-        except LookupError:
-            continue
-    return None
+    def _listed(self, period: int) -> dict[str, Any]:
+        return (self._price_list.entry(self._name, self._provider, period) if self._name else None) or {}
+
+    def tiers_in(self, period: int) -> Tiers:
+        """Rates by the prompt size above which they apply, highest first."""
+        prices = self._listed(period).get("prices", {}) | self._overrides
+        starts = {0, *(start for tiers in prices.values() for start, _ in tiers)}
+        self.tiers[period] = [(start, _rates(prices, start)) for start in sorted(starts, reverse=True)]
+        return self.tiers[period]
 
 
 class Prices:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._models: dict[tuple[str | None, str | None], _Model] = {}
+        self.price_list = PriceList()
 
     def _model(self, turn: Turn) -> _Model:
         key = turn.model, turn.host
-        if key not in self._models:
-            info = _look_up(turn.model, turn) if turn.model and turn.api not in _LOCAL_SERVERS else None
-            self._models[key] = _Model(info, self._config.for_model(turn.model))
-        return self._models[key]
+        return self._models.get(key) or self._models.setdefault(
+            key, _Model(turn, self.price_list, self._config.for_model(turn.model))
+        )
 
     def window(self, turn: Turn) -> int | None:
         return self._model(turn).window
 
     def rates(self, turn: Turn, prompt: int) -> Rates | None:
         model = self._model(turn)
-        half_hour = int(turn.time // 1800) if model.changes_with_time and turn.time else 0
-        tiers = model.tiers.get(half_hour) or model.tiers.setdefault(half_hour, model.tiers_at(half_hour))
+        period = int((turn.time or time.time()) // PERIOD) if model.timed else 0
+        tiers = model.tiers.get(period) or model.tiers_in(period)
         for start, rates in tiers:
             if prompt > start:
                 return rates

@@ -170,7 +170,8 @@ class StructureCheck:
                 self._note(
                     "unstable-first",
                     turn,
-                    f"Changing content ({self._name(changing or block)}) comes ahead of stable content ({self._name(block)}) (I3).",
+                    f"Changing content ({self._name(changing or block)}) comes ahead of stable content "
+                    f"({self._name(block)}) (I3).",
                     changing,
                 )
             if not block.stable and (block.lane in CONVERSATION_LANES or block.lane == "retrieval"):

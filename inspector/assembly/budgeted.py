@@ -226,7 +226,7 @@ class BudgetedReplay:
             appended=bool(start),
             sizes=fitted.sizes[start:] if start else fitted.sizes,
         )
-        if turn.marks and twin.window.digest(len(twin.window)) != turn.window.digest(len(turn.window)):
+        if turn.marks and not twin.window.same_content(turn.window):
             twin.marks = [
                 Mark(pool.engine.position_after(item) if item and end < len(pool.live) else len(twin.window), ttl)
                 for end, ttl in turn.marks

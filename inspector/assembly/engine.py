@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from itertools import count
 from typing import NamedTuple
 
-from inspector.assembly.gate import Gate, Item, Part, Unit
+from inspector.assembly.gate import Gate, Item, Part, Rank, Unit
 from inspector.assembly.layout import arrange, can_move
 from inspector.assembly.policy import DEFAULT_PRIORITY, GROUPS, PARTS, Policy
 from inspector.model.blocks import Block
@@ -191,8 +191,8 @@ class Engine:
         return (caps.get(unit.group) or caps.get(PARTS.get(unit.group, "")) or self._gate) if caps else self._gate
 
     def _submit_pending(self) -> None:
-        for unit in self._withdrawn:
-            self._gate_of(unit).remove(unit)
+        for withdrawn in self._withdrawn:
+            self._gate_of(withdrawn).remove(withdrawn)
         self._withdrawn = []
         pending, touched = self._pending, self._window.touched
         for first in list(pending):
@@ -280,7 +280,7 @@ class Engine:
     def _result(self, needed: int | None) -> Fitted:
         window = self._window
         length = lowest = len(window.blocks)
-        left = []
+        left: list[tuple[Rank, float, int, Eviction]] = []
         for item in window.touched:
             before, after = item.shown, item.next
             held = before.size if before else item.size if item.reason != OVER_BUDGET else 0

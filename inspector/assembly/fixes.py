@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import overload
 
@@ -75,6 +75,10 @@ def _unstable(turns: Sequence[Turn]) -> set[int]:
                 if block.lane in ("memory", "retrieval") or (block.lane == "system" and position > turn.tools_end)
             }
     return keys
+
+
+def with_long_ttl(settings: Mapping[str, str]) -> Mapping[str, str]:
+    return {**settings, "ttl": "1h"}
 
 
 def _sorted_keys(block: Block) -> Block:
@@ -150,7 +154,7 @@ class FixedReplay:
             ends = {min(end, stable_end) for end in (twin.head_end, twin.change.shared, before_task, stable_end)}
             twin.marks = [Mark(end, twin.marks[-1].ttl if twin.marks else None) for end in sorted(ends) if end]
         if "ttl-1h" in self._fixes:
-            twin.settings = {**twin.settings, "ttl": "1h"}
+            twin.settings = with_long_ttl(twin.settings)
 
     def _prepare(self, block: Block, tokens: int) -> None:
         stand_in = block

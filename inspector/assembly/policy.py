@@ -147,7 +147,7 @@ def load_policy(given: str | Path | Policy) -> Policy:
 
 
 def policy_toml(policy: Policy) -> str:
-    fields = {"v": VERSION, "base": "drop-head" if policy.naive else None} | policy._asdict()
+    fields: dict[str, Any] = {"v": VERSION, "base": "drop-head" if policy.naive else None} | policy._asdict()
     tables = {name: fields.pop(name) for name in ("actions", "caps")}
     del fields["naive"]
     lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in fields.items() if value is not None]

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from inspector.assembly.budgeted import BudgetedReplay
-from inspector.assembly.fixes import FixedReplay
+from inspector.assembly.budgeted import BudgetedReplay, simulated
+from inspector.assembly.fixes import FixedReplay, with_long_ttl
 from inspector.assembly.policy import FIXES, POLICIES, Policy
 from inspector.errors import InspectorError
 from inspector.model.builder import Builder
@@ -73,9 +73,25 @@ class Simulation:
             turn = trace.turns[-1]
 
 
+def fixed_turns(recording: Trace, turns: Sequence[Turn], fixes: tuple[str, ...]) -> Iterator[Turn]:
+    """For the cache model alone. A longer lifetime changes no window, so then none is built again."""
+    simulation = None if fixes == ("ttl-1h",) else Simulation(recording, WhatIf(fixes=fixes), turns, lambda _: None)
+    for turn in turns:
+        if simulation:
+            simulation.add(turn)
+            yield simulation.trace.turns[-1]
+        else:
+            twin = simulated(turn)
+            twin.thread, twin.parent, twin.window, twin.change = turn.thread, turn.parent, turn.window, turn.change
+            twin.tools_end, twin.head_end, twin.evicted = turn.tools_end, turn.head_end, turn.evicted
+            twin.settings = with_long_ttl(turn.settings)
+            yield twin
+
+
 def _builder(recording: Trace, what_if: WhatIf) -> Builder:
     trace = Trace(
         recording.format, skipped=recording.skipped, tokenizer=recording.tokenizer, what_if=what_if.describe()
     )
     trace.cwd, trace.commit, trace.declares_lanes = recording.cwd, recording.commit, recording.declares_lanes
+    trace.window = recording.window
     return Builder(Tokenizer(ESTIMATE), trace)

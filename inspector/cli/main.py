@@ -73,9 +73,12 @@ def main() -> None:
 
 
 def _read(path: Path, options: Options) -> Session:
-    # These commands make one model and exit, so there is never anything for the collector to find.
-    gc.disable()
-    return read_trace(path, options)
+    from inspector.session import collector_paused
+
+    with collector_paused():
+        session = read_trace(path, options)
+        gc.freeze()  # It all lives until the command ends, and walking it then would take longer than printing.
+    return session
 
 
 def _print(lines: Iterable[str]) -> None:

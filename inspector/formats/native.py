@@ -167,7 +167,7 @@ class NativeReader(Reader):
         given = {"id": given} if isinstance(given, str) else given
         reason = as_text(given.get("reason"))
         said = (as_text(given.get("how")) or reason).lower()
-        how = next((how for word, how in _HOWS.items() if word in said), "dropped")
+        how: How = next((how for word, how in _HOWS.items() if word in said), "dropped")
         entry = {name: value for name, value in given.items() if name not in ("reason", "how", "lost")}
         known = self._by_id.get(as_name(entry.get("id")) or "")
         if "text" not in entry and not known:

@@ -1,6 +1,7 @@
 """What a person would call a block or a thread."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -37,7 +38,8 @@ def name_of(block: Block, cwd: str | None = None) -> str:
         return _action(block.call or block, cwd)
     if block.source and (where := block.source.uri or block.source.path):
         return where
-    opening = one_line(_TAG.sub(" ", block.text[:400]), 28 if block.lane == "system" else 48) or (
+    start = block.text[:300]
+    opening = one_line(_TAG.sub(" ", start) if "<" in start else start, 28 if block.lane == "system" else 48) or (
         "(not readable)" if block.opaque else "(empty)"
     )
     speaker = "System" if block.lane == "system" else _SPEAKERS.get(block.kind)
@@ -48,9 +50,10 @@ def relative(path: str, cwd: str | None) -> str:
     return path.replace(f"{cwd}/", "").replace(f"{cwd}\\", "") if cwd and len(cwd) > 1 else path
 
 
+@lru_cache(maxsize=256)
 def _action(call: Block, cwd: str | None) -> str:
     given = arguments(call) if call.kind == "call" else {}
-    subject = next((given[key] for key in _SUBJECTS if given.get(key)), None)
+    subject = next(filter(None, map(given.get, _SUBJECTS)), None)
     if subject is None:
         subject = next((value for value in given.values() if isinstance(value, str)), "")
     if isinstance(subject, list):

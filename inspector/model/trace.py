@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from inspector.model.blocks import Block, Lane, Placed
@@ -79,9 +80,6 @@ class Stay:
     @property
     def last(self) -> Turn:
         return (self.left_at and self.left_at.parent) or self.first.thread.turns[-1]
-
-    def covers(self, turn: Turn) -> bool:
-        return turn.thread is self.first.thread and self.first.index <= turn.index <= self.last.index
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -169,6 +167,10 @@ class Turn:
         return "\n".join(block.text for block in self.reply if block.kind == "reply")
 
 
+INDEX = attrgetter("index")
+"""The key that any list of turns is sorted by."""
+
+
 class Skipped(NamedTuple):
     line: int | None
     reason: str
@@ -184,6 +186,8 @@ class Trace:
     cwd: str | None = None
     commit: str | None = None
     """The working folder and git commit that the client recorded."""
+    window: int | None = None
+    """The client's own limit, where it shows itself to be below the model's."""
     declares_lanes: bool = False
     declares_evictions: bool = False
     what_if: str | None = None

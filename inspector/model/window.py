@@ -109,9 +109,6 @@ class Window:
         sums = self._sums
         return {lane: sums >> shift & _MASK for lane, shift in _SHIFTS.items()}
 
-    def lanes_between(self, first: int, end: int) -> dict[Lane, int]:
-        return Window(self.cut(first, end)).lanes()
-
     def tokens_before(self, position: int) -> int:
         if position >= self.length:
             return self.tokens
@@ -137,6 +134,9 @@ class Window:
             if not count:
                 break
         return digest
+
+    def same_content(self, other: Window) -> bool:
+        return self is other or (self.length == other.length and self.digest(self.length) == other.digest(self.length))
 
     def shared_with(self, other: Window) -> int:
         """How many leading blocks have the same content in both."""

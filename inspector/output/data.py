@@ -21,15 +21,15 @@ from inspector.model.trace import Turn
 SCHEMA = 1
 Data = dict[str, Any]
 
-# JSON lets these stand raw, and a terminal would obey them.
-_UNSAFE = re.compile(rb"\xc2[\x80-\x9f]|\xd8\x9c|\xe2\x80[\x8e\x8f\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
+# JSON lets these stand raw, and a terminal would obey them. Each pattern starts with a literal, which is quick to find.
+_UNSAFE = (rb"\x7f", rb"\xc2[\x80-\x9f]", rb"\xd8\x9c", rb"\xe2\x80[\x8e\x8f\xa8-\xae]", rb"\xe2\x81[\xa6-\xa9]")
 
 
 def to_json(data: object) -> bytes:
-    dumped = orjson.dumps(data, option=orjson.OPT_APPEND_NEWLINE).replace(b"\x7f", b"\\u007f")
-    if dumped.isascii() or not any(lead in dumped for lead in (b"\xc2", b"\xd8", b"\xe2")):
-        return dumped
-    return _UNSAFE.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), dumped)
+    dumped = orjson.dumps(data, option=orjson.OPT_APPEND_NEWLINE)
+    for pattern in _UNSAFE:
+        dumped = re.sub(pattern, lambda found: b"\\u%04x" % ord(found[0].decode()), dumped)
+    return dumped
 
 
 def report_data(report: Report) -> Data:

@@ -62,7 +62,10 @@ def finding_lines(report: Report) -> Iterator[str]:
 def _finding_heading(finding: Finding) -> str:
     thread = finding.turns[0].thread
     where = turn_ranges(turn.number for turn in finding.turns) + f" of {visible(thread.name)}" * thread.own_file
-    return f"{style(finding.severity, fg=_COLOURS[finding.severity], bold=True)} {finding.runbook} {style(finding.code, bold=True)} · {where}"
+    return (
+        f"{style(finding.severity, fg=_COLOURS[finding.severity], bold=True)} {finding.runbook} "
+        f"{style(finding.code, bold=True)} · {where}"
+    )
 
 
 def skipped_lines(report: Report) -> Iterator[str]:
@@ -78,7 +81,10 @@ def skipped_lines(report: Report) -> Iterator[str]:
 
 def window_lines(report: Report, turn: Turn) -> Iterator[str]:
     verdict, budget, change = report.verdict(turn), report.budget_of(turn), turn.change
-    heading = f"turn {turn.number} · {turn.thread.name} · {turn.model or 'unknown model'} · {tables.size_of(turn)} tokens ({turn.basis})"
+    heading = (
+        f"turn {turn.number} · {turn.thread.name} · {turn.model or 'unknown model'} · "
+        f"{tables.size_of(turn)} tokens ({turn.basis})"
+    )
     yield style(visible(heading + (f" of {short(budget)}" if budget else "")), bold=True)
     if report.trace.what_if:
         yield style(f"WHAT-IF: {visible(report.trace.what_if)}", fg="magenta", bold=True)
@@ -105,7 +111,8 @@ def window_lines(report: Report, turn: Turn) -> Iterator[str]:
     yield from ("", *table(rows), "")
     if turn.parent:
         yield style(
-            f"Since turn {turn.parent.number}: {len(change.added) - len(change.edits)} added (+), {len(change.edits)} changed (~), {len(turn.evicted)} evicted",
+            f"Since turn {turn.parent.number}: {len(change.added) - len(change.edits)} added (+), "
+            f"{len(change.edits)} changed (~), {len(turn.evicted)} evicted",
             bold=True,
         )
     for old, new in change.edits:
@@ -124,4 +131,7 @@ def trial_lines(trials: Sequence[Trial]) -> list[str]:
 
 
 def check_line(check: Check) -> str:
-    return f"{style(check.status.upper(), fg=_COLOURS[check.status], bold=True)} {visible(check.name)}: {visible(check.evidence)}"
+    return (
+        f"{style(check.status.upper(), fg=_COLOURS[check.status], bold=True)} {visible(check.name)}: "
+        f"{visible(check.evidence)}"
+    )

@@ -46,7 +46,7 @@ class Recorder:
         thread: str = "main",
         timestamp: datetime | float | None = None,
     ) -> None:
-        """Write one model call. `usage` has `input` (cached tokens included), `cache_read`, `cache_write` and `output`."""
+        """Write one model call. In `usage`, `input` includes the cached tokens."""
         blocks: Any = window
         if hasattr(blocks, "evicted"):
             evicted = [*blocks.evicted, *(evicted or ())]

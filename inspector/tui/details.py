@@ -22,7 +22,7 @@ _JSON_KEY = re.compile(r'^\s*"[^"\\]*":')
 
 
 def labelled(label: str, text: str, ink: Ink, style: str = "") -> Text:
-    return line((f"{label:<10}", ink.quiet), (text, style))
+    return line((f"{label:<11}", ink.quiet), (text, style))
 
 
 def done_when(check: Check, ink: Ink) -> Text:
@@ -30,7 +30,7 @@ def done_when(check: Check, ink: Ink) -> Text:
         check.status, ("? UNKNOWN", ink.warn)
     )
     return line(
-        (f"{'Done when':<10}", ink.quiet), (mark, f"bold {colour}"), f" {check.name}: ", (check.evidence, ink.quiet)
+        (f"{'Done when':<11}", ink.quiet), (mark, f"bold {colour}"), f" {check.name}: ", (check.evidence, ink.quiet)
     )
 
 
@@ -59,7 +59,8 @@ def block_lines(block: Block, ink: Ink, phrase: str | None = None) -> Iterator[T
     if block.kind == "missing":
         yield line(
             (
-                "The provider counted this, but the file does not hold it. Its size is what is left of the reported total.",
+                "The provider counted this, but the file does not hold it. Its size is what is left "
+                "of the reported total.",
                 ink.quiet,
             )
         )
@@ -90,8 +91,9 @@ def diff_lines(before: str, after: str, ink: Ink) -> Iterator[Text]:
         before, after = pretty[0], pretty[1]
     start = before.rfind("\n", 0, differing_span(before, after)[0]) + 1
     old, new = (text[start:].split("\n", _DIFF_LINES)[:_DIFF_LINES] for text in (before, after))
-    for tag, old_start, old_end, new_start, new_end in Levenshtein.opcodes(old, new):
-        if tag == "equal":
+    for step in Levenshtein.opcodes(old, new):
+        old_start, old_end, new_start, new_end = step.src_start, step.src_end, step.dest_start, step.dest_end
+        if step.tag == "equal":
             count = old_end - old_start
             yield line((f"  {old[old_start][:_AROUND]}" if count == 1 else f"  … {count:,} lines unchanged", ink.quiet))
             continue

@@ -86,7 +86,8 @@ class Help(ModalScreen[None]):
     ]
     DEFAULT_CSS = """
     Help { align: center middle; }
-    Help Prose { width: 94%; max-width: 100; height: 92%; max-height: 42; padding-left: 1; border: round $primary; background: $background; }
+    Help Prose { width: 94%; max-width: 100; height: 92%; max-height: 42; }
+    Help Prose { padding-left: 1; border: round $primary; background: $background; }
     """
 
     def __init__(self, ink: Ink) -> None:

@@ -44,7 +44,7 @@ class Picker(Screen[None]):
         Binding("ctrl+c", "app.quit", priority=True),
     ]
     DEFAULT_CSS = """
-    Picker Input, Picker Input:focus { border: none; height: 1; padding: 0 1; margin: 1 0 0 0; background: $background; }
+    Picker Input, Picker Input:focus { border: none; height: 1; padding: 0 1; margin-top: 1; background: $background; }
     Picker Rows { height: 1fr; }
     """
 

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
-from operator import attrgetter
 
 from inspector.analysis.memory.search import Found
 from inspector.analysis.report import Report
 from inspector.assembly.what_if import WhatIf
 from inspector.experiments import Trial
 from inspector.model.blocks import Block
-from inspector.model.trace import Turn
+from inspector.model.trace import INDEX, Turn
 from inspector.tui.ink import Ink
 from inspector.tui.lab import Study
-
-INDEX = attrgetter("index")
 
 
 @dataclass(eq=False)

@@ -130,8 +130,7 @@ class Stage(Screen[None]):
             reselect=not self.scene
             or scene is None
             or restarted
-            or (self.scene.turn.index != before
-            and VIEWS[self.view_number].follows_turn)
+            or (self.scene.turn.index != before and VIEWS[self.view_number].follows_turn)
         )
 
     def _take_result(self, scene: Scene, result: Result) -> None:

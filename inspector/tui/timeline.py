@@ -10,11 +10,11 @@ from rich.text import Text
 
 from inspector.analysis.memory.search import Found
 from inspector.analysis.report import Problem, Report
-from inspector.model.trace import Turn
+from inspector.model.trace import INDEX, Turn
 from inspector.output.lanes import COLOURS, LETTERS, STACKING
 from inspector.text import one_line, short
 from inspector.tui.ink import Ink, line
-from inspector.tui.scene import INDEX, Scene
+from inspector.tui.scene import Scene
 
 GUTTER = 7
 SYMBOLS: dict[Problem, str] = {"compaction": "◆", "stale": "!", "miss": "✗", "eviction": "▼", "other": "•"}

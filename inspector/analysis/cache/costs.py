@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from inspector.analysis.cache.diagnosis import CacheAnalysis, Verdict
-from inspector.analysis.cache.model import LONG_TTL
+from inspector.analysis.cache.diagnosis import Verdict
+from inspector.analysis.cache.model import LONG_TTL, CacheModel
 from inspector.analysis.prices import Prices
-from inspector.assembly.what_if import Simulation, WhatIf
+from inspector.assembly.what_if import fixed_turns
 from inspector.config import Config
 from inspector.model.tokens import count
 from inspector.model.trace import Trace
@@ -106,11 +106,10 @@ class Gain(NamedTuple):
 
 
 def replay(trace: Trace, count: int, fixes: tuple[str, ...], config: Config) -> list[Verdict]:
-    """The first `count` turns with the fixes applied."""
-    turns = trace.turns[:count]
-    simulation = Simulation(trace, WhatIf(fixes=fixes), turns, lambda _: None)
-    cache = CacheAnalysis(config)
-    for turn in turns:
-        simulation.add(turn)
-        cache.add(simulation.trace.turns[-1])
-    return cache.verdicts
+    """Predictions for the first `count` turns with the fixes applied."""
+    model, verdicts = CacheModel(config), []
+    for turn in fixed_turns(trace, trace.turns[:count], fixes):
+        verdicts.append(Verdict(turn, model.predict(turn)))
+        if not turn.failed:
+            model.store(turn, verdicts[-1].prediction)
+    return verdicts

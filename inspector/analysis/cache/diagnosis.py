@@ -218,7 +218,8 @@ class _Inquiry:
             )
             return self.conclude("volatile-text", "billing header", where._replace(volatile="id"))
         changes = (
-            f"{name}: {one_line(earlier.settings.get(name, 'default'), 30)} to {one_line(turn.settings.get(name, 'default'), 30)}"
+            f"{name}: {one_line(earlier.settings.get(name, 'default'), 30)} to "
+            f"{one_line(turn.settings.get(name, 'default'), 30)}"
             for name in changed
         )
         return self.conclude("setting-changed", "; ".join(changes))

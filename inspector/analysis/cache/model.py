@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from inspector.analysis.cache.rules import EVERYTHING, MESSAGES, SYSTEM, Rule, rule_for
@@ -64,6 +65,8 @@ class CacheModel:
         self._scopes: dict[Hashable, Scope] = {}
         self._harmless: set[str] = set()
         self._entries: dict[tuple[int, int], Entry] = {}
+        self._endings: set[tuple[int, int]] = set()
+        """The length and last block of every entry, which rule most positions out without hashing the prefix."""
         self._prompts: dict[Hashable, tuple[Turn, Entry, Scope]] = {}
         self._long_lived: set[Thread] = set()
         self._last_end: dict[Thread, int] = {}
@@ -116,8 +119,10 @@ class CacheModel:
         if turn.marks is None or (rule.implicit and turn.settings.get("prompt_cache_options.mode") != "explicit"):
             # Coding agents mark the end of the system text and the last block; so does OpenAI's implicit mode.
             ttl = LONG_TTL if turn.thread in self._long_lived else None
-            explicit = [mark for mark in turn.marks or () if turn.head_end < mark.end < length]
-            return [Mark(turn.head_end, ttl), *explicit, Mark(length, ttl)][not 0 < turn.head_end < length :]
+            marks = [Mark(turn.head_end, ttl)] if 0 < turn.head_end < length else []
+            if turn.marks:
+                marks += [mark for mark in turn.marks if turn.head_end < mark.end < length]
+            return [*marks, Mark(length, ttl)] if length else marks
         return [mark for mark in turn.marks if 0 < mark.end <= length]
 
     def _key(self, turn: Turn, scope: Scope, end: int) -> tuple[int, int]:
@@ -128,13 +133,17 @@ class CacheModel:
         return entry if entry and entry.alive(turn) else None
 
     def _look_back(self, turn: Turn, scope: Scope, end: int, floor: int) -> tuple[Entry, int] | None:
-        at = end
-        while at > floor:
-            if entry := self._entry(turn, scope, at):
+        blocks = turn.window.blocks(max(floor, end - scope.rule.look_back - 1), end)
+        for at, block in zip(range(end, max(floor, end - scope.rule.look_back), -1), reversed(blocks), strict=False):
+            if (at, block.key) in self._endings and (entry := self._entry(turn, scope, at)):
                 return entry, at
-            at -= 1
-            if end - at == scope.rule.look_back:
-                floor = max(floor, lowest_reachable(turn, end, scope.rule) - 1)
+        # Runs of calls and of results count as one position, which stretches the reach.
+        if (beyond := end - scope.rule.look_back) > floor and any(
+            one.kind == other.kind in _MERGED for one, other in pairwise(blocks)
+        ):
+            for at in range(beyond, max(floor, lowest_reachable(turn, end, scope.rule) - 1), -1):
+                if entry := self._entry(turn, scope, at):
+                    return entry, at
         return None
 
     def _common_prefix(self, turn: Turn, scope: Scope) -> Prediction:
@@ -188,8 +197,13 @@ class CacheModel:
             cached = usage.cache_read + usage.cache_write
         marks = prediction.marks
         recorded = (turn.origin or turn).usage
-        if turn.marks is None and recorded and recorded.cache_write:
-            (self._long_lived.add if recorded.long_write else self._long_lived.discard)(turn.thread)
+        if (
+            turn.marks is None
+            and recorded
+            and recorded.cache_write
+            and bool(recorded.long_write) != (turn.thread in self._long_lived)
+        ):
+            self._long_lived ^= {turn.thread}
             marks = self._marks(turn, scope.rule)
         entries = [
             self._write(turn, scope, mark, cached if mark is marks[-1] else None) for mark in marks if cached != 0
@@ -209,6 +223,7 @@ class CacheModel:
         entry = self._entries.get(key)
         if entry is None:
             entry = self._entries[key] = Entry(turn, tokens, ttl)
+            self._endings.add((mark.end, turn.window[mark.end - 1].block.key))
         elif turn.time is not None:
             entry.used_at, entry.ttl = max(turn.time, entry.used_at or 0), ttl
             entry.readable_at = min(entry.readable_at or 0, turn.time + (turn.latency or 0))
@@ -244,10 +259,7 @@ def _evidence(turn: Turn) -> Usage | None:
     origin = turn.origin
     if origin is None:
         return turn.usage
-    same = turn.marks is origin.marks and turn.window.digest(len(turn.window)) == origin.window.digest(
-        len(origin.window)
-    )
-    return origin.usage if same else None
+    return origin.usage if turn.marks is origin.marks and turn.window.same_content(origin.window) else None
 
 
 def _learn_size(turn: Turn, entries: Sequence[Entry | None], read: int) -> None:

@@ -115,7 +115,10 @@ def decision_findings(departures: Sequence[Departure], cwd: str | None) -> Itera
 
 def compaction_findings(audits: Sequence[Compaction]) -> Iterator[Finding]:
     if empty := [each for each in audits if each.near_empty]:
-        message = f"A summary of {short(empty[0].summary_tokens)} tokens replaced {short(empty[0].replaced)}; the summary call may have failed."
+        message = (
+            f"A summary of {short(empty[0].summary_tokens)} tokens replaced {short(empty[0].replaced)}; "
+            "the summary call may have failed."
+        )
         fix = "Check the summariser's result, and keep the history when it fails."
         yield Finding(
             "empty-summary",
@@ -138,6 +141,9 @@ def compaction_findings(audits: Sequence[Compaction]) -> Iterator[Finding]:
     if again := [each for each in audits if each.read_again]:
         copies = [copy for each in again for copy in each.read_again]
         tokens = sum(copy.tokens for copy in copies)
-        message = f"{plural(len({copy.name for copy in copies}), 'file')} had to be read again soon after a compaction: {short(tokens)} tokens."
+        message = (
+            f"{plural(len({copy.name for copy in copies}), 'file')} had to be read again soon after a "
+            f"compaction: {short(tokens)} tokens."
+        )
         fix = "Keep the files in use through a compaction, or note what matters in them."
         yield Finding("read-again", "R3", "info", [each.turn for each in again], message, fix, tokens)

@@ -14,7 +14,8 @@ from inspector.model.trace import Eviction, Thread, Turn
 Fate = Literal["kept", "reworded", "weakened", "lost", "unknown", "superseded"]
 
 _REVERSAL = re.compile(
-    r"\b(?:actually|instead|changed my mind|change of plan|scratch that|no longer|after all|switch(?:ing|ed)? (?:to|from)"
+    r"\b(?:actually|instead|changed my mind|change of plan|scratch that|no longer|after all"
+    r"|switch(?:ing|ed)? (?:to|from)"
     r"|on second thought|you (?:can|may) now|is (?:now )?(?:fine|ok|okay|allowed) now|forget (?:that|about|what))\b",
     re.IGNORECASE,
 )

@@ -9,19 +9,23 @@ from inspector.model.blocks import Block
 
 _CLAUSE = r"(?:^|[,;:—–] |- |\b(?:and|but|please|also|so) )"
 _LABELLED = re.compile(
-    r"^(?:\w+: )?(?:(?:final |design )?decision|decided|agreed|(?:hard |ground )?rule|constraint)(?: \w+)?(?::| -| —)\s*\S"
+    r"^(?:\w+: )?(?:(?:final |design )?decision|decided|agreed|(?:hard |ground )?rule"
+    r"|constraint)(?: \w+)?(?::| -| —)\s*\S"
     r"|\bwe(?:['’]ve| have)? (?:decided|agreed|chose|settled on)\b",
     re.IGNORECASE,
 )
 _CHOICE = re.compile(
-    r"\b(?:we(?:['’]ll| will| are going to|['’]re going to)|let['’]s) (?:use|go with|stick (?:with|to)|standardi[sz]e on|switch to) "
+    r"\b(?:we(?:['’]ll| will| are going to|['’]re going to)|let['’]s) (?:use|go with|stick (?:with|to)"
+    r"|standardi[sz]e on|switch to) "
     r"|\bwe(?: are|['’]re) (?:going with|sticking with)\b",
     re.IGNORECASE,
 )
 _RULE = re.compile(
     rf"{_CLAUSE}(?:(?:you|we) (?:should |must |will )?)?(?:never (?!mind|\w+ed\b|seen)|always (?!\w+(?:ed|[^s]s)\b))"
-    rf"|{_CLAUSE}(?:do not|don['’]t) (?!(?:\w+ly )?(?:know|think|worry|understand|see|have|care|mind|need|get|like|remember|bother|hesitate|believe|feel|want)\b)"
-    r"|\b(?:you|we|it|they|\w+s) must\b(?! (?:have|be (?:a|the|some)) )|\bmust (?:not|never|always|stay|remain)\b|\bfrom now on\b|\bunder no circumstances\b"
+    rf"|{_CLAUSE}(?:do not|don['’]t) (?!(?:\w+ly )?(?:know|think|worry|understand|see|have|care|mind"
+    r"|need|get|like|remember|bother|hesitate|believe|feel|want)\b)"
+    r"|\b(?:you|we|it|they|\w+s) must\b(?! (?:have|be (?:a|the|some)) )|\bmust (?:not|never|always"
+    r"|stay|remain)\b|\bfrom now on\b|\bunder no circumstances\b"
     rf"|{_CLAUSE}(?:use|go with|switch to) \S+(?: \S+){{0,4}},? (?:not|instead|rather than)\b",
     re.IGNORECASE,
 )
@@ -69,10 +73,8 @@ def statements_in(block: Block) -> list[str]:
             continue
         if _LABELLED.search(sentence):
             labelled.append(sentence)
-        elif (
-            ((choice := _CHOICE.search(sentence))
-            and (by_user or _NAMED.match(sentence, choice.end())))
-            or (by_user and _RULE.search(sentence))
+        elif ((choice := _CHOICE.search(sentence)) and (by_user or _NAMED.match(sentence, choice.end()))) or (
+            by_user and _RULE.search(sentence)
         ):
             implied += [] if _PASSING.search(sentence) else [sentence]
     found = dict.fromkeys(labelled + (implied if len(set(implied)) <= _PASTED else []))

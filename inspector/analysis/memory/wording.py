@@ -6,9 +6,14 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-_STOP_WORDS = frozenset(
-    ["a", "about", "agree", "agreed", "all", "also", "always", "an", "and", "any", "are", "as", "at", "be", "because", "been", "but", "by", "can", "chose", "choose", "decide", "decided", "decision", "do", "does", "don", "dont", "each", "ever", "every", "for", "from", "go", "going", "had", "has", "have", "i", "if", "in", "instead", "into", "is", "it", "its", "just", "keep", "let", "lets", "ll", "make", "me", "must", "my", "need", "never", "no", "not", "now", "of", "ok", "okay", "on", "only", "or", "our", "over", "please", "rather", "re", "remember", "rule", "s", "shall", "should", "so", "stick", "sure", "t", "than", "that", "the", "their", "them", "then", "there", "these", "they", "this", "to", "us", "use", "used", "uses", "using", "want", "was", "we", "were", "when", "will", "with", "would", "yes", "you", "your"]
-)
+_COMMON = """
+    a about agree agreed all also always an and any are as at be because been but by can chose choose decide decided
+    decision do does don dont each ever every for from go going had has have i if in instead into is it its just
+    keep let lets ll make me must my need never no not now of ok okay on only or our over please rather re remember
+    rule s shall should so stick sure t than that the their them then there these they this to us use used uses
+    using want was we were when will with would yes you your
+"""
+_STOP_WORDS = frozenset(_COMMON.split())
 _NEGATION = re.compile(
     r"\b(?:never|not|no|nor|without|avoid\w*|forbid\w*|prohibit\w*|ban(?:ned)?|reject\w*|off.limits|cannot|disallow\w*"
     r"|untouched|unchanged|frozen|read.only|alone)\b|n['’]t\b",

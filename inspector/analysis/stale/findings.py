@@ -60,7 +60,10 @@ def source_findings(states: Sequence[SourceState], tracker: SourceTracker) -> It
         yield from (_finding(part, tracker.cwd) for part in (by_name.values() if singly else [group]))
     for use in stale_uses(states):
         lacks = "the current version" if use.state.since else "today's version"
-        message = f"The model used `{use.name}`, which is only in the stale copy of {_names([use.state], tracker.cwd)}; {lacks} lacks it."
+        message = (
+            f"The model used `{use.name}`, which is only in the stale copy of "
+            f"{_names([use.state], tracker.cwd)}; {lacks} lacks it."
+        )
         severity: Severity = "error" if use.state.since or not use.state.copy.read else "warning"
         yield Finding(
             "stale-name-used",
@@ -72,7 +75,10 @@ def source_findings(states: Sequence[SourceState], tracker: SourceTracker) -> It
             block=use.state.copy.block,
         )
     for turn, stub, earlier in tracker.dangling:
-        message = f'A read of {relative(earlier.name, tracker.cwd)} only answered "unchanged", but the earlier read had left the window.'
+        message = (
+            f'A read of {relative(earlier.name, tracker.cwd)} only answered "unchanged", but the earlier '
+            "read had left the window."
+        )
         yield Finding(
             "dangling-read",
             "R2",
@@ -88,7 +94,10 @@ def _finding(states: list[SourceState], cwd: str) -> Finding:
     first, names = states[0], _names(states, cwd)
     tokens, reason = sum(state.copy.tokens for state in states), first.reason or ""
     if not first.fails:
-        message = f"{plural(len(states), 'read')} ({short(tokens)} tokens) went out of date by the agent's own edits: {names}."
+        message = (
+            f"{plural(len(states), 'read')} ({short(tokens)} tokens) went out of date by the agent's own "
+            f"edits: {names}."
+        )
         return Finding(
             "own-edit", "R2", "info", _turns_of(states), message, ACTIONS[reason], tokens, block=first.copy.block
         )
@@ -100,7 +109,7 @@ def _finding(states: list[SourceState], cwd: str) -> Finding:
     )
     # A file that the agent read again, or that changed only after the session, has not misled it for certain.
     mild = all(state.copy.read and (state.since is None or state.copy.newer) for state in states)
-    diff = (first.held_text, first.newer_text) if first.newer_text is not None else None
+    diff = first.versions(from_disk=False)
     return Finding(
         "stale-source",
         "R2",
@@ -121,7 +130,10 @@ def citation_findings(turns: Sequence[Turn], citations: CitationCheck) -> Iterat
             where, labels = absent.setdefault((turn.thread.own_file and turn.thread, was_there), ({}, {}))
             where[turn] = labels[label] = None
     for (_, was_there), (where, labels) in absent.items():
-        message = f"An answer cites {', '.join(list(labels)[:3])}, which {'had been evicted' if was_there else 'was never in the window'}."
+        message = (
+            f"An answer cites {', '.join(list(labels)[:3])}, which "
+            f"{'had been evicted' if was_there else 'was never in the window'}."
+        )
         yield Finding(
             "absent-source-cited",
             "R2",

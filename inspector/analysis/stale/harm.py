@@ -33,7 +33,7 @@ class Citations(NamedTuple):
 def stale_uses(states: Sequence[SourceState]) -> Iterator[StaleUse]:
     names_used: dict[Turn, set[str]] = {}
     for state in [state for state in states if state.fails][-_NEWEST_COPIES:]:
-        copy, newer = state.copy, state.copy.newer
+        newer = state.copy.newer
         comparable = newer and (not newer.read or (newer.excerpt and newer.excerpt.whole))
         current = (
             state.on_disk.decode(errors="replace")
@@ -46,7 +46,7 @@ def stale_uses(states: Sequence[SourceState]) -> Iterator[StaleUse]:
             continue
         lines_gone = set(state.held_text.split("\n")).difference((current or "").split("\n"))
         gone = {name for name in set(_NAME.findall("\n".join(lines_gone))) if not _has_word(current or "", name)}
-        turns = [turn for turn in copy.first.thread.turns if state.stale_at(turn)] if gone else []
+        turns = state.stale_turns() if gone else []
         found: dict[str, list[Turn]] = {}
         for turn in turns:
             if turn not in names_used:

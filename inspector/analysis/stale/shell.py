@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -38,6 +39,7 @@ _REWRITES_MANY = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)
 def rewrites_many(command: str) -> bool:
     """Formatters and the like: the agent's own doing, to files that the command need not name."""
     return _REWRITES_MANY.search(command, 0, 2000) is not None

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import hashlib
 import re
+from bisect import bisect_left, bisect_right
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from inspector.analysis.stale.project import MISSING, Project, Unreadable
-from inspector.analysis.stale.tool_use import tidy
+from inspector.analysis.stale.tool_use import Excerpt, tidy
 from inspector.analysis.stale.tracker import Copy, Reason, SourceTracker, full_path, same_but_for_spacing
 from inspector.model.blocks import Source
 from inspector.model.names import name_of
-from inspector.model.trace import Turn
+from inspector.model.trace import INDEX, Turn
 from inspector.text import duration
 
 State = Literal["fresh", "stale", "unchecked"]
@@ -49,12 +50,21 @@ class SourceState(NamedTuple):
         newer = self.copy.newer
         return None if newer is None else newer.excerpt.text if newer.excerpt else newer.block.text
 
-    def comparable(self, current: str) -> tuple[str, str]:
-        """The held text and the same lines of `current`, for a diff."""
-        held = self.copy.excerpt
-        if held and not held.whole and held.first_line and self.on_disk is not None:
-            current = "\n".join(current.split("\n")[held.first_line - 1 :][: held.text.count("\n") + 1])
-        return self.held_text.rstrip(), tidy(current)
+    def versions(self, from_disk: bool) -> tuple[str, str] | None:
+        """The held text and what is there now, cut to the lines that both have."""
+        held, newer = self.copy.excerpt, self.copy.newer and self.copy.newer.excerpt
+        if from_disk and self.on_disk is not None:
+            newer = Excerpt(tidy(self.on_disk.decode("utf-8-sig", "replace")), 1, True)
+        if not held or not newer or not held.first_line or not newer.first_line or (held.whole and newer.whole):
+            current = newer.text if newer else self.newer_text
+            return None if current is None else (self.held_text, current)
+        start = max(held.first_line, newer.first_line)
+        ours, theirs = (
+            held.text.split("\n")[start - held.first_line :],
+            newer.text.split("\n")[start - newer.first_line :],
+        )
+        length = len(theirs) if held.whole else len(ours) if newer.whole else min(len(ours), len(theirs))
+        return "\n".join(ours[:length]), "\n".join(theirs[:length])
 
     @property
     def condition(self) -> str:
@@ -67,6 +77,10 @@ class SourceState(NamedTuple):
             f"{name} {value[:12]}" for name in ("version", "sha256", "commit") if (value := getattr(source, name))
         ]
         return ", ".join(parts) or "none"
+
+    def stale_turns(self) -> list[Turn]:
+        turns, first, last = self.copy.first.thread.turns, self.since or self.copy.first, self.copy.last
+        return turns[bisect_left(turns, first.index, key=INDEX) : bisect_right(turns, last.index, key=INDEX)]
 
     def stale_at(self, turn: Turn) -> bool:
         copy = self.copy

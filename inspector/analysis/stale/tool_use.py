@@ -41,7 +41,8 @@ _SHELL_HEADER = re.compile(r"(?:Command: |Chunk ID: |Exit code: |Wall time|Scrip
 _FAILED = re.compile(r"(?:exited with code|Exit code:?) [1-9]|Script (?:failed|error)|Process running")
 _ERROR = re.compile(
     r"\s*(?:<tool_use_error>|(?:Error|ERROR|ENOENT)\b|(?:cat|sed|nl|head|tail): |apply_patch verification failed"
-    r"|File (?:does not exist|not found)|Could not find|The user doesn't want|(?:patch |exec command )?(?:rejected|aborted))"
+    r"|File (?:does not exist|not found)|Could not find|The user doesn't want|(?:patch "
+    r"|exec command )?(?:rejected|aborted))"
 )
 _UNCHANGED = re.compile(
     r"\s*(?:<system-reminder>)?\s*(?:File (?:is )?unchanged|Wasted call|File has not changed)", re.IGNORECASE
@@ -153,6 +154,10 @@ def output_of(result: Block) -> str | None:
     return text.rstrip()
 
 
+def was_cut(output: str) -> bool:
+    return any(mark in output for mark in _CUT_MARKS)
+
+
 def is_unchanged_stub(output: str) -> bool:
     return len(output) < 400 and _UNCHANGED.match(output) is not None
 
@@ -167,11 +172,12 @@ class Excerpt(NamedTuple):
 
 def excerpt_of(output: str, read: Read) -> Excerpt | None:
     """None where the tool cut the text, so that it can be compared with nothing."""
-    if any(mark in output for mark in _CUT_MARKS):
+    if was_cut(output):
         return None
     if output.startswith("Here's the result of running"):
         output = output.partition("\n")[2]
-    text, cuts = _MORE_LINES.subn("", output)
+    more = _MORE_LINES.search(output, max(len(output) - 300, 0))
+    text = output[: more.start()] if more else output
     first = read.first_line
     if numbered := _GUTTER.match(text):
         stripped, count = _GUTTER.subn("", text)
@@ -179,7 +185,7 @@ def excerpt_of(output: str, read: Read) -> Excerpt | None:
         # Only an unbroken count down every line is a gutter. Anything else is the file's own text.
         if count == text.count("\n") + 1 and last and int(last[1]) - int(numbered[1]) == count - 1:
             text, first = stripped, int(numbered[1])
-    return Excerpt(tidy(text), first, read.span is None and not cuts and text.count("\n") + 1 < _DEFAULT_LINE_LIMIT)
+    return Excerpt(tidy(text), first, read.span is None and not more and text.count("\n") + 1 < _DEFAULT_LINE_LIMIT)
 
 
 def tidy(text: str) -> str:

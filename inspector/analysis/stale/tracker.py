@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Literal
 
 from inspector.analysis.stale.shell import Read, Write, rewrites_many
-from inspector.analysis.stale.tool_use import Excerpt, excerpt_of, file_use, is_unchanged_stub, output_of, tidy
+from inspector.analysis.stale.tool_use import Excerpt, excerpt_of, file_use, is_unchanged_stub, output_of, tidy, was_cut
 from inspector.config import Config
 from inspector.model.blocks import Block, Source
 from inspector.model.trace import Thread, Trace, Turn
@@ -20,7 +20,7 @@ Reason = Literal["expired", "superseded", "file-changed", "file-deleted", "behin
 
 _CHANGE_NOTICE = re.compile(r"Note: (\S[^\n]{0,400}?) was modified, either by the user or by a linter")
 _STATED_FOLDER = re.compile(r"[wW]orking directory: ([/A-Z][^\n]*)|<cwd>([^<\n]+)</cwd>")
-_WRAPPERS = ("Warning: truncated", "Total output lines", "<persisted-output>")
+_RECENT_COMMANDS = 200
 _ORDERED_VERSION = re.compile(r"[vr]?\d[\d.:TZ_ -]*")
 
 
@@ -118,15 +118,14 @@ class SourceTracker:
         self._newest: dict[str, Copy] = {}
         self._versions: set[tuple[str, str]] = set()
 
-    def commands_since(self, copy: Copy) -> list[str]:
-        return self._threads[copy.first.thread].commands[copy.commands_seen :]
+    def _ran_commands_since(self, copy: Copy) -> bool:
+        return len(self._threads[copy.first.thread].commands) > copy.commands_seen
 
     def may_be_own_doing(self, copy: Copy) -> bool:
-        name = posixpath.basename(copy.name)
-        return any(
-            rewrites_many(command) or (name in command and _runs_a_script(command))
-            for command in self.commands_since(copy)[-200:]
-        )
+        """Whether the agent has since run a formatter, or a script that names the file."""
+        commands, name = self._threads[copy.first.thread].commands, posixpath.basename(copy.name)
+        since = commands[max(copy.commands_seen, len(commands) - _RECENT_COMMANDS) :]
+        return any(rewrites_many(command) or (name in command and _runs_a_script(command)) for command in since)
 
     def add(self, turn: Turn) -> None:
         held = self._threads.get(turn.thread) or self._threads.setdefault(turn.thread, _ThreadCopies())
@@ -141,10 +140,14 @@ class SourceTracker:
             if block.source and any(copy.block.source != block.source for copy in held.by_key.get(block.key, ())):
                 self._close(held, block.key, turn)  # The same text, fetched again.
                 self._declared(held, turn, block, tokens)
-        for _, block, tokens in change.added:
-            if block.call and block.kind == "result" and not block.source:
+        # Tools ran as they did in the recording, whatever a what-if let into the window.
+        happened = (turn.origin or turn).change
+        shortened = {placed.position for _, placed in happened.edits}
+        for position, block, tokens in happened.added:
+            if block.call and block.kind == "result" and not block.source and position not in shortened:
                 self._tool_result(held, turn, block, block.call, tokens)
-            elif block.files:
+        for _, block, tokens in change.added:
+            if block.files:
                 for path, text in block.files:
                     self._read(
                         held, turn, block, tokens // len(block.files), Read(full_path(path, self.cwd)), text.strip()
@@ -259,16 +262,17 @@ class SourceTracker:
             if self._differs(old, new):
                 own = (
                     old.edits is None
-                    or self.may_be_own_doing(old)
                     or (old.reason == "own-edit" and not self._beyond_edits(old, new))
+                    or self.may_be_own_doing(old)
                 )
                 old.mark("own-edit" if own else "file-changed", turn, "a later read shows other content")
                 old.newer = new
             elif len(waiting) < 32:
                 waiting.append(old)
-        held.by_path[read.path] = waiting
-        held.ever_read[read.path] = new
-        self._open(held, new)
+        if turn.origin is None or any(placed.block.key == block.key for placed in turn.change.added):
+            held.by_path[read.path] = waiting
+            held.ever_read[read.path] = new
+            self._open(held, new)
 
     @staticmethod
     def _differs(old: Copy, new: Copy) -> bool:
@@ -276,13 +280,13 @@ class SourceTracker:
             return False
         shifted = old.read.span is not None and old.edits is None and old.reason is None
         same_call = old.block.call and new.block.call and old.block.call.text == new.block.call.text
-        if same_call and not shifted and old.output[:200] != new.output[:200] and not old.output.startswith(_WRAPPERS):
+        if same_call and not shifted and not was_cut(old.output) and not was_cut(new.output):
             return True
         return _excerpts_differ(old, new, shifted)
 
     def _beyond_edits(self, old: Copy, new: Copy) -> bool:
         """Whether the new read holds changes that the agent's edits do not account for."""
-        if self.commands_since(old) or not new.excerpt or not new.excerpt.whole:
+        if self._ran_commands_since(old) or not new.excerpt or not new.excerpt.whole:
             return False
         expected = old.expected()
         return expected is not None and not same_but_for_spacing(expected, new.excerpt.text)

@@ -25,7 +25,7 @@ class _Message(NamedTuple):
 
     before: _Message | None
     blocks: list[Block] | None
-    count: int
+    number: int
     end: int
     complete: bool
 
@@ -89,11 +89,11 @@ class RequestRows:
         if shape is None or (keep and base is None):
             return
         last = base.last if base else None
-        while last and last.count > keep:
+        while last and last.number > keep:
             last = last.before
         for digest in as_list(row.get("tail")):
             blocks = self._messages.get(digest)
-            count, end, complete = (last.count, last.end, last.complete) if last else (0, 0, True)
+            count, end, complete = (last.number, last.end, last.complete) if last else (0, 0, True)
             last = _Message(last, blocks, count + 1, end + len(blocks or ()), complete and blocks is not None)
         marks = [mark for given in as_list(row.get("cacheControl")) if (mark := _mark(as_dict(given), shape, last))]
         self._requests[as_text(row.get("id"))] = Described(
@@ -107,6 +107,6 @@ def _mark(given: Json, shape: _Shape, link: _Message | None) -> Mark | None:
     if section != "messages":
         end = min(index + 1, shape.tools) if section == "tools" else shape.tools + index + 1
         return Mark(min(end, len(shape.blocks)), ttl)
-    while link and link.count > index + 1:
+    while link and link.number > index + 1:
         link = link.before
     return Mark(len(shape.blocks) + link.end, ttl) if link else None

@@ -14,6 +14,8 @@ from inspector.model.blocks import Block, missing_head, missing_history
 from inspector.model.builder import Builder
 from inspector.model.trace import Eviction, Turn
 
+# Claude Code compacts by itself at about 80% of its window, which may be this one whatever the model allows.
+_SMALL_WINDOW = 200_000
 _HEAD = "system prompt and tools (not in the file)"
 
 
@@ -168,7 +170,13 @@ class ClaudeCodeReader(Reader):
         if kind == "compact_boundary":
             self.finish()
             row.parent, conversation.compacted = None, True
-            self._preserved = self._preserved_rows(as_dict(record.get("compactMetadata")))
+            metadata = as_dict(record.get("compactMetadata"))
+            self._preserved = self._preserved_rows(metadata)
+            if (
+                metadata.get("trigger") == "auto"
+                and 140_000 < (as_count(metadata.get("preTokens")) or 0) <= _SMALL_WINDOW
+            ):
+                self.trace.window = _SMALL_WINDOW
             if conversation.described is None and len(conversation.head) == 1:
                 row.blocks = [missing_history("context restored after compaction (not in the file)", len(self._rows))]
         elif kind == "microcompact_boundary":

@@ -28,7 +28,8 @@ _AFTER_PASTED_FILE = re.compile(
 _SUMMARY = re.compile(
     r"[\s\[<(#*]*(?:This session is being continued from|Another language model started to solve"
     r"|The conversation history before this point was compacted|(?:Here is|Here's|This is) a summary of (?:the|our) "
-    r"(?:\w+ )?conversation|(?:(?:previous|prior|earlier) )?(?:conversation|context|chat|session)[ _-](?:summary|compaction)"
+    r"(?:\w+ )?conversation|(?:(?:previous|prior|earlier) )?(?:conversation|context|chat"
+    r"|session)[ _-](?:summary|compaction)"
     r"|summary of (?:(?:the|our) )?(?:(?:previous|prior|earlier) \w+|conversation|work so far)|summary so far)",
     re.IGNORECASE,
 )

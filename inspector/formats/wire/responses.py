@@ -75,6 +75,6 @@ def response(content: Content, body: Json) -> Response:
 
 
 def join_stream(events: list[Json]) -> Json:
-    body = next((event["response"] for event in reversed(events) if isinstance(event.get("response"), dict)), {})
+    body: Json = next((event["response"] for event in reversed(events) if isinstance(event.get("response"), dict)), {})
     done = [event.get("item") for event in events if event.get("type") == "response.output_item.done"]
     return {**body, "output": body.get("output") or done}

@@ -14,13 +14,13 @@ from inspector.analysis.finding import Finding
 from inspector.analysis.memory.compactions import KEEP_ACTION, Compaction, growth_at
 from inspector.analysis.memory.decisions import Departure
 from inspector.model.names import relative
-from inspector.model.trace import Eviction, Stay, Turn
+from inspector.model.trace import INDEX, Eviction, Stay, Turn
 from inspector.output.lanes import COLOURS
 from inspector.output.tables import size_of
 from inspector.text import plural, short
 from inspector.tui.details import block_lines, done_when, labelled
 from inspector.tui.ink import line, spread
-from inspector.tui.scene import INDEX, Scene
+from inspector.tui.scene import Scene
 from inspector.tui.views.view import Evidence, View
 
 _LARGEST = 25

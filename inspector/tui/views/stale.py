@@ -98,17 +98,14 @@ class StaleView(View):
         yield labelled(
             "Refresher", (source and source.refreshed_by) or ("the agent" if copy.read else "not named"), ink
         )
-        current = (
-            state.newer_text if state.on_disk is None else state.on_disk.decode(errors="replace").replace("\r\n", "\n")
-        )
-        if state.state == "stale" and current is not None:
+        if state.state == "stale" and (versions := state.versions(from_disk=True)):
             yield line(
                 (
                     f"── against {'the newer copy' if state.on_disk is None else 'the disk today'} ".ljust(width, "─"),
                     ink.quiet,
                 )
             )
-            yield from diff_lines(*state.comparable(current), ink)
+            yield from diff_lines(*versions, ink)
 
     def evidence(self, index: int) -> Evidence | None:
         state = self._states[index] if self._states else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 from rich.text import Text
 
@@ -24,7 +25,7 @@ class WindowView(View):
     """Rows are the window's blocks, then what was evicted, then the reply."""
 
     name = "Window"
-    keys = ("next_turn", "play", "next_problem", "find", "lower_budget")
+    keys: ClassVar[tuple[str, ...]] = ("next_turn", "play", "next_problem", "find", "lower_budget")
     follows_turn = True
 
     def __init__(self, scene: Scene) -> None:
@@ -40,7 +41,7 @@ class WindowView(View):
         self._reply = list(turn.reply)
 
     def lead(self, width: int, tall: bool) -> list[Text]:
-        return window_bars(self.report, self.turn, self.ink, width, tall) + [legend(self.turn.lanes, self.ink, width)]
+        return [*window_bars(self.report, self.turn, self.ink, width, tall), legend(self.turn.lanes, self.ink, width)]
 
     def rows(self) -> tuple[str, int]:
         turn = self.turn
