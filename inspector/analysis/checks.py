@@ -42,7 +42,7 @@ def stable_prefix(report: Report) -> Check:
             report.cwd,
         )
         return Check("stable-prefix", "fail", f"{place(first.turn)}{_more(broken)}: {told}")
-    if compared := sum(turn.parent is not None for turn in report.turns):
+    if compared := sum(turn.parent is not None and turn.lanes["unrecorded"] < turn.tokens for turn in report.turns):
         return Check("stable-prefix", "pass", f"no earlier content changed in {plural(compared, 'turn')}")
     return Check("stable-prefix", "unknown", "no thread has two turns to compare")
 

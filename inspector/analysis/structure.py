@@ -23,8 +23,14 @@ _KINDS: dict[str, tuple[Runbook, Severity, str]] = {
     "duplicate-content": ("R3", "info", "Send it once, and keep the copy that has a source."),
     "buried": ("R3", "info", "Put it first or last; models attend least to the middle."),
     "question-not-last": ("R3", "info", "Put the question after the material that it is about."),
+    "invalid-breakpoints": (
+        "R1",
+        "error",
+        "Count the markers as they go on the wire, after adapters have copied them.",
+    ),
     "unstable-first": ("R1", "warning", "Put stable content strictly first and changing content last."),
 }
+_MAX_BREAKPOINTS = 4
 _LONG_WINDOW = 4000
 
 
@@ -60,6 +66,20 @@ class StructureCheck:
     def add(self, turn: Turn) -> None:
         held = self._threads.get(turn.thread) or self._threads.setdefault(turn.thread, _Held())
         self._pairs_and_copies(turn, held)
+        if (
+            turn.marks
+            and len(turn.marks) > _MAX_BREAKPOINTS
+            and turn.api == "anthropic"
+            and not turn.usage
+            and not turn.origin
+        ):
+            self._note(
+                "invalid-breakpoints",
+                turn,
+                f"A request has {len(turn.marks)} cache breakpoints; more than {_MAX_BREAKPOINTS} is refused.",
+            )
+        if turn.failed and "marked deferred tool" in turn.settings:
+            self._note("invalid-breakpoints", turn, "A deferred tool has a cache breakpoint, which is refused.")
         if turn.evicted:
             self._evictions(turn)
         if self._trace.declares_lanes:

@@ -82,7 +82,7 @@ POLICIES = {
         Policy(
             "pack",
             (_CONVERSATION, ("tool_output",), ("retrieval",)),
-            ("system", "tools", "task"),
+            ("system", "task", "tools"),
             {"history": "truncate", "tool_output": "truncate", "retrieval": "skip"},
             {"tool_output": 0.3},
             "query-last",

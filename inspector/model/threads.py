@@ -33,6 +33,7 @@ class _Call:
     conversation: _Conversation
     length: int
     opening: bool
+    serial: int
     abandoned: bool = False
 
 
@@ -45,6 +46,7 @@ class ThreadFinder:
     def __init__(self, numbers: Iterator[int] | None = None) -> None:
         """Finders that serve one trace share their `numbers`."""
         self._numbers = numbers or count(1)
+        self._serials = count()
         self._by_messages: dict[int, list[_Call]] = {}
         self._by_block: dict[int, list[_Conversation]] = {}
         self._recent: dict[_Conversation, None] = {}
@@ -85,16 +87,24 @@ class ThreadFinder:
 
     def _extended(self, sums: list[int], head: Sequence[Block], key: int, under_way: bool) -> tuple[_Call | None, int]:
         """The earlier call whose messages are the longest start of these, and that length."""
+        longest: tuple[_Call | None, int] = None, 0
         for length in range(len(sums) - 1, 0, -1):
-            calls = self._by_messages.get(sums[length], ())
-            if not under_way:
+            calls = self._by_messages.get(sums[length])
+            if not calls:
+                continue
+            newest = [call for call in calls if call is call.conversation.newest]
+            if older := longest[0]:
+                # A second run of the same script also matches the first run's old calls. It goes on with its own.
+                latest = older.conversation.calls[-1].serial
+                newest = [call for call in newest if call.serial > latest and key in call.conversation.heads]
+            elif not under_way:
                 # An opening repeats a call only while nothing has followed it, and only under the same instructions.
-                calls = [c for c in calls if c is c.conversation.newest and _same_head(c.conversation, head, key)]
-            if calls:
-                return max(
-                    reversed(calls), key=lambda c: (key in c.conversation.heads, c is c.conversation.newest)
-                ), length
-        return None, 0
+                newest = [call for call in newest if _same_head(call.conversation, head, key)]
+            if newest:
+                return max(reversed(newest), key=lambda call: key in call.conversation.heads), length
+            if under_way and not older:
+                longest = max(reversed(calls), key=lambda call: key in call.conversation.heads), length
+        return longest
 
     def _overlapping(self, messages: Sequence[Block]) -> _Conversation | None:
         candidates: dict[_Conversation, None] = {}
@@ -150,7 +160,7 @@ class ThreadFinder:
         reply: Sequence[Block],
         under_way: bool,
     ) -> None:
-        call = conversation.newest = _Call(conversation, len(sums) - 1, not under_way)
+        call = conversation.newest = _Call(conversation, len(sums) - 1, not under_way, next(self._serials))
         conversation.calls.append(call)
         conversation.under_way = under_way
         for total in {sums[-1], sums[-1] + sum(map(_KEY, reply))}:

@@ -63,6 +63,8 @@ def find_break(turn: Turn) -> Break | None:
     before = parent.window[position]
     after = turn.window[position] if position < turn.window.length else None
     tokens = turn.window.tokens_before(position)
+    if before.block.is_missing_head:
+        return Break(position, before.block, tokens)  # Nothing can be said of text that the file lacks.
     disturbs = not turn.rewound and _disturbs(turn, parent, position)
     if after and any(old.position == position == new.position for old, new in change.edits):
         found = edit_break(before, after, tokens)._replace(disturbs=disturbs)

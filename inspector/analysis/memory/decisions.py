@@ -106,8 +106,10 @@ class DecisionTracker:
 
     def _find(self, departure: Departure, blocks: list[Block], thread: Thread) -> None:
         text = departure.text
-        exact, anchor = squeezed(text).rstrip(".!"), max(text.split(), key=len).strip(".,!")
-        holder = next((block for block in blocks if anchor in block.text and exact in squeezed(block.text)), None)
+        exact, anchor = squeezed(text).rstrip(".!"), max(text.lower().split(), key=len).strip(".,!")
+        holder = next(
+            (block for block in blocks if anchor in block.text.lower() and exact in squeezed(block.text)), None
+        )
         if holder:
             departure.fate, departure.passage = "kept", text
         for block in () if holder else blocks:

@@ -15,6 +15,8 @@ _DELTA_FIELDS = {"text", "thinking", "signature", "content"}
 def request(content: Content, body: Json) -> Request:
     found = Request(settings=settings(body), reserve=as_count(body.get("max_tokens")))
     found.extend(content.each(_tools, [body.get("tools")]))
+    if any(tool.get("defer_loading") and tool.get("cache_control") for tool in as_list(body.get("tools"))):
+        found.settings["marked deferred tool"] = "yes"
     system = body.get("system")
     first = as_dict(system[0]).get("text") if isinstance(system, list) and system else None
     if system and isinstance(first, str) and first.startswith(_BILLING_HEADER) and "\n" not in first.strip():

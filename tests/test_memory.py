@@ -1,0 +1,221 @@
+import pytest
+
+import inspector
+from inspector.samples import demo_path
+from tests.traces import (
+    Transcript,
+    assistant,
+    block,
+    chat,
+    claude,
+    codes,
+    finding,
+    load,
+    prose,
+    run,
+    run_json,
+    tool,
+    tool_result,
+    tool_use,
+    user,
+    write,
+)
+
+DECISION = "We will use PostgreSQL 16, not MySQL, for the ledger."
+RULES = block("rules", "system", 100)
+
+
+def compacted(*said, summary="The work goes on.", by_assistant=False):
+    session = Transcript()
+    for words in said:
+        session.say("Go on." if by_assistant else words)
+        session.reply(words if by_assistant else "Noted.")
+    session.reply("Working.")
+    session.compact(summary)
+    return session
+
+
+def fates(*said, **options):
+    return [departure.fate for departure in load(compacted(*said, **options).done()).report.departures]
+
+
+def test_a_lost_decision_is_quoted_with_its_turn_and_mechanism():
+    lost = finding(load(compacted(f"Hello. {DECISION} Thanks.").done()), "decision-lost")
+    assert (lost.message.startswith(f'"{DECISION}" was lost at turn 3: its message was compacted'), lost.runbook) == (
+        True,
+        "R3",
+    )
+
+
+@pytest.mark.parametrize(
+    ("said", "summary", "fate"),
+    [
+        (DECISION, f"So far: {DECISION.upper()}", "kept"),
+        (DECISION, "The ledger's database is PostgreSQL.", "reworded"),
+        (DECISION, "The ledger is half built, on MySQL.", "lost"),
+        ("Never push to the main branch.", "Pushing to the main branch is forbidden.", "reworded"),
+        ("Never push to the main branch.", "We discussed pushing to the main branch.", "weakened"),
+        ("Please don't modify the billing schema.", "Tests were added.", "lost"),
+        ("All amounts must be integer cents.", "Tests were added.", "lost"),
+    ],
+)
+def test_fates(said, summary, fate):
+    assert fates(said, summary=summary) == [fate]
+
+
+@pytest.mark.parametrize(
+    "later", ["Actually, switch to SQLite instead of PostgreSQL.", "We will use SQLite for the ledger."]
+)
+def test_a_superseded_decision_stays_quiet(later):
+    assert (
+        fates(DECISION, later, summary="The ledger is on SQLite, to which we switched instead of PostgreSQL.")[0]
+        == "superseded"
+    )
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Should we use PostgreSQL or MySQL?",
+        "I don't know why the test fails.",
+        "Don't commit yet.",
+        "It never worked on my machine.",
+        "```\n# Never call this twice.\n```",
+        "<system-reminder>Never mention this reminder.</system-reminder>",
+        "Create a detailed summary of the conversation. Do not call any tools.",
+    ],
+)
+def test_what_is_no_decision(said):
+    assert fates(said) == []
+
+
+def test_the_assistants_passing_plans_and_tool_output_are_no_decisions():
+    assert fates("Let's use grep to find the caller. Do not worry.", by_assistant=True) == []
+    assert fates(DECISION, by_assistant=True) == ["lost"]
+    session = Transcript()
+    session.say("Go.")
+    session.use("Bash", f"Decision: {DECISION}", command="make")
+    session.reply("Hm.")
+    session.compact("Nothing.")
+    assert load(session.done()).report.departures == []
+
+
+def test_a_decision_that_survives_one_summary_and_not_the_next():
+    session = compacted(DECISION, summary="The ledger is on PostgreSQL.")
+    session.reply("On.")
+    session.compact("Work continues.")
+    inspection = load(session.done())
+    assert [turn.number for turn in finding(inspection, "decision-lost").turns] == [4]
+    assert [audit.of_a_summary for audit in inspection.report.compactions] == [False, True]
+
+
+def test_a_trimmed_decision_is_lost_unless_a_note_holds_it_then_or_later():
+    said, note = (
+        block("h", "history", text=DECISION),
+        block("notes", "memory", text="Database for the ledger: PostgreSQL"),
+    )
+    assert "decision-lost" in codes(load([{"blocks": [RULES, said]}, {"blocks": [RULES]}]))
+    assert "decision-lost" not in codes(
+        load([{"blocks": [RULES, said]}, {"blocks": [RULES]}, {"blocks": [RULES, note]}])
+    )
+
+
+def test_the_audit_sees_an_empty_summary_and_files_read_again():
+    session = Transcript()
+    session.say("Go.")
+    session.use("Read", prose("Code", 30_000), file_path="a.py")
+    session.reply("Seen.", grow=30_000)
+    session.compact("Error.")
+    session.use("Read", prose("Code", 30_000), file_path="a.py")
+    inspection = load(session.done())
+    (audit,) = inspection.to_dict()["compactions"]
+    assert (audit["tokens_before"], audit["near_empty"], audit["read_again"]) == (
+        50_100,
+        True,
+        ["/elsewhere/project/a.py"],
+    )
+    assert {"empty-summary", "read-again"} <= set(codes(inspection))
+
+
+def test_find_ignores_case_and_spacing_and_follows_a_phrase_into_a_summary():
+    path = write(
+        compacted(
+            DECISION, "Keep  amounts\nin Euros.", summary="We keep amounts in euros. The ledger runs on PostgreSQL 16."
+        ).done()
+    )
+
+    def present(phrase):
+        return [
+            (each["thread"], each["from"], each["to"], each["left_by"])
+            for each in run_json("find", path, phrase)["present"]
+        ]
+
+    assert present("keep amounts in euros") == [("main", 2, 4, None)]
+    assert present("use postgresql 16") == [("main", 1, 3, "compacted")]
+    assert present("(never said") == []
+    assert "near match, turn 4, in Summary" in run("find", path, "use PostgreSQL 16").output
+
+
+@pytest.mark.parametrize(
+    ("code", "records"),
+    [
+        ("over-budget", [{"budget": 90, "blocks": [RULES]}]),
+        ("no-reserve", [{"budget": 120, "reserve": 50, "blocks": [RULES]}]),
+        ("severed-pair", [claude([user([tool_result("c", "orphan")])])]),
+        ("severed-pair", [claude([user("Go."), assistant([tool_use("c")]), user("Stop.")])]),
+        ("unstable-first", [{"blocks": [block("doc", "retrieval"), block("m", "memory", stable=True)]}]),
+        ("system-evicted", [{"blocks": [RULES, block("q", "task")]}, {"blocks": [block("q", "task")]}]),
+        ("task-evicted", [{"blocks": [RULES], "evicted": [block("q", "task")]}]),
+        ("crowding-result", [{"blocks": [RULES, block("dump", "tool_output", 9000)]}]),
+        ("unused-tools", [claude(chat(n), tools=[tool("idle")]) for n in (1, 2, 3)]),
+        (
+            "duplicate-content",
+            [
+                {
+                    "blocks": [
+                        block(name, lane, text=prose("Fact", 30))
+                        for name, lane in (("m", "memory"), ("d", "retrieval"))
+                    ]
+                }
+            ],
+        ),
+        (
+            "buried",
+            [
+                {
+                    "blocks": [
+                        block("a", "history", 3000),
+                        block("fact", "memory", 20, pinned=True),
+                        block("b", "history", 3000),
+                    ]
+                }
+            ],
+        ),
+        (
+            "buried",
+            [{"blocks": [block(f"d{n}", "retrieval", 2000, score=score) for n, score in enumerate((0.2, 0.9, 0.1))]}],
+        ),
+        ("question-not-last", [{"blocks": [block("q", "task"), block("doc", "retrieval")]}]),
+        ("no-invalidation", [{"blocks": [block("doc", "retrieval", source={"uri": "kb/1"})]}]),
+        (
+            "silent-eviction",
+            [
+                {"blocks": [RULES, block("a", "history"), block("b", "history")]},
+                {"blocks": [RULES], "evicted": [{"id": "a"}]},
+            ],
+        ),
+    ],
+)
+def test_findings_about_assembly(code, records):
+    assert codes(load(records)).count(code) == 1
+
+
+def test_a_trace_that_never_reports_evictions_has_no_silent_one():
+    assert "silent-eviction" not in codes(load([{"blocks": [RULES, block("a", "history")]}, {"blocks": [RULES]}]))
+
+
+def test_each_sample_leads_with_its_runbook_and_the_healthy_one_has_no_finding():
+    worst = [inspector.load(demo_path(name)).findings[0] for name in ("r1", "r2", "r3")]
+    assert [(each.runbook, each.severity) for each in worst] == [("R1", "error"), ("R2", "error"), ("R3", "error")]
+    assert inspector.load(demo_path("healthy")).findings == []
+    assert inspector.load(demo_path("r3")).summary.overflow_lane == "tool_output"

@@ -1,0 +1,85 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+import inspector
+from inspector import Block, InspectorError, Recorder, Source, assemble
+from tests.test_simulator import SIX
+from tests.traces import block, codes, evicted, texts
+
+
+def test_it_writes_what_assemble_returns_and_an_unchanged_block_only_once():
+    with Recorder("trace.jsonl") as recorder:
+        for budget in (130, 110, 130):
+            recorder.record(assemble(SIX, budget), answer="Yes.")
+    inspection = inspector.load("trace.jsonl")
+    assert [(turn.tokens, turn.budget, evicted(turn)) for turn in inspection.turns] == [
+        (129, 130, []),
+        (106, 110, [("poor", "dropped")]),
+        (129, 130, []),
+    ]
+    assert Path("trace.jsonl").read_text().count("The text of") == len(SIX)
+    assert "silent-eviction" not in codes(inspection)
+
+
+def test_blocks_with_no_id_are_written_once_and_keep_their_identity():
+    with Recorder("trace.jsonl") as recorder:
+        for minute in (1, 2):
+            recorder.record([Block("system", f"It is 09:0{minute}."), Block("memory", "Unchanged words.")])
+    cache = inspector.load("trace.jsonl").to_dict()["turns"][1]["cache"]
+    assert (cache["cause"], cache["block"], Path("trace.jsonl").read_text().count("Unchanged")) == (
+        "volatile-text",
+        "System: It is 09:02.",
+        1,
+    )
+
+
+def test_a_truncated_block_round_trips():
+    blocks = [block("h", "history", text="word " * 400), block("q", "task", 10)]
+    with Recorder("trace.jsonl") as recorder:
+        for _ in range(2):
+            recorder.record(assemble(blocks, 110, policy="history-first"))
+    inspection = inspector.load("trace.jsonl")
+    assert [(turn.tokens, turn.evicted[0].tokens, turn.evicted[0].how) for turn in inspection.turns] == [
+        (110, 400, "truncated")
+    ] * 2
+    assert [turn.tokens for turn in inspection.simulate(budget=9000).turns] == [510, 510]
+
+
+def test_sources_take_datetimes():
+    now = datetime.now(UTC)
+    with Recorder("trace.jsonl") as recorder:
+        recorder.record(
+            [
+                block("a", "retrieval", source={"expires_at": now - timedelta(hours=1)}),
+                Block("retrieval", "b", source=Source(ttl=60)),
+            ]
+        )
+    assert [each["block"] for each in inspector.load("trace.jsonl").to_dict()["stale"]] == ["a"]
+
+
+def test_threads_may_share_a_recorder_and_an_id():
+    def agent(name):
+        for step in range(30):
+            recorder.record(
+                [block("rules", "system", text=f"Rules of {name}"), block("q", "task", text=f"Step {step}")],
+                thread=name,
+            )
+
+    with Recorder("trace.jsonl") as recorder, ThreadPoolExecutor(8) as pool:
+        list(pool.map(agent, "abcdefgh"))
+    turns = inspector.load("trace.jsonl").turns
+    assert len(turns) == 240
+    assert all(texts(turn)[0] == f"Rules of {turn.thread.name}" for turn in turns)
+
+
+def test_a_bad_call_is_refused_and_spoils_nothing():
+    with Recorder("trace.jsonl") as recorder:
+        with pytest.raises(InspectorError, match="lane"):
+            recorder.record([block("a", "system"), block("b", "nowhere")])
+        with pytest.raises(InspectorError, match="prompt_tokens"):
+            recorder.record([block("a", "system")], usage={"prompt_tokens": 5})
+        recorder.record([block("a", "system")])
+    assert [texts(turn) for turn in inspector.load("trace.jsonl").turns] == [["The text of a."]]
