@@ -147,7 +147,7 @@ def transcript(writer, scale, compacts=True):
     def said(text, **fields):
         return row("user", message={"role": "user", "content": text}, **fields)
 
-    files = {f"/project/src/module_{n}.py": writer.code(rng.randrange(60, 140)) for n in range(400)}
+    files = {f"/project/src/module_{n}.py": writer.code(rng.randrange(70, 170)) for n in range(400)}
     paths, tokens, cached = list(files), 21_000, 0
     for call in range(int(5000 * scale)):
         if compacts and tokens > 165_000:

@@ -79,6 +79,7 @@ def test_a_superseded_decision_stays_quiet(later):
         "Should we use PostgreSQL or MySQL?",
         "I don't know why the test fails.",
         "Don't commit yet.",
+        "It opens the file but never closes the handle.",
         "It never worked on my machine.",
         "```\n# Never call this twice.\n```",
         "<system-reminder>Never mention this reminder.</system-reminder>",

@@ -181,6 +181,19 @@ def test_a_partial_read_is_compared_on_its_own_lines():
     assert states(records, root=".") == ["file-changed"]
 
 
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("Bash", {"command": "echo more >> api.py"}),
+        ("Edit", {"path": "api.py", "old_string": "fetch_user", "new_string": "x"}),
+    ],
+)
+def test_an_edit_elsewhere_in_the_file_leaves_a_partial_read_alone(name, given):
+    session = reading("def count_users():", 4, offset=4, limit=1)
+    session.use(name, "Done.", **given)
+    assert data(session.done())["stale"] == []
+
+
 def test_a_later_read_with_other_content_and_a_re_read_beside_it():
     session = reading()
     session.use("Bash", RENAMED, command="cat api.py")

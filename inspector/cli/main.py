@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import os
 import sys
@@ -43,8 +44,6 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             sys.exit(130)
         except BrokenPipeError:
-            # Python would try to flush again on the way out, and complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             sys.exit(141)
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
@@ -70,6 +69,17 @@ def main() -> None:
 
     Exit codes: 0 done, 1 an assertion failed, 2 bad usage, unreadable input or no answer.
     """
+
+
+def run() -> None:
+    """The console script. It leaves without freeing a trace object by object, which takes a tenth of a report's time."""
+    try:
+        main(prog_name="inspector")
+    except SystemExit as ended:
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(ended.code if isinstance(ended.code, int) else 0)
 
 
 def _read(path: Path, options: Options) -> Session:
@@ -105,9 +115,9 @@ def open_app(path: Path | None, options: Options) -> None:
     Example:
       inspector trace.jsonl --budget 60k
     """
-    from inspector.tui.app import run
+    from inspector.tui import app
 
-    sys.exit(run(path, options))
+    sys.exit(app.run(path, options))
 
 
 @main.command()
@@ -122,9 +132,9 @@ def demo(name: str, options: Options) -> None:
     Example:
       inspector demo r3
     """
-    from inspector.tui.app import run
+    from inspector.tui import app
 
-    sys.exit(run(demo_path(name), options))
+    sys.exit(app.run(demo_path(name), options))
 
 
 @main.command()
@@ -246,16 +256,16 @@ def simulate(path: Path, compare: bool, sweep: bool, save: Path | None, as_json:
     lines = [terminal.title(path.name, result), "", *terminal.table([["", "Recording", "What-if"], *rows], True)]
     with Progress() as progress:
 
-        def run(each: WhatIf) -> Report:
+        def replay(each: WhatIf) -> Report:
             progress.show(f"simulating {each.describe()[:28]}")
             return session.simulate(each)
 
         if compare:
-            trials = list(experiments.compare(run, what_if))
+            trials = list(experiments.compare(replay, what_if))
             printed["compare"] = data.trials_data(trials)
             lines += ["", *terminal.trial_lines(trials)]
         if sweep:
-            trials = sorted(experiments.sweep(run, what_if), key=lambda trial: trial.what_if.budget or 0)
+            trials = sorted(experiments.sweep(replay, what_if), key=lambda trial: trial.what_if.budget or 0)
             smallest = experiments.smallest_lossless(trials)
             printed |= {"sweep": data.trials_data(trials), "smallest_lossless_budget": smallest}
             lines += ["", *terminal.trial_lines(trials), "", tables.lossless_line(smallest)]

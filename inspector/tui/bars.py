@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Container
+from functools import lru_cache
 from itertools import accumulate, groupby
 
 from rich.text import Text
@@ -32,7 +33,10 @@ def _position(turn: Turn, tokens: float, low: int) -> int:
     window = turn.window
     if window.tokens_before(low + 1) > tokens:
         return low
-    return bisect_right(range(len(window)), tokens, low, key=window.tokens_before) - 1
+    reach = 4
+    while low + reach < len(window) and window.tokens_before(low + reach) <= tokens:
+        reach *= 4
+    return bisect_right(range(len(window)), tokens, low, min(low + reach, len(window)), key=window.tokens_before) - 1
 
 
 def _cells(turn: Turn, scale: float, ink: Ink, stale: Container[int], labelled: bool) -> list[Cell]:
@@ -125,6 +129,7 @@ def legend(lanes: dict[Lane, int], ink: Ink, width: int) -> Text:
     return next((form for form in forms if form.cell_len <= width), forms[-1])
 
 
+@lru_cache(maxsize=2)
 def window_bars(report: Report, turn: Turn, ink: Ink, width: int, tall: bool) -> list[Text]:
     scale, stale = _scale(turn, width), report.stale_in(turn)
     failing = {key for key, state in stale.items() if state.fails}

@@ -103,7 +103,7 @@ class Help(ModalScreen[None]):
         self._prose.show(self._lines)
 
     def action_scroll(self, lines: int) -> None:
-        self._prose.scroll_relative(y=lines, animate=False)
+        self._prose.move(lines)
 
     def _lines(self, width: int) -> Iterator[Text]:
         ink = self._ink

@@ -159,22 +159,22 @@ class TraceScreen(Stage):
         if self.rows.display:
             self._select(self.selected + 1)
         else:
-            self.detail.scroll_relative(y=1, animate=False)
+            self.detail.move(1)
 
     def action_previous_row(self) -> None:
         if self.rows.display:
             self._select(self.selected - 1)
         else:
-            self.detail.scroll_relative(y=-1, animate=False)
+            self.detail.move(-1)
 
     def action_page_rows(self, direction: int) -> None:
         self._select(self.selected + direction * max(self.rows.size.height, 1))
 
     def action_scroll_down(self) -> None:
-        self.detail.scroll_page_down(animate=False)
+        self.detail.move(max(self.detail.size.height - 1, 1))
 
     def action_scroll_up(self) -> None:
-        self.detail.scroll_page_up(animate=False)
+        self.detail.move(-max(self.detail.size.height - 1, 1))
 
     def action_zoom(self) -> None:
         self.zoomed = not self.zoomed

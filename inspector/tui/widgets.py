@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.content import Content
-from textual.geometry import Region, Size
+from textual.geometry import Region
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widget import Widget
 
 from inspector.text import one_line, visible
+
+_WHEEL = 3
+_THUMB = Style(color="#7d8590")
 
 
 def _strip(widget: Widget, text: Text | None, width: int, style: str = "") -> Strip:
@@ -60,32 +63,48 @@ class Lines(Widget):
         self.post_message(Clicked(self, event.x - self.gutter.left, event.y))
 
 
-class _Pane(ScrollView, can_focus=False):
+class _Pane(Widget):
+    """Scrolls by itself. A ScrollView lays the screen out again whenever its length changes, which costs two frames."""
+
     ALLOW_SELECT = False
     DEFAULT_CSS = """
-    _Pane {
-        border: round $foreground 22%;
-        border-title-color: $foreground;
-        border-title-style: bold;
-        overflow: hidden scroll;
-        scrollbar-size-vertical: 1;
-        scrollbar-background: $background;
-        scrollbar-color: $foreground 25%;
-    }
+    _Pane { border: round $foreground 22%; border-title-color: $foreground; border-title-style: bold; }
     """
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
+        self.count = 0
+        self.top = 0
         self._title = ""
 
     @property
     def width(self) -> int:
-        return max(self.scrollable_content_region.width, 8)
+        """One column is kept for the scroll mark."""
+        return max(self.size.width - 1, 8)
 
     def entitle(self, title: str) -> None:
         if title != self._title:
             self._title = title
             self.border_title = Content(visible(one_line(title, 120)))
+
+    def move(self, lines: int) -> None:
+        self.top = max(min(self.top + lines, self.count - self.size.height), 0)
+        self.refresh()
+
+    def on_mouse_scroll_down(self) -> None:
+        self.move(_WHEEL)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.move(-_WHEEL)
+
+    def _with_mark(self, y: int, text: Text | None, style: str = "") -> Strip:
+        height, mark = self.size.height, " "
+        if self.count > height:
+            length = max(height * height // self.count, 1)
+            start = self.top * (height - length) // (self.count - height)
+            mark = "▐" if start <= y < start + length else " "
+        thumb = Segment(mark, self.rich_style + _THUMB)
+        return Strip([*_strip(self, text, self.width, style), thumb], self.width + 1)
 
 
 class Rows(_Pane):
@@ -93,36 +112,32 @@ class Rows(_Pane):
 
     def __init__(self, id: str) -> None:
         super().__init__(id)
-        self.count = self.selected = 0
+        self.selected = 0
         self._row: Callable[[int, int], Text] = lambda _index, _width: Text()
         self._selected_style = ""
 
     def show(self, count: int, row: Callable[[int, int], Text], selected: int, selected_style: str) -> None:
+        moved = selected != self.selected
         self.count, self._row, self.selected, self._selected_style = count, row, selected, selected_style
-        self.virtual_size = Size(0, count)
-        self._reveal()
-        self.refresh()
+        self.move(self._to_selected() if moved else 0)
 
-    def _reveal(self) -> None:
-        height, top = self.size.height, self.scroll_offset.y
-        if not top <= self.selected < top + height:
-            near = self.selected in (top - 1, top + height)
-            top = self.selected - (height // 2 if not near else 0 if self.selected < top else height - 1)
-        self.set_scroll(0, max(min(top, self.count - height), 0))
-        self.vertical_scrollbar.position = self.scroll_y
+    def _to_selected(self) -> int:
+        """One row at a time past an edge; after a jump, to the middle."""
+        offset, height = self.selected - self.top, self.size.height
+        return 0 if 0 <= offset < height else {-1: -1, height: 1}.get(offset, offset - height // 2)
 
     def on_resize(self) -> None:
-        self._reveal()
+        self.move(self._to_selected())
 
     def render_line(self, y: int) -> Strip:
-        index = y + self.scroll_offset.y
+        index = y + self.top
         text = self._row(index, self.width) if index < self.count else None
-        return _strip(self, text, self.width, self._selected_style if index == self.selected else "")
+        return self._with_mark(y, text, self._selected_style if index == self.selected else "")
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset and offset.y + self.scroll_offset.y < self.count:
-            self.post_message(Clicked(self, offset.x, offset.y + self.scroll_offset.y, event.chain > 1))
+        if offset and offset.y + self.top < self.count:
+            self.post_message(Clicked(self, offset.x, offset.y + self.top, event.chain > 1))
 
 
 class Prose(_Pane):
@@ -132,30 +147,21 @@ class Prose(_Pane):
         super().__init__(id)
         self._source: Callable[[int], Iterable[Text]] = lambda _width: ()
         self._rest: Iterator[Text] = iter(())
-        self.lines: list[Text] = []
+        self._lines: list[Text] = []
 
     def show(self, source: Callable[[int], Iterable[Text]], keep_place: bool = False) -> None:
-        self._source = source
-        self._rest, self.lines = iter(source(self.width)), []
-        if not keep_place:
-            self.set_scroll(0, 0)
-            self.vertical_scrollbar.position = 0
-        self._fill()
-        self.refresh()
+        self._source, self._rest, self._lines = source, iter(source(self.width)), []
+        self.move(0 if keep_place else -self.top)
 
-    def _fill(self) -> None:
-        wanted, width = self.scroll_offset.y + self.size.height * 2 + 2, self.width
-        while len(self.lines) < wanted and (text := next(self._rest, None)) is not None:
-            self.lines += [text] if text.cell_len <= width else text.wrap(self.app.console, width, no_wrap=False)
-        self.virtual_size = Size(0, len(self.lines))
+    def move(self, lines: int) -> None:
+        wanted, width = self.top + lines + self.size.height * 2, self.width
+        while len(self._lines) < wanted and (text := next(self._rest, None)) is not None:
+            self._lines += [text] if text.cell_len <= width else text.wrap(self.app.console, width, no_wrap=False)
+        self.count = len(self._lines)
+        super().move(lines)
 
     def on_resize(self) -> None:
         self.show(self._source, keep_place=True)
 
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        super().watch_scroll_y(old_value, new_value)
-        self._fill()
-
     def render_line(self, y: int) -> Strip:
-        index = y + self.scroll_offset.y
-        return _strip(self, self.lines[index] if index < len(self.lines) else None, self.width)
+        return self._with_mark(y, self._lines[y + self.top] if y + self.top < self.count else None)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from inspector.analysis.memory.statements import statements_in
-from inspector.analysis.memory.wording import SENTENCE_END, closest_passage, key_terms, squeezed, stems
+from inspector.analysis.memory.wording import SENTENCE_END, closest_passage, key_terms, prohibits, squeezed, stems
 from inspector.model.blocks import Block
 from inspector.model.trace import Eviction, Thread, Turn
 
@@ -41,6 +41,25 @@ class Departure:
         return self.fate in ("lost", "weakened")
 
 
+class _Ruling(NamedTuple):
+    sentence: str
+    stems: set[str]
+    reverses: bool
+
+    def overturns(self, decision: str) -> bool:
+        terms = key_terms(decision)
+        shared = terms.keys() & self.stems
+        if not shared or squeezed(self.sentence) == squeezed(decision):
+            return False
+        same_name = any(terms[term] > 1 for term in shared)
+        if self.reverses:
+            return same_name or len(shared) * 4 >= len(terms)
+        # Another choice for the same purpose: "use X for the ledger", then "use Y for the ledger".
+        purpose = {term for term, weight in terms.items() if weight == 1 and not term.isdecimal()}
+        other_name = any(weight > 1 and term not in terms for term, weight in key_terms(self.sentence).items())
+        return purpose <= shared and other_name and not same_name and not prohibits(decision)
+
+
 def is_speech(block: Block) -> bool:
     return block.kind in _SPOKEN and block.lane in ("history", "task")
 
@@ -57,6 +76,7 @@ class DecisionTracker:
         self._carried: dict[tuple[Thread, int], list[tuple[str, Block]]] = {}
         self._lost: dict[Thread, dict[str, Departure]] = {}
         self._statements: dict[Block, list[str]] = {}
+        self._known_rulings: dict[Block, list[_Ruling]] = {}
 
     def add(self, turn: Turn) -> None:
         if lost := self._lost.get(turn.thread):
@@ -87,12 +107,13 @@ class DecisionTracker:
             if block.text and (_is_note(block) or is_speech(block) or block.kind == "call")
         ]
         window.sort(key=lambda block: not _is_note(block))
+        spoken = [block for block in window if self._rulings(block)]
         unreadable = any(block.kind == "summary" and block.opaque for _, block, _ in turn.change.added)
         left = [eviction.block for eviction in turn.evicted if is_speech(eviction.block)]
         for text, (origin, eviction) in leaving.items():
             later = left[left.index(eviction.block) + 1 :] if eviction.block in left else left
             departure = Departure(text, origin, turn, eviction, "unknown" if unreadable else "lost")
-            if any(self._supersedes(block, text) for block in (*later, *window) if is_speech(block)):
+            if any(ruling.overturns(text) for block in (*later, *spoken) for ruling in self._rulings(block)):
                 departure.fate = "superseded"
             else:
                 self._find(departure, window, turn.thread)
@@ -121,34 +142,22 @@ class DecisionTracker:
                     break
                 if block.kind == "summary":
                     departure.fate, departure.passage = "weakened", passage.text
-        if holder and text not in self._said_in(holder):
+        # A restatement is followed in its own right when its turn comes.
+        if holder and not (self._said_in(holder) and not _is_note(holder)):
             self._carried.setdefault((thread, holder.key), []).append((text, departure.block))
 
-    def _supersedes(self, block: Block, text: str) -> bool:
-        if block.kind == "reply" and not self._said_in(block):
-            return False
-        terms = key_terms(text).keys() | stems(text)
-        for sentence in (
-            SENTENCE_END.split(block.text) if _REVERSAL.search(block.text, 0, 4000) or self._said_in(block) else ()
-        ):
-            shared = terms & stems(sentence)
-            if squeezed(sentence) == squeezed(text) or not shared:
-                continue
-            names = any(key_terms(text).get(term, 0) > 1 for term in shared)
-            if _REVERSAL.search(sentence) and (names or len(shared) * 4 >= len(key_terms(text))):
-                return True
-            # Another choice for the same purpose: "use X for the ledger", then "use Y for the ledger".
-            purpose = {term for term, weight in key_terms(text).items() if weight == 1 and not term.isdecimal()}
-            other_name = any(weight > 1 and term not in key_terms(text) for term, weight in key_terms(sentence).items())
-            if (
-                purpose
-                and purpose <= shared
-                and other_name
-                and not names
-                and any(said in sentence for said in self._said_in(block))
-            ):
-                return True
-        return False
+    def _rulings(self, block: Block) -> list[_Ruling]:
+        """The sentences of a block that could overturn an earlier decision."""
+        if block not in self._known_rulings:
+            said = self._said_in(block)
+            reverses = is_speech(block) and (said or block.kind != "reply") and _REVERSAL.search(block.text, 0, 4000)
+            sentences = (
+                [each for each in SENTENCE_END.split(block.text[:4000]) if _REVERSAL.search(each)] if reverses else []
+            )
+            self._known_rulings[block] = [
+                _Ruling(each, stems(each), each in sentences) for each in dict.fromkeys(sentences + said)
+            ]
+        return self._known_rulings[block]
 
     def _look_for_return(self, turn: Turn, lost: dict[str, Departure]) -> None:
         notes = [

@@ -17,11 +17,12 @@ _LABELLED = re.compile(
 _CHOICE = re.compile(
     r"\b(?:we(?:['’]ll| will| are going to|['’]re going to)|let['’]s) (?:use|go with|stick (?:with|to)"
     r"|standardi[sz]e on|switch to) "
-    r"|\bwe(?: are|['’]re) (?:going with|sticking with)\b",
+    r"|\bwe(?: are|['’]re) (?:going with|sticking with)\b|\bwe should (?:go with|stick (?:with|to))\b",
     re.IGNORECASE,
 )
 _RULE = re.compile(
-    rf"{_CLAUSE}(?:(?:you|we) (?:should |must |will )?)?(?:never (?!mind|\w+ed\b|seen)|always (?!\w+(?:ed|[^s]s)\b))"
+    rf"{_CLAUSE}(?:(?:you|we) (?:should |must |will )?)?(?:never (?!mind|seen|\w+(?:[^e]ed|[^su]s)\b)"
+    r"|always (?!\w+(?:ed|[^s]s)\b))"
     rf"|{_CLAUSE}(?:do not|don['’]t) (?!(?:\w+ly )?(?:know|think|worry|understand|see|have|care|mind"
     r"|need|get|like|remember|bother|hesitate|believe|feel|want)\b)"
     r"|\b(?:you|we|it|they|\w+s) must\b(?! (?:have|be (?:a|the|some)) )|\bmust (?:not|never|always"
@@ -62,7 +63,7 @@ _PASTED = 6
 def statements_in(block: Block) -> list[str]:
     by_user = block.kind == "prompt" or (block.kind == "text" and not block.text.lower().startswith("assistant"))
     lowered = block.text.lower()
-    if not any(cue in lowered for cue in _CUES) and not (by_user and any(cue in lowered for cue in _RULE_CUES)):
+    if not any(map(lowered.__contains__, _CUES + _RULE_CUES if by_user else _CUES)):
         return []
     if by_user and _ASKS_FOR_SUMMARY.search(block.text, 0, 2000):
         return []

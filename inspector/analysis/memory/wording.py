@@ -36,7 +36,7 @@ def squeezed(text: str) -> str:
 
 
 def _stem(word: str) -> str:
-    return re.sub(r"(?:ing|ed|es|s|e)$", "", word)[:7] if len(word) > 3 else word
+    return re.sub(r"(?:ing|ed|es|s|e)$", "", word)[:7] if len(word) > 3 and word.isalpha() else word
 
 
 def stems(text: str) -> set[str]:
@@ -67,10 +67,10 @@ def closest_passage(statement: str, text: str) -> Passage | None:
         for length, shared in ((1, held), (2, held.union(*found[at + 1 : at + 2]))):
             score = sum(terms[term] for term in shared) / whole
             negated = bool(shared and _NEGATION.search(" ".join(sentences[at : at + length])))
-            if score >= _ENOUGH and (score := score - length * 0.1 + (negated and _prohibits(statement))) > best_score:
+            if score >= _ENOUGH and (score := score - length * 0.1 + (negated and prohibits(statement))) > best_score:
                 best, best_score = " ".join(sentences[at : at + length]), score
-    return Passage(best.strip(), _prohibits(statement) and not _NEGATION.search(best)) if best else None
+    return Passage(best.strip(), prohibits(statement) and not _NEGATION.search(best)) if best else None
 
 
-def _prohibits(statement: str) -> bool:
+def prohibits(statement: str) -> bool:
     return _NEGATION.search(_REJECTED.sub("", statement)) is not None

@@ -97,7 +97,7 @@ class Project:
         try:
             answered = (
                 subprocess.run(
-                    ["git", "cat-file", "--batch-check=%(objectname)"],
+                    ["git", "cat-file", "--buffer", "--batch-check=%(objectname)"],
                     input="\n".join(asked).encode() + b"\n",
                     cwd=self.root,
                     env=os.environ | {"GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"},

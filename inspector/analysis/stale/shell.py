@@ -22,6 +22,8 @@ class Write(NamedTuple):
     """Old and new text, where the call shows them."""
 
 
+# An addition at the end, which changes no line that was read.
+_APPENDED = (("", "?"),)
 _PATH = r"""(?P<path>'[^']+'|"[^"$`]+"|[^\s'"|;&<>*?$`(){}-][^\s'"|;&<>*?$`(){}]*)"""
 _LINES = r"""sed -n ['"]?(?P<first>\d+)(?:,(?P<last>\d+|\$))?p['"]?"""
 _READS = (
@@ -59,10 +61,10 @@ def shell_events(command: str) -> tuple[str, list[Read | Write]]:
                 span = (given.get("end"), given.get("first"), given.get("last"))
                 first = None if span[0] == "tail" else int(span[1] or 1)
                 return folder, [Read(found["path"].strip("'\""), span if any(span) else None, first)]
-    return folder, [Write(path) for path in _written(command)] if _MAY_WRITE.search(command) else []
+    return folder, list(_written(command)) if _MAY_WRITE.search(command) else []
 
 
-def _written(command: str) -> Iterator[str]:
+def _written(command: str) -> Iterator[Write]:
     lexer = shlex.shlex(
         _HERE_DOCUMENT.sub(r"\2", command[:100_000])[:4000].replace("\n", " ; "), posix=True, punctuation_chars=True
     )
@@ -74,11 +76,11 @@ def _written(command: str) -> Iterator[str]:
     simple: list[str] = []
     for before, word in zip(["", *words], words, strict=False):
         if before in (">", ">>", ">|", "&>"):
-            yield word
+            yield Write(word, _APPENDED if before == ">>" else None)
         elif word in (";", "&&", "||", "|", "&"):
             if simple and simple[0] == "cd":
                 return
-            yield from _targets(simple)
+            yield from map(Write, _targets(simple))
             simple = []
         elif word[:1] not in "<>":
             simple.append(word)

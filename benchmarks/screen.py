@@ -1,0 +1,175 @@
+"""Times the app through a 120x40 pseudo-terminal, to the bytes of the frame: `python -m benchmarks.screen`. Linux only."""
+
+import fcntl
+import os
+import pty
+import select
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import termios
+import time
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks.commands import row
+from benchmarks.generate import generate
+from inspector.samples import demo_path
+
+EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self):
+        yield Static("turn 1")
+Empty().run()
+"""
+LEFT, RIGHT, DOWN, UP = "\x1b[D", "\x1b[C", "\x1b[B", "\x1b[A"
+
+
+class Terminal:
+    def __init__(self, *arguments):
+        self._ours, theirs = pty.openpty()
+        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 40, 120, 0, 0))
+        self.started = time.perf_counter()
+        command, settings = [sys.executable, *map(str, arguments)], os.environ | {"TERM": "xterm-256color"}
+        self._child = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=settings)
+        os.close(theirs)
+
+    def until(self, text, since):
+        """Milliseconds until the text is written."""
+        seen = b""
+        while text.encode() not in seen:
+            if not select.select([self._ours], [], [], 60)[0]:
+                raise SystemExit(f"the screen never showed {text!r}")
+            seen = seen[-200:] + os.read(self._ours, 1 << 20)
+        return (time.perf_counter() - since) * 1000
+
+    def settle(self, quiet=0.12):
+        """The time of the last byte before the screen goes quiet."""
+        last = time.perf_counter()
+        while select.select([self._ours], [], [], quiet)[0]:
+            os.read(self._ours, 1 << 20)
+            last = time.perf_counter()
+        return last
+
+    def press(self, keys, until=None):
+        started = time.perf_counter()
+        os.write(self._ours, keys.encode())
+        return self.until(until, started) if until else (self.settle() - started) * 1000
+
+    def used(self):
+        """CPU seconds and resident megabytes."""
+        fields = Path(f"/proc/{self._child.pid}/stat").read_text().split()
+        return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK"), int(fields[23]) * 4096 / 1e6
+
+    def close(self):
+        self._child.kill()
+        self._child.wait()
+        os.close(self._ours)
+
+
+def first_frame(*arguments):
+    times = []
+    for _ in range(6):
+        with closing(Terminal(*arguments)) as terminal:
+            times.append(terminal.until("turn ", terminal.started))
+    return statistics.median(times[1:])
+
+
+def spread(name, times):
+    row(
+        name,
+        f"median {statistics.median(times):.0f} ms, p95 "
+        f"{statistics.quantiles(times, n=20, method='inclusive')[-1]:.0f} ms",
+    )
+
+
+def loaded(path, held_back):
+    with closing(Terminal("-m", "inspector", path)) as terminal:
+        terminal.until("live", terminal.started)
+        terminal.settle(2)
+        appends = []
+        for number, lines in held_back:
+            started = time.perf_counter()
+            with path.open("ab") as file:
+                file.write(lines)
+            appends.append(terminal.until(f"turn {number}/{number}", started))
+            terminal.settle(0.2)
+        spread("Appended call to screen, at 5,000 turns", appends)
+        terminal.settle(2)
+        before = terminal.used()
+        terminal.settle(20)
+        after = terminal.used()
+        row("Idle for 20 s", f"{(after[0] - before[0]) / 20:.1%} of a core, memory {after[1] - before[1]:+.1f} MB")
+        for number, view in enumerate(("Window", "Cache", "Stale", "Evictions", "Budget", "Findings"), 1):
+            spread(
+                f"Key to repaint, {view}", [terminal.press(key) for key in [str(number), *[LEFT, LEFT, DOWN, UP] * 8]]
+            )
+        searches = []
+        for phrase in ("schema of table_600", "words that were never said", "the ledger"):
+            terminal.press("/")
+            terminal.press(phrase)
+            searches.append(terminal.press("\r"))
+        row("Search of 5,000 turns, to repaint", ", ".join(f"{taken:.0f} ms" for taken in searches))
+        terminal.press("\x1b")
+        terminal.settle(0.5)
+        terminal.press("5")
+        previews, runs = [], []
+        for _ in range(8):
+            started = time.perf_counter()
+            previews.append(terminal.press("-", until="was "))
+            runs.append((terminal.settle(1.5) - started) * 1000)
+        spread("Budget key to the turn redrawn", previews)
+        spread("Budget key to the whole what-if", runs)
+
+
+def main(folder):
+    transcript = generate("transcript", folder / "transcript.jsonl", 1.004)
+    large = generate("transcript", folder / "large.jsonl", 6)
+    row("Measure", "Result")
+    row("---", "---")
+    row("First frame, an empty Textual app", f"{first_frame('-c', EMPTY_APP):.0f} ms")
+    for path in (demo_path("r2"), generate("requests", folder / "requests.jsonl"), large):
+        row(
+            f"First turn on screen, {path.stat().st_size / 1e6:.3g} MB",
+            f"{first_frame('-m', 'inspector', path):.0f} ms",
+        )
+    with closing(Terminal("-m", "inspector", large)) as terminal:
+        terminal.until("turn ", terminal.started)
+        spread(
+            "Key to repaint, while loading",
+            [terminal.press(key, until) for key, until in [("2", "Symptom"), ("1", "before")] * 20],
+        )
+    lines = transcript.read_bytes().splitlines(keepends=True)
+    starts = [at for at, line in enumerate(lines) if b'"type":"text"' in line and b'"assistant"' in line][5000:]
+    transcript.write_bytes(b"".join(lines[: starts[0]]))
+    loaded(
+        transcript,
+        [
+            (5001 + n, b"".join(lines[start:end]))
+            for n, (start, end) in enumerate(zip(starts, starts[1:], strict=False))
+        ],
+    )
+    for n in range(2000):
+        session = folder / ".claude" / "projects" / f"project-{n % 40}" / f"{n}.jsonl"
+        session.parent.mkdir(parents=True, exist_ok=True)
+        session.write_bytes(b"".join(lines[:20]))
+    with closing(Terminal("-m", "inspector")) as terminal:
+        row("Picker with 2,000 sessions", f"{terminal.until('2,000 sessions', terminal.started):.0f} ms")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for setting in (
+            "CLAUDE_CONFIG_DIR",
+            "CODEX_HOME",
+            "PI_CODING_AGENT_DIR",
+            "PI_CODING_AGENT_SESSION_DIR",
+            "OPENCLAW_STATE_DIR",
+        ):
+            os.environ.pop(setting, None)
+        os.environ["HOME"] = scratch
+        main(Path(scratch))
