@@ -1,4 +1,4 @@
-"""Times the app through a 120x40 pseudo-terminal, to the bytes of the frame: `python -m benchmarks.screen`. Linux only."""
+"""Times the app to the bytes on a 120x40 pseudo-terminal, on Linux: `python -m benchmarks.screen`."""
 
 import fcntl
 import os
@@ -12,6 +12,7 @@ import tempfile
 import termios
 import time
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.commands import row
@@ -148,10 +149,7 @@ def main(folder):
     transcript.write_bytes(b"".join(lines[: starts[0]]))
     loaded(
         transcript,
-        [
-            (5001 + n, b"".join(lines[start:end]))
-            for n, (start, end) in enumerate(zip(starts, starts[1:], strict=False))
-        ],
+        [(5001 + n, b"".join(lines[start:end])) for n, (start, end) in enumerate(pairwise(starts))],
     )
     for n in range(2000):
         session = folder / ".claude" / "projects" / f"project-{n % 40}" / f"{n}.jsonl"

@@ -36,6 +36,7 @@ def essence(report):
     "save",
     [
         pytest.param(lambda records: lines_of(records).replace("\n", "\r\n").encode(), id="CRLF"),
+        pytest.param(lambda records: lines_of(records).replace("\n", "\r").encode(), id="CR"),
         pytest.param(lambda records: lines_of(records).encode("utf-8-sig"), id="BOM"),
         pytest.param(lambda records: lines_of(records).encode("utf-16"), id="UTF-16"),
         pytest.param(lambda records: b"\n" + lines_of(records).replace("\n", "\n \n").encode(), id="blank lines"),

@@ -41,7 +41,7 @@ def fates(*said, **options):
 
 def test_a_lost_decision_is_quoted_with_its_turn_and_mechanism():
     lost = finding(load(compacted(f"Hello. {DECISION} Thanks.").done()), "decision-lost")
-    assert (lost.message.startswith(f'"{DECISION}" was lost at turn 3: its message was compacted'), lost.runbook) == (
+    assert (lost.message.startswith(f'Lost at turn 3: "{DECISION}" Its message was compacted'), lost.runbook) == (
         True,
         "R3",
     )

@@ -72,7 +72,7 @@ def main() -> None:
 
 
 def run() -> None:
-    """The console script. It leaves without freeing a trace object by object, which takes a tenth of a report's time."""
+    """The console script. It leaves without freeing a large trace object by object, which is slow."""
     try:
         main(prog_name="inspector")
     except SystemExit as ended:

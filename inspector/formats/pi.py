@@ -110,7 +110,7 @@ class PiReader(Reader):
             as_name(message.get("responseId")),
             asked or answered,
             as_name(message.get("model")),
-            Usage(total, read, write, as_count(given.get("output"))) if total else None,
+            Usage(total, read, write, as_count(given.get("output"))) if total and plain is not None else None,
             reply,
             answered - asked if asked and answered and answered > asked else None,
             settings=self._settings,

@@ -89,10 +89,11 @@ class Tail:
         return start + file.read(length)
 
     def _whole_file(self, file: BinaryIO) -> Iterator[tuple[int | None, Any]]:
-        """Files that cannot be taken line by line: JSON laid out over many lines, and UTF-16."""
+        """Files that cannot be taken line by line: JSON laid out over many lines, UTF-16, and lines that end in CR."""
         start = file.read(4096)
         encoding = json.detect_encoding(start)
-        if encoding.startswith("utf-8") and not _DOCUMENT_START.match(start):
+        by_line = encoding.startswith("utf-8") and b"}\r{" not in start
+        if by_line and not _DOCUMENT_START.match(start):
             return
         if self.size() > MAX_LINE * 8:
             raise InspectorError(f"{self.path} is one JSON document of over 1 GiB; save it with one record a line")
@@ -102,9 +103,11 @@ class Tail:
         if not isinstance(found, RecordError):
             self.whole, self.offset = True, len(data)
             yield None, Document(found)
-        elif not encoding.startswith("utf-8"):
+        elif not by_line:
             self.whole, self.offset = True, len(data)
-            yield from ((number, _decoded(line)) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+            yield from (
+                (number, _decoded(line)) for number, line in enumerate(re.split("\r\n?|\n", text), 1) if line.strip()
+            )
         else:
             # With indented lines it is a document that is not all there yet. Otherwise only the first line is bad.
             self.unfinished = text.lstrip().partition("\n")[2][:1] in (" ", "\t", "")

@@ -153,7 +153,7 @@ def evictions(turn: Turn, parent: Turn, declared: Sequence[Eviction]) -> Iterato
     for placed in change.removed:
         position, block, tokens = placed
         lane = parent.lane_of(placed)
-        if block.key in told or block.id in told or block.is_missing_head:
+        if block.key in told or block.id in told or (block.kind == "missing" and (block.is_missing_head or not tokens)):
             continue
         if new := versions.get(position):
             if not turn.rewound and (how := shortened(block, new.block)):

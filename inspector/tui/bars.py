@@ -64,13 +64,16 @@ def _cells(turn: Turn, scale: float, ink: Ink, stale: Container[int], labelled: 
     return cells
 
 
-def _spill(turn: Turn, scale: float) -> list[Cell]:
+def _spill(turn: Turn, scale: float, labelled: bool) -> list[Cell]:
     ends = list(accumulate(eviction.tokens for eviction in turn.evicted))
     columns = max(round(ends[-1] / scale), 1) if ends else 0
     lanes = (
         turn.evicted[min(bisect_right(ends, (column + 0.5) * scale), len(ends) - 1)].lane for column in range(columns)
     )
-    return [(" ", ""), *(("░", COLOURS[lane]) for lane in lanes)] if columns else []
+    cells = [("░", COLOURS[lane]) for lane in lanes]
+    if labelled and ends and len(label := f" {short(ends[-1])} {turn.evicted[0].how} ") + 4 <= columns:
+        cells[2 : 2 + len(label)] = [(letter, "") for letter in label]
+    return [(" ", ""), *cells] if cells else []
 
 
 def _bracket(text: str, width: int) -> str:
@@ -141,6 +144,6 @@ def window_bars(report: Report, turn: Turn, ink: Ink, width: int, tall: bool) ->
     if tall:
         lines.append(line())
     for row in range(1 + tall):
-        cells = _cells(turn, scale, ink, failing, not row) + _spill(turn, scale)
+        cells = _cells(turn, scale, ink, failing, not row) + _spill(turn, scale, not row)
         lines.append(line((f"{'' if row else 'now':>{GUTTER - 1}} ", "bold"), *joined(cells[: width - GUTTER])))
     return [*lines, _cache_line(report, turn, scale, ink, width)]

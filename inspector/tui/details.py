@@ -14,6 +14,7 @@ from inspector.model.blocks import Block
 from inspector.model.textdiff import differing_span
 from inspector.tui.ink import Ink, Part, line
 
+_LABEL = 11
 _CHUNK = 2000
 _PRETTY_LIMIT = 2 << 20
 _DIFF_LINES = 4000
@@ -22,7 +23,13 @@ _JSON_KEY = re.compile(r'^\s*"[^"\\]*":')
 
 
 def labelled(label: str, text: str, ink: Ink, style: str = "") -> Text:
-    return line((f"{label:<11}", ink.quiet), (text, style))
+    return line((f"{label:<{_LABEL}}", ink.quiet), (text, style))
+
+
+def hanging(text: Text, width: int) -> list[Text]:
+    """A labelled line on two lines if it needs them, the second under the text and not the label."""
+    cut = text.plain.rfind(" ", _LABEL, width + 1) if text.cell_len > width else -1
+    return [text] if cut < 0 else [text[:cut], line(" " * _LABEL).append_text(text[cut + 1 :])]
 
 
 def done_when(check: Check, ink: Ink) -> Text:
@@ -30,7 +37,10 @@ def done_when(check: Check, ink: Ink) -> Text:
         check.status, ("? UNKNOWN", ink.warn)
     )
     return line(
-        (f"{'Done when':<11}", ink.quiet), (mark, f"bold {colour}"), f" {check.name}: ", (check.evidence, ink.quiet)
+        (f"{'Done when':<{_LABEL}}", ink.quiet),
+        (mark, f"bold {colour}"),
+        f" {check.name}: ",
+        (check.evidence, ink.quiet),
     )
 
 

@@ -79,33 +79,32 @@ def _stack(layers: list[Layer], scale: int, height: int, plain: bool) -> list[Ce
     return cells
 
 
-def _layers(report: Report, turn: Turn, ink: Ink, by_cache: bool) -> list[Layer]:
-    if not by_cache:
-        lanes = turn.lanes
-        return [(lanes[lane], COLOURS[lane], LETTERS[lane]) for lane in STACKING if lanes[lane]]
-    verdict, tokens = report.verdict(turn), max(turn.tokens, 1)
-    read, lost = (1000 * min(amount, tokens) // tokens for amount in (verdict.read, verdict.lost))
-    return [
-        (read, COLOURS["system"], "█"),
-        (min(lost, 1000 - read), COLOURS["tool_output"], "x"),
-        (max(1000 - read - lost, 0), ink.faint, "·"),
-    ]
+def _by_lane(turns: list[Turn]) -> list[Layer]:
+    lanes = max(turns, key=lambda turn: turn.window.tokens).lanes
+    return [(lanes[lane], COLOURS[lane], LETTERS[lane]) for lane in STACKING if lanes[lane]]
+
+
+def _by_cache(report: Report, turns: list[Turn], ink: Ink) -> list[Layer]:
+    """Thousandths of the turns' tokens that were read, paid again and new."""
+    verdicts, tokens = [report.verdict(turn) for turn in turns], sum(turn.window.tokens for turn in turns) or 1
+    read = min(1000 * sum(verdict.read for verdict in verdicts) // tokens, 1000)
+    lost = min(1000 * sum(verdict.lost for verdict in verdicts) // tokens, 1000 - read)
+    return [(read, COLOURS["system"], "█"), (lost, COLOURS["tool_output"], "x"), (1000 - read - lost, ink.faint, "·")]
 
 
 @lru_cache(maxsize=2)
 def _chart(report: Report, width: int, height: int, ink: Ink, by_cache: bool) -> tuple[list[Text], list[Cell]]:
     turns = report.timeline
     columns = Columns(len(turns), width)
-    weights = [
-        (report.verdict(turn).lost, turn.window.tokens) if by_cache else (0, turn.window.tokens) for turn in turns
-    ]
-    chosen = [max(columns.turns_at(column), key=weights.__getitem__) for column in range(columns.width)]
-    peak = max(weight[1] for weight in weights) or 1
+    chosen = [columns.turns_at(column) for column in range(columns.width)]
+    groups = {held: turns[held.start : held.stop] for held in chosen}
+    layers = {held: _by_cache(report, group, ink) if by_cache else _by_lane(group) for held, group in groups.items()}
+    peak = max(sum(layer[0] for layer in each) for each in layers.values()) or 1
     budget = None if by_cache else report.budget_of(turns[-1])
     in_sight = budget is not None and budget <= peak * 2
     scale = 1000 if by_cache else max(peak, budget or 0) if in_sight else peak
     budget_row = min((budget * height - 1) // scale, height - 1) if budget and in_sight else None
-    stacks = {at: _stack(_layers(report, turns[at], ink, by_cache), scale, height, ink.plain) for at in set(chosen)}
+    stacks = {held: _stack(each, scale, height, ink.plain) for held, each in layers.items()}
     rows = []
     for row in reversed(range(height)):
         empty = ("╌", ink.quiet) if row == budget_row else (" ", "")

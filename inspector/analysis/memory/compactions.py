@@ -14,9 +14,7 @@ from inspector.model.names import name_of
 from inspector.model.trace import Thread, Turn
 from inspector.text import one_line, plural, short
 
-KEEP_ACTION = (
-    "Pin decisions word for word, tell the summariser to keep them, or write them to a note that is always loaded."
-)
+KEEP_ACTION = "Pin decisions word for word, or keep them in a note that stays."
 _SOON = 10
 _GROWTH_TURNS = 20
 
@@ -91,7 +89,7 @@ def decision_findings(departures: Sequence[Departure], cwd: str | None) -> Itera
     for departure in departures:
         if departure.is_lost:
             turn, eviction = departure.turn, departure.eviction
-            message = f'"{departure.text}" was lost at turn {turn.number}: its message was {eviction.how}'
+            message = f'Lost at turn {turn.number}: "{departure.text}" Its message was {eviction.how}'
             if departure.fate == "weakened":
                 message += f', and the summary no longer forbids it: "{one_line(departure.passage, 120)}".'
             else:

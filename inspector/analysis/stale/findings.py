@@ -13,12 +13,12 @@ from inspector.model.trace import Turn
 from inspector.text import one_line, plural, short
 
 ACTIONS = {
-    "expired": "Fetch it again when it is used, or drop it once its lifetime is over.",
+    "expired": "Fetch it again when it is used, or drop it when it expires.",
     "superseded": "Replace the old version when a new one arrives; never keep both.",
-    "file-changed": "Read the file again before relying on it, and take the old copy out of the window.",
+    "file-changed": "Read the file again, and take the old copy out of the window.",
     "file-deleted": "Take it out of the window and out of the index.",
     "behind-head": "Refresh the index for the files that later commits changed.",
-    "own-edit": "Usually harmless: the agent knows its own edits. Clearing the old reads would free the room.",
+    "own-edit": "Usually harmless. Clearing the old reads would free their room.",
 }
 _HEADLINES = {
     "expired": "expired",

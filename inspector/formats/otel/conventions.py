@@ -36,7 +36,7 @@ def is_model_call(attributes: Json) -> bool:
     if kind := attributes.get("openinference.span.kind"):
         return bool(kind == "LLM") and (has_messages(attributes) or usage(attributes) is not None)
     operation = attributes.get("gen_ai.operation.name") or attributes.get("llm.request.type")
-    if operation and operation not in _OPERATIONS:
+    if operation and as_text(operation).strip().lower() not in _OPERATIONS:
         return False
     return has_messages(attributes) or (
         usage(attributes) is not None and bool(operation or "gen_ai.request.model" in attributes)

@@ -125,7 +125,7 @@ def usage(given: Any) -> Usage | None:
     plain = as_count(given.get("input_tokens"))
     read, write = as_count(given.get("cache_read_input_tokens")), as_count(given.get("cache_creation_input_tokens"))
     total = (plain or 0) + (read or 0) + (write or 0)
-    if not total:
+    if not total or plain is None:
         return None
     long_write = as_count(as_dict(given.get("cache_creation")).get("ephemeral_1h_input_tokens")) or 0
     found = Usage(total, read, write, as_count(given.get("output_tokens")), long_write)

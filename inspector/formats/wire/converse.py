@@ -70,7 +70,7 @@ def response(content: Content, body: Json) -> Response:
     total = (plain or 0) + (read or 0) + (write or 0)
     milliseconds = as_number(as_dict(body.get("metrics")).get("latencyMs"))
     return Response(
-        usage=Usage(total, read, write, as_count(given.get("outputTokens"))) if total else None,
+        usage=Usage(total, read, write, as_count(given.get("outputTokens"))) if total and plain is not None else None,
         reply=message(content, as_dict(as_dict(body.get("output")).get("message"))).blocks,
         latency=None if milliseconds is None else milliseconds / 1000,
     )

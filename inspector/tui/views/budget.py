@@ -8,7 +8,7 @@ from rich.text import Text
 
 from inspector.experiments import smallest_lossless
 from inspector.output import tables
-from inspector.output.lanes import COLOURS
+from inspector.output.lanes import COLOURS, SHORT
 from inspector.text import short
 from inspector.tui.bars import window_bars
 from inspector.tui.ink import line
@@ -43,7 +43,8 @@ class BudgetView(WindowView):
                 [
                     label,
                     *(row[at] for row in figures),
-                    ", ".join(f"{lane} {short(tokens)}" for lane, tokens in lanes) or "nothing",
+                    ", ".join(f"{lane if width > 100 else SHORT[lane]} {short(tokens)}" for lane, tokens in lanes)
+                    or "nothing",
                 ]
             )
         heading, recording, what_if = tables.aligned(rows)
@@ -72,7 +73,8 @@ class BudgetView(WindowView):
 
     def detail(self, index: int, width: int) -> Iterator[Text]:
         if self.scene.study == "compare":
-            heading, *rows = tables.aligned([tables.TRIAL_HEADINGS, *map(tables.trial_row, self.scene.trials)])
+            table = [tables.TRIAL_HEADINGS, *map(tables.trial_row, self.scene.trials)]
+            heading, *rows = tables.aligned([[name, *figures] for name, _, *figures in table])
             yield line((heading, self.ink.quiet))
             yield from (
                 line((row, self.ink.good * trial.loses_nothing))

@@ -11,7 +11,7 @@ from inspector.analysis.finding import Finding
 from inspector.output import tables
 from inspector.output.lanes import COLOURS
 from inspector.text import dollars, duration, percent, short
-from inspector.tui.details import done_when, labelled
+from inspector.tui.details import done_when, hanging, labelled
 from inspector.tui.ink import line
 from inspector.tui.scene import Scene
 from inspector.tui.views.findings import finding_lines, finding_row, finding_title
@@ -45,8 +45,8 @@ class CacheView(View):
         lines = [
             labelled("Symptom", symptom, ink),
             labelled(f"Turn {turn.number}", this_turn, ink).append_text(line((f"  {verdict.cause or ''}", ink.bad))),
-            self._action(),
-            done_when(self._check, ink),
+            *hanging(self._action(), width),
+            *hanging(done_when(self._check, ink), width),
         ]
         if lines[0].cell_len + key.cell_len + 3 <= width:
             lines[0].append("   ").append_text(key)

@@ -18,7 +18,7 @@ from inspector.model.trace import INDEX, Eviction, Stay, Turn
 from inspector.output.lanes import COLOURS
 from inspector.output.tables import size_of
 from inspector.text import plural, short
-from inspector.tui.details import block_lines, done_when, labelled
+from inspector.tui.details import block_lines, done_when, hanging, labelled
 from inspector.tui.ink import line, spread
 from inspector.tui.scene import Scene
 from inspector.tui.views.view import Evidence, View
@@ -47,13 +47,19 @@ class EvictionsView(View):
         budget = self.report.budget_of(turn)
         growth = growth_at(turn, budget)
         curve = f"{size_of(turn)} of {short(budget) if budget else 'an unknown window'}, "
-        curve += f"growing {short(growth.per_turn)} a turn" if growth.per_turn >= 1 else "not growing"
+        curve += (
+            f"growing {short(growth.per_turn)} a turn"
+            if growth.per_turn >= 1
+            else "just compacted"
+            if turn.compacted
+            else "not growing"
+        )
         curve += "" if growth.turns_left is None else f"; full in ~{plural(growth.turns_left, 'turn')}"
         action = "None needed." if self._check.status == "pass" else KEEP_ACTION
         return [
             labelled(f"Turn {turn.number}", curve, ink),
             labelled("Action", action, ink),
-            done_when(self._check, ink),
+            *hanging(done_when(self._check, ink), width),
         ]
 
     def rows(self) -> tuple[str, int]:
@@ -93,7 +99,10 @@ class EvictionsView(View):
         left = line(mark, (f" turn {turn.number}", "bold"), (f"  {len(lost)} lost" * bool(lost), ink.bad))
         return spread(
             left,
-            line((turn.evicted[0].how, ink.quiet), f" {short(sum(each.tokens for each in turn.evicted)):>5}"),
+            line(
+                (turn.evicted[0].how * (width > 46 or not lost), ink.quiet),
+                f" {short(sum(each.tokens for each in turn.evicted)):>5}",
+            ),
             width,
         )
 

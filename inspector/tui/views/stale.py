@@ -13,7 +13,7 @@ from inspector.analysis.stale.findings import ACTIONS
 from inspector.analysis.stale.states import SourceState
 from inspector.model.names import relative
 from inspector.text import duration, plural, short
-from inspector.tui.details import diff_lines, done_when, labelled
+from inspector.tui.details import diff_lines, done_when, hanging, labelled
 from inspector.tui.ink import line, spread
 from inspector.tui.scene import Scene
 from inspector.tui.views.view import Evidence, View
@@ -44,7 +44,11 @@ class StaleView(View):
             if counts[3]
             else "None needed."
         )
-        return [labelled("Sources", symptom, ink), labelled("Action", action, ink), done_when(self._check, ink)]
+        return [
+            labelled("Sources", symptom, ink),
+            labelled("Action", action, ink),
+            *hanging(done_when(self._check, ink), width),
+        ]
 
     def rows(self) -> tuple[str, int]:
         return plural(len(self._states), "source"), len(self._states)
