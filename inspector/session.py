@@ -57,6 +57,7 @@ class Session:
     def read_all(self, on_progress: Callable[[float], None] | None = None) -> None:
         with collector_paused():
             while self.loader.read(0.2):
+                self.analyser.advance()
                 if on_progress:
                     on_progress(self.loader.progress())
             self.loader.finish()

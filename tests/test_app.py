@@ -183,6 +183,13 @@ async def test_a_sub_agents_file_that_appears_and_a_file_that_is_edited_while_we
         await sees(pilot, "agent-new", "Help out.")
 
 
+async def test_a_finished_session_with_no_usage_shows_the_turns_that_a_report_does():
+    path = write([record for record in rollout() if record["type"] != "event_msg"])
+    os.utime(path, (0, time.time() - 3600))
+    async with opened(path) as pilot:
+        await sees(pilot, "turn 2/2")
+
+
 def test_a_file_in_no_known_format_is_refused_before_the_app_opens():
     Path("notes.txt").write_text("just words\n")
     with pytest.raises(InspectorError, match="no known format"):

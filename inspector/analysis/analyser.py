@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from inspector.analysis.cache.costs import Cost, Gain, Outcome, cost_of, replay, total
-from inspector.analysis.cache.diagnosis import CacheAnalysis, Verdict
+from inspector.analysis.cache.diagnosis import CacheAnalysis
 from inspector.analysis.cache.findings import cache_findings
+from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.finding import Finding
 from inspector.analysis.memory.compactions import audit, compaction_findings, decision_findings
 from inspector.analysis.memory.decisions import DecisionTracker, Departure

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from inspector.analysis.cache.diagnosis import Verdict
 from inspector.analysis.cache.findings import describe
+from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.report import Report
 from inspector.model.names import relative
 from inspector.model.trace import Turn

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from inspector.analysis.cache.costs import Cost, miss_cost
-from inspector.analysis.cache.diagnosis import Verdict
+from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.finding import Finding
 from inspector.analysis.memory.compactions import Compaction
 from inspector.analysis.memory.decisions import Departure

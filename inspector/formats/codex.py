@@ -71,6 +71,10 @@ class CodexReader(Reader):
             self._compact(payload)
 
     def finish(self) -> None:
+        if not self._counted:
+            self._end_uncounted()
+
+    def _end_uncounted(self) -> None:
         """A call that was cut off has no count and is not a turn, unless the file has no counts at all."""
         if not self._counted:
             for output in self._outputs:
@@ -117,7 +121,7 @@ class CodexReader(Reader):
         if is_output and not self._in_output:
             self._outputs.append((len(self._history), line, self._stamp, stamp))
         elif payload.get("role") == "user" and self._counted and any(block.kind == "prompt" for block in blocks):
-            self.finish()
+            self._end_uncounted()
         self._in_output = is_output
         self._stamp = stamp
         self._history += blocks
@@ -135,7 +139,7 @@ class CodexReader(Reader):
         elif kind == "thread_rolled_back":
             prompts = [at for at, block in enumerate(self._history) if block.kind == "prompt"]
             if undone := prompts[len(prompts) - min(as_count(payload.get("num_turns")) or 0, len(prompts)) :]:
-                self.finish()
+                self._end_uncounted()
                 del self._history[undone[0] :]
                 self._sent, self._rewound = None, True
 
@@ -175,7 +179,7 @@ class CodexReader(Reader):
         self._sent, self._compacted, self._rewound = end, False, False
 
     def _compact(self, payload: Json) -> None:
-        self.finish()
+        self._end_uncounted()
         summary = as_text(payload.get("message"))
         if payload.get("replacement_history") is None:
             kept = [block for block in self._history if block.role in ("user", "system") and block.kind != "summary"]

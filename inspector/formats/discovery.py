@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from inspector.formats.values import RecordError, as_dict, as_list, as_name, decode
 
+LIVE_FOR = 120
+"""Seconds after its last write that a session counts as running."""
+
 _PEEK_BYTES = 256 << 10
 _PEEK_LINES = 60
 _NOT_SESSIONS = ("subagents", "node_modules", "tool-results", "site-packages")

@@ -67,6 +67,9 @@ class Loader:
     def agent_folder(self) -> Path:
         return self.path.with_suffix("") / "subagents"
 
+    def idle_seconds(self) -> float:
+        return time.time() - max(file.tail.modified for file in self._files.values())
+
     @property
     def unfinished(self) -> bool:
         return self._main.tail.unfinished
@@ -93,11 +96,15 @@ class Loader:
         agents = [file for file in self._files.values() if file is not self._main]
         return any(self._read(file, deadline) for file in agents if file.tail.size() > file.tail.offset)
 
-    def finish(self) -> None:
-        """For a file that will not be followed. Raises if it gave no trace."""
+    def flush(self) -> None:
+        """Add the calls that were waiting for a usage that is not going to come."""
         for file in self._files.values():
             if file.reader:
                 file.reader.finish()
+
+    def finish(self) -> None:
+        """For a file that will not be followed. Raises if it gave no trace."""
+        self.flush()
         if problem := self.problem():
             raise InspectorError(problem)
         if self.unfinished and not self.trace.format:

@@ -39,6 +39,11 @@ class Tail:
         self.whole = False
         self._seen: tuple[int, int, bytes] | None = None
 
+    @property
+    def modified(self) -> float:
+        """When the file was last written, as of the last read."""
+        return self._seen[1] / 1e9 if self._seen else 0.0
+
     def size(self) -> int:
         try:
             return self.path.stat().st_size

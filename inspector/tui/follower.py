@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from inspector.analysis.report import Report
 from inspector.errors import InspectorError
+from inspector.formats.discovery import LIVE_FOR
 from inspector.session import Options, Session, collector_paused
 
 _SLICE = 0.02
@@ -88,7 +89,9 @@ class Follower(threading.Thread):
                     self._published = waiting
                     self.publish(Snapshot(session, None, waiting=waiting))
                 return False
-        read = session, session.loader.bytes_read, session.options.thread
+        if session.loader.idle_seconds() > LIVE_FOR:
+            session.loader.flush()
+        read = session, session.loader.bytes_read, len(session.trace.turns), session.options.thread
         if session.project.refresh() or read != self._published:
             self._published = read
             is_short = len(session.trace.turns) < 200

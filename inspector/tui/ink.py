@@ -46,7 +46,6 @@ class Ink(NamedTuple):
     selected: str
     removed: str
     added: str
-    paper: str
     plain: bool = False
     """Colour is off, so lanes are drawn with letters."""
 
@@ -68,7 +67,6 @@ _DARK_INK = Ink(
     "on #243447",
     "on #6e2028",
     "on #17552c",
-    "#0f141a",
 )
 _LIGHT_INK = Ink(
     "#5a6470",
@@ -81,7 +79,6 @@ _LIGHT_INK = Ink(
     "on #d5e5fa",
     "on #ffc4c0",
     "on #a9edb8",
-    "#fcfcfa",
 )
 
 

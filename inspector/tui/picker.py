@@ -15,13 +15,11 @@ from textual.screen import Screen
 from textual.widgets import Input
 from textual.worker import get_current_worker
 
-from inspector.formats.discovery import Preview, SessionFile, find_sessions, preview
+from inspector.formats.discovery import LIVE_FOR, Preview, SessionFile, find_sessions, preview
 from inspector.samples import demo_path
 from inspector.text import duration, one_line, plural
 from inspector.tui.ink import Ink, line, spread
 from inspector.tui.widgets import Clicked, Lines, Rows
-
-LIVE_FOR = 120
 
 
 def _size(size: int) -> str:

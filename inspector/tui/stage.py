@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
 from textual import events
@@ -96,6 +97,26 @@ class Stage(Screen[None]):
     @property
     def lead_width(self) -> int:
         return max(self.size.width - 2, 20)
+
+    @property
+    def _scene(self) -> Scene:
+        assert self.scene, "check_action holds actions back until there is a scene"
+        return self.scene
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.scene is not None or action in ("help", "view", "pick_thread")
+
+    def _ask(self, question: str, then: Callable[[str], None], suggestion: str = "") -> None:
+        from inspector.tui.dialogs import Question
+
+        def answered(answer: str | None) -> None:
+            try:
+                if answer and self.scene:
+                    then(answer)
+            except InspectorError as error:
+                self.tell(str(error))
+
+        self.app.push_screen(Question(question, suggestion), answered)
 
     def tell(self, message: str) -> None:
         self.notify(visible(message), markup=False, timeout=4)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from inspector.analysis.cache.diagnosis import Verdict
 from inspector.analysis.cache.model import LONG_TTL, CacheModel
+from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.prices import Prices
 from inspector.assembly.what_if import fixed_turns
 from inspector.config import Config

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from inspector.analysis.cache.costs import Gain, miss_cost, total
-from inspector.analysis.cache.diagnosis import Verdict
+from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.finding import Finding, Severity
 from inspector.analysis.prices import Prices
+from inspector.model.blocks import Block
 from inspector.model.names import name_of
 from inspector.model.textdiff import excerpt
 from inspector.text import dollars, plural, short
@@ -102,15 +103,21 @@ def what_happened(verdict: Verdict) -> str:
     )
 
 
+def _place(block: Block, cwd: str | None) -> str:
+    if block.lane == "system" and not (block.id or block.name):
+        return "the system text"
+    return f"the tool {name_of(block, cwd)}" if block.kind == "tool" else name_of(block, cwd)
+
+
 def evidence_of(verdict: Verdict, cwd: str | None) -> str:
     """A sentence on where it happened, with a space before it, or nothing."""
     where = verdict.where
     if where and where.earlier and where.offset is not None:
         before, after = (excerpt(block.text, where.offset, 64) for block in (where.earlier, where.block))
-        return f' At character {where.offset} of {name_of(where.block, cwd)}, "{before}" became "{after}".'
+        return f' At character {where.offset} of {_place(where.block, cwd)}, "{before}" became "{after}".'
     if verdict.detail:
         return f" {verdict.detail}."
-    return f" The prefix breaks at {name_of(where.block, cwd)}." if where and verdict.cause != "compaction" else ""
+    return f" The prefix breaks at {_place(where.block, cwd)}." if where and verdict.cause != "compaction" else ""
 
 
 def describe(verdict: Verdict, cwd: str | None) -> str:

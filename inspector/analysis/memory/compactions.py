@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from inspector.analysis.finding import Finding
 from inspector.analysis.memory.decisions import Departure
-from inspector.analysis.stale.tracker import Copy
+from inspector.analysis.stale.copies import Copy
 from inspector.model.blocks import Block
 from inspector.model.names import name_of
 from inspector.model.trace import Thread, Turn

@@ -8,9 +8,10 @@ from bisect import bisect_left, bisect_right
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
+from inspector.analysis.stale.copies import Copy, Reason, full_path, same_but_for_spacing
 from inspector.analysis.stale.project import MISSING, Project, Unreadable
 from inspector.analysis.stale.tool_use import Excerpt, tidy
-from inspector.analysis.stale.tracker import Copy, Reason, SourceTracker, full_path, same_but_for_spacing
+from inspector.analysis.stale.tracker import SourceTracker
 from inspector.model.blocks import Source
 from inspector.model.names import name_of
 from inspector.model.trace import INDEX, Turn
