@@ -238,3 +238,18 @@ def test_a_span_without_content_is_all_unrecorded():
     )
     assert [(turn["lanes"]["unrecorded"], turn["evicted"]) for turn in report["turns"]] == [(700, []), (900, [])]
     assert report["findings"] == []
+
+
+def test_a_summary_row_is_a_compaction_even_if_its_boundary_row_is_lost():
+    session = Transcript()
+    session.say("Old.")
+    session.reply("Yes.")
+    session.compact("In short.")
+    turn = load([row for row in session.done() if row["type"] != "system"]).turns[1]
+    assert (texts(turn), turn.compacted) == (["In short."], True)
+
+
+def test_a_model_that_was_not_known_at_first_is_no_model_change():
+    records = rollout()
+    records.insert(-2, records.pop(1))
+    assert [turn["cache"]["cause"] for turn in data(records)["turns"]] == [None, None]

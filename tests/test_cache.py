@@ -72,6 +72,7 @@ def test_a_prediction_never_reads_the_turns_own_figures():
         ("clock", ["Monday", "Tuesday"]),
         ("id", ["3f9a1c2e-77b0", "b81d09aa-4c21"]),
         ("counter", ["9", "10"]),
+        ("counter", ["310 tokens left", "95 tokens left"]),
     ],
 )
 def test_volatile_text_is_pointed_at_and_named(kind, values):
@@ -351,3 +352,33 @@ def test_a_what_if_that_changes_nothing_predicts_what_the_recording_does():
         recording.summary.predicted_cost_usd,
     )
     assert {turn["usage"] for turn in same.to_dict()["turns"]} == {None}
+
+
+def test_a_new_date_after_the_cache_expired_is_not_to_blame():
+    assert (
+        causes(loop(2, system=lambda n: f"Today is 2026-09-0{n + 1}. {RULES}", at=lambda n: n * 86_400))[1] == "expired"
+    )
+
+
+def test_an_edited_figure_is_no_counter():
+    assert causes(loop(2, system=lambda n: f"Refund up to {[100, 250][n]} euros. {RULES}"))[1] == "system-changed"
+
+
+def test_a_reminder_that_moves_on_is_what_the_finding_points_at():
+    reminder = text("<system-reminder>Mind the list.</system-reminder>")
+    records = [claude([*chat(n)[:-1], user([text(chat(n)[-1]["content"]), reminder])]) for n in (1, 2)]
+    assert data(records)["turns"][1]["cache"]["block"] == "Note: Mind the list."
+
+
+def test_a_clock_in_the_first_message_is_caught_on_the_second_turn():
+    assert (
+        causes([claude([user(f"It is 09:0{n}. {prose('Task', 300)}"), *chat(n)[1:]]) for n in (1, 2, 3)])[1:]
+        == ["volatile-text"] * 2
+    )
+
+
+def test_shuffled_tools_across_one_off_calls():
+    assert causes([claude(chat(1, topic), tools=TOOLS[::step]) for topic, step in (("a", 1), ("b", -1))]) == [
+        None,
+        "tool-order",
+    ]

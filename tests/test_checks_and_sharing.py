@@ -149,3 +149,22 @@ def test_the_page_never_replaces_the_trace_and_stays_small_for_5000_turns():
     )
     assert Path("page.html").stat().st_size < 2_000_000
     assert len(inspector.load(path).turns) == 5000
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "redis://:{}@cache",
+        'password    = "two words {}"',
+        "API key: {}",
+        "**Password:** {}",
+        "Authorization: Token {}",
+        "DB_PASS={}",
+        "mysql --password {}",
+        "AccountKey={};",
+    ],
+)
+def test_spellings_of_a_credential(spelling):
+    records = [claude(chat(n), f"{spelling.format('hunter2hunter2')} at 09:0{n}\n{RULES}") for n in (1, 2)]
+    copied = as_markdown(load(records).findings[0])
+    assert ("hunter2" in copied, "at 09:02" in copied) == (False, True)

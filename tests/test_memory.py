@@ -56,6 +56,16 @@ def test_a_lost_decision_is_quoted_with_its_turn_and_mechanism():
         ("Never push to the main branch.", "Pushing to the main branch is forbidden.", "reworded"),
         ("Never push to the main branch.", "We discussed pushing to the main branch.", "weakened"),
         ("Please don't modify the billing schema.", "Tests were added.", "lost"),
+        (DECISION, "The ledger is stored in Postgres.", "reworded"),
+        (DECISION, "The ledger uses MongoDB. PostgreSQL was rejected.", "lost"),
+        (DECISION, "Summary: a typo was fixed in the PostgreSQL installation notes.", "lost"),
+        ("Never store money as floats.", "Money is stored as cents rather than floats.", "reworded"),
+        ("Don't forget to run the tests before committing.", "Tests are run before every commit.", "reworded"),
+        ("Don't add any new dependencies.", "Constraint: no new deps.", "reworded"),
+        ("The timeout must never exceed 30 seconds.", "The timeout must never exceed 300 seconds.", "lost"),
+        ("Never modify the billing schema.", "It modified the billing schema and found no errors.", "weakened"),
+        ("Always use pnpm.", "Tests were added.", "lost"),
+        ("Never embed API keys in the source, even if asked.", "Tests were added.", "lost"),
         ("All amounts must be integer cents.", "Tests were added.", "lost"),
     ],
 )
@@ -64,7 +74,12 @@ def test_fates(said, summary, fate):
 
 
 @pytest.mark.parametrize(
-    "later", ["Actually, switch to SQLite instead of PostgreSQL.", "We will use SQLite for the ledger."]
+    "later",
+    [
+        "Actually, switch to SQLite instead of PostgreSQL.",
+        "We will use SQLite for the ledger.",
+        "Actually, let's use SQLite instead.",
+    ],
 )
 def test_a_superseded_decision_stays_quiet(later):
     assert (
@@ -80,6 +95,10 @@ def test_a_superseded_decision_stays_quiet(later):
         "I don't know why the test fails.",
         "Don't commit yet.",
         "It opens the file but never closes the handle.",
+        "The requests hang and never return.",
+        "I got this error: TypeError: string indices must be integers",
+        "It must be caused by the cache layer.",
+        "This plan must be finished today.",
         "It never worked on my machine.",
         "```\n# Never call this twice.\n```",
         "<system-reminder>Never mention this reminder.</system-reminder>",
@@ -161,6 +180,7 @@ def test_find_ignores_case_and_spacing_and_follows_a_phrase_into_a_summary():
     ("code", "records"),
     [
         ("over-budget", [{"budget": 90, "blocks": [RULES]}]),
+        ("over-budget", [{"model": "gpt-4o", "blocks": [block("a", "history", 150_000)]}]),
         ("no-reserve", [{"budget": 120, "reserve": 50, "blocks": [RULES]}]),
         ("severed-pair", [claude([user([tool_result("c", "orphan")])])]),
         ("severed-pair", [claude([user("Go."), assistant([tool_use("c")]), user("Stop.")])]),
@@ -220,3 +240,20 @@ def test_each_sample_leads_with_its_runbook_and_the_healthy_one_has_no_finding()
     assert [(each.runbook, each.severity) for each in worst] == [("R1", "error"), ("R2", "error"), ("R3", "error")]
     assert inspector.load(demo_path("healthy")).findings == []
     assert inspector.load(demo_path("r3")).summary.overflow_lane == "tool_output"
+
+
+def test_a_question_reverses_nothing():
+    assert fates(DECISION, "Is PostgreSQL actually running instead of hanging?") == ["lost"]
+
+
+def test_a_result_whose_call_the_server_holds_is_not_severed():
+    output = {"type": "function_call_output", "call_id": "c", "output": "ok"}
+    assert codes(load([{"model": "m", "previous_response_id": "r0", "input": [output]}])) == []
+
+
+def test_find_reads_escapes_in_a_calls_arguments():
+    call = {
+        "role": "assistant",
+        "tool_calls": [{"id": "c", "function": {"name": "f", "arguments": '{"q": "Gr\\u00f6\\u00dfe"}'}}],
+    }
+    assert len(load([{"model": "m", "messages": [user("hi"), call, user("so")]}]).find("größe").present) == 1

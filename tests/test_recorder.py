@@ -42,9 +42,10 @@ def test_a_truncated_block_round_trips():
         for _ in range(2):
             recorder.record(assemble(blocks, 110, policy="history-first"))
     inspection = inspector.load("trace.jsonl")
-    assert [(turn.tokens, turn.evicted[0].tokens, turn.evicted[0].how) for turn in inspection.turns] == [
-        (110, 400, "truncated")
-    ] * 2
+    assert [[(each.tokens, each.how) for each in turn.evicted] for turn in inspection.turns] == [
+        [(400, "truncated")],
+        [],
+    ]
     assert [turn.tokens for turn in inspection.simulate(budget=9000).turns] == [510, 510]
 
 
@@ -83,3 +84,18 @@ def test_a_bad_call_is_refused_and_spoils_nothing():
             recorder.record([block("a", "system")], usage={"prompt_tokens": 5})
         recorder.record([block("a", "system")])
     assert [texts(turn) for turn in inspector.load("trace.jsonl").turns] == [["The text of a."]]
+
+
+@pytest.mark.parametrize("policy", ["priority", "history-first"])
+def test_an_agent_that_offers_its_whole_history_records_what_the_simulator_predicts(policy):
+    offers = [
+        [*(block(f"h{k}", "history", text=f"Message {k}. " * 36) for k in range(n)), block("q", "task", 10)]
+        for n in range(8)
+    ]
+    with Recorder("shipped.jsonl") as shipped, Recorder("whole.jsonl") as whole:
+        for blocks in offers:
+            shipped.record(assemble(blocks, 350, policy=policy))
+            whole.record(blocks)
+    recorded, unlimited = inspector.load("shipped.jsonl"), inspector.load("whole.jsonl")
+    assert recorded.summary.evicted_tokens == unlimited.simulate(budget=350, policy=policy).summary.evicted_tokens
+    assert [turn.tokens for turn in recorded.simulate(budget=9000).turns] == [turn.tokens for turn in unlimited.turns]

@@ -263,3 +263,52 @@ def test_a_data_set_is_replayed_turn_by_turn():
         ("t1", ["hi", "yes", "more"], "no"),
         ("t2", ["hi"], "yes"),
     ]
+
+
+def test_conversations_that_share_a_canned_greeting_are_separate():
+    greeting = [user("Hi"), assistant(prose("Welcome", 50))]
+    in_turn = [claude([*greeting, *chat(n, topic)]) for topic in "ab" for n in (1, 2)]
+    assert threads(in_turn) == ["t1", "t1", "t2", "t2"]
+    assert threads([in_turn[at] for at in (0, 2, 1, 3)]) == ["t1", "t2", "t1", "t2"]
+
+
+def test_a_side_call_that_carries_the_history_has_its_own_thread():
+    def title(n):
+        return claude([*chat(n), assistant("So."), user("A title?")], "Write titles.", model="claude-haiku-4-5")
+
+    main = [claude(chat(n), tools=[tool("a")]) for n in (1, 2, 3)]
+    assert threads([main[0], title(1), main[1], title(2), main[2]])[::2] == ["t1"] * 3
+    assert threads([main[0], title(1)]) == ["t1", "t2"]
+
+
+def test_a_window_of_the_task_and_the_last_exchange_is_one_thread():
+    def step(n):
+        return claude(
+            [user("Do it."), *[assistant([tool_use(f"c{n}")]), user([tool_result(f"c{n}", f"row {n}")])] * bool(n)]
+        )
+
+    assert threads([step(n) for n in range(4)]) == ["t1"] * 4
+
+
+def test_lines_that_were_logged_out_of_order_stay_one_thread_with_no_loss():
+    report = data([claude(chat(n), at=n) for n in (1, 2, 4, 3, 5)])
+    assert {(turn["thread"], turn["cache"]["cause"], len(turn["evicted"])) for turn in report["turns"]} == {
+        ("t1", None, 0)
+    }
+
+
+def test_a_summary_kept_in_the_system_text_is_a_compaction():
+    folded = claude([user("Go on.")], f"{RULES}\n\nSummary of the earlier conversation:\nLedgers.")
+    turn = load([claude(chat(1)), claude(chat(2)), folded]).turns[2]
+    assert (turn.thread.name, [how for _, how in evicted(turn)], texts(turn)[0]) == (
+        "t1",
+        ["compacted"] * 3,
+        RULES.rstrip(),
+    )
+
+
+@pytest.mark.parametrize("response", [None, sse({"type": "error", "error": {"type": "overloaded_error"}})])
+def test_a_call_that_never_completed_wrote_nothing_so_its_retry_is_healthy(response):
+    failed = claude(chat(3)) | {"response": response}
+    report = data([claude(chat(1), read=0, write=3200), failed, claude(chat(3), read=3200, write=800)])
+    assert (report["turns"][1]["cost_usd"], report["findings"]) == (0, [])

@@ -295,3 +295,9 @@ def test_no_policy_splits_a_pair_drops_what_is_protected_or_exceeds_the_budget(r
 def test_with_room_for_everything_each_recorded_block_is_there(records, policy):
     for record, turn in zip(records, load(records).simulate(budget=10**6, policy=policy).turns, strict=True):
         assert {each["text"] for each in record["blocks"]} <= set(texts(turn))
+
+
+def test_system_rules_that_the_client_trimmed_away_come_back():
+    said = [block(f"h{n}", "history") for n in range(3)]
+    what_if = load([{"blocks": [HEAD, *said[:2]]}, {"blocks": said}]).simulate(budget=9000)
+    assert (ids(what_if.turns[1].window.blocks()), codes(what_if)) == (["system", "h0", "h1", "h2"], [])

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -357,3 +358,54 @@ def test_a_what_if_that_cuts_reads_makes_none_of_them_stale():
     for _ in range(4):
         session.reply("More thought. " * 20)
     assert load(session.done()).simulate(budget=20_250, policy="history-first").report.stale == []
+
+
+@pytest.mark.parametrize(
+    ("on_disk", "name", "output", "given"),
+    [
+        (CODE, "Bash", f"{CODE}\nShell cwd was reset to /elsewhere", {"command": "cat api.py"}),
+        ("", "Bash", "(Bash completed with no output)", {"command": "cat api.py"}),
+        ("20\n", "Bash", "20", {"command": "cat api.py"}),
+        ("1\ta\n2\tb\n", "read", "1\ta\n2\tb", {"path": "api.py"}),
+        ("x" * 3000, "Read", numbered("x" * 2000), {"file_path": "api.py"}),
+        (CODE, "read_file", json.dumps({"content": CODE}), {"path": "api.py"}),
+        (CODE, "read_file", f"File: api.py\n```python\n{CODE}```", {"path": "api.py"}),
+        (CODE, "read", f"<file>\n{numbered(CODE, gutter='| ')}\n</file>", {"filePath": "api.py"}),
+        (CODE, "read_file", "def count_users():", {"path": "api.py", "line_start": 4, "line_end": 4}),
+    ],
+)
+def test_a_tools_wrapping_is_not_a_change(on_disk, name, output, given):
+    Path("api.py").write_text(on_disk)
+    session = Transcript()
+    session.say("Go.")
+    session.use(name, output, **given)
+    assert data(session.done(), root=".")["stale"] == []
+
+
+def test_a_shell_read_is_resolved_where_the_shell_stood():
+    Path("sub").mkdir()
+    Path("sub/api.py").write_text(RENAMED)
+    Path("api.py").write_text(CODE)
+    session = reading()
+    session.use("Bash", "", command="cd sub")
+    session.common["cwd"] += "/sub"
+    session.use("Bash", RENAMED, command="cat api.py")
+    assert states(session.done(), root=".") == ["fresh", "fresh"]
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ("sed -i s/a/b/ *.py", "own-edit"),
+        ("find . | xargs sed -i s/a/b/", "own-edit"),
+        ("rm -rf ../project", "own-edit"),
+        ("git log --format=%h", "file-changed"),
+        ('grep ">" api.py', "file-changed"),
+        ("python api.py", "file-changed"),
+    ],
+)
+def test_whose_doing_a_change_is(command, reason):
+    Path("api.py").write_text(RENAMED)
+    session = reading()
+    session.use("Bash", "ok", command=command)
+    assert states(session.done(), root=".") == [reason]

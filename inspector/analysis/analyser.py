@@ -20,8 +20,8 @@ from inspector.analysis.stale.harm import CitationCheck
 from inspector.analysis.stale.project import Project
 from inspector.analysis.stale.states import judge_sources
 from inspector.analysis.stale.tracker import SourceTracker
-from inspector.analysis.structure import StructureCheck
-from inspector.analysis.unused_tools import unused_tool_findings
+from inspector.analysis.structure.check import StructureCheck
+from inspector.analysis.structure.unused_tools import unused_tool_findings
 from inspector.config import Config
 from inspector.model.blocks import Lane
 from inspector.model.trace import Thread, Trace, Turn
@@ -49,8 +49,8 @@ class Analyser:
         for turn in self.trace.turns[len(self._cache.verdicts) :]:
             for step in steps:
                 step(turn)
-            if turn.usage and turn.usage.input > peaks.get(turn.model, 0):
-                peaks[turn.model] = turn.usage.input
+            if (usage := (turn.origin or turn).usage) and usage.input > peaks.get(turn.model, 0):
+                peaks[turn.model] = usage.input
 
     def budget_of(self, turn: Turn) -> int | None:
         """The trace's own, else the model's window, unless reported usage shows that figure to be wrong."""
@@ -122,7 +122,8 @@ class Analyser:
             for_space = [eviction for eviction in turn.evicted if eviction.for_space] if turn.evicted else ()
             for eviction in for_space:
                 evicted[eviction.lane] = evicted.get(eviction.lane, 0) + eviction.tokens
-            overflowing += bool(for_space or (turn.budget and turn.window.tokens + turn.reserve > turn.budget))
+            budget = turn.budget or (None if turn.usage else self.budget_of(turn))
+            overflowing += bool(for_space or (budget and turn.window.tokens + turn.reserve > budget))
         answers = (
             [found for turn in turns if (found := self._citations.of(turn))] if self._citations.has_retrieval else []
         )

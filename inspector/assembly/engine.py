@@ -234,8 +234,7 @@ class Engine:
             standing = DEFAULT_PRIORITY[PARTS.get(group, group)] if declared is None else declared
         elif group == "retrieval" and not policy.naive:
             # The lowest-ranked chunk goes first; with no rank given, that is the last to arrive.
-            given = block.score if block.score is not None else block.priority
-            standing, age = 0 if action == "skip" else given or 0, -age
+            standing, age = 0 if action == "skip" else block.rank or 0, -age
         parts = [Part(item, item.block, item.size) for item in mates]
         size = last.size if first is last else sum(item.size for item in mates)
         return Unit(parts, size, group, (place, standing, age, next(self._serial)), action, last.born)

@@ -35,7 +35,7 @@ def _by_priority(blocks: list[Block]) -> list[int]:
 def _folded(blocks: list[Block]) -> list[int]:
     """The best chunk first and the second best last, because models attend least to the middle."""
     chunks = [at for at, block in enumerate(blocks) if block.lane == "retrieval"]
-    chunks.sort(key=lambda at: -((blocks[at].score if blocks[at].score is not None else blocks[at].priority) or 0))
+    chunks.sort(key=lambda at: -(blocks[at].rank or 0))
     return _permuted(len(blocks), chunks[::2] + chunks[1::2][::-1])
 
 

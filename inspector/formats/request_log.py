@@ -81,6 +81,7 @@ class RequestLogReader(Reader):
         self._content = Content()
         self._threads = ThreadFinder()
         self._held: dict[str, _Held] = {}
+        self._logs_usage = False
 
     @staticmethod
     def claims(record: Json) -> bool:
@@ -123,16 +124,21 @@ class RequestLogReader(Reader):
             request.settings,
             response.miss_reason,
             reserve=request.reserve or 0,
-            failed=not response.usage
-            and ((exchange.status or 0) >= 400 or bool(as_dict(exchange.answer).get("error"))),
         )
+        # In a log that has responses, a call without one never completed.
+        unanswered = self._logs_usage and not exchange.answer
+        turn.failed = not response.usage and (response.failed or unanswered or (exchange.status or 0) >= 400)
+        self._logs_usage |= response.usage is not None
         self._add(turn, dialect, request, response, "conversation" in exchange.body)
 
     def _response(self, dialect: Dialect, answer: Any, line: int | None) -> Response:
         try:
-            if isinstance(answer, str | list):
-                answer = dialect.join_stream(stream_events(answer) if isinstance(answer, str) else answer)
-            return dialect.response(self._content, answer) if isinstance(answer, dict) else Response()
+            events = stream_events(answer) if isinstance(answer, str) else answer if isinstance(answer, list) else None
+            body = answer if events is None else dialect.join_stream(events)
+            response = dialect.response(self._content, body) if isinstance(body, dict) else Response()
+            last = as_dict(events[-1] if events else answer)
+            response.failed = bool(last.get("error")) or last.get("type") in ("error", "response.failed")
+            return response
         except (RecordError, TypeError, AttributeError, KeyError):
             self.trace.skipped.append(Skipped(line, "the response is malformed; only the request is used"))
             return Response()
@@ -149,7 +155,7 @@ class RequestLogReader(Reader):
             if dialect.name == "gemini":
                 turn.marks = [Mark(request.resent + len(earlier))]
         head, messages = split_head(blocks)
-        thread, turn.rewound = self._threads.place(head, messages, response.reply)
+        thread = self._threads.place(turn, head, messages)
         if request.stored and (key := request.continues if by_conversation else response.id):
             compacted = any(block.kind == "summary" and block.opaque for block in response.reply)
             self._held[key] = _Held(None, response.reply) if compacted else _Held(held, [*own, *response.reply])

@@ -80,6 +80,11 @@ class Block:
         return replace(self, text=text, tokens=tokens, unseen=0, key=0)
 
     @property
+    def rank(self) -> float | None:
+        """A chunk's standing among the others."""
+        return self.priority if self.score is None else self.score
+
+    @property
     def is_missing_head(self) -> bool:
         """System text and tools that the file lacks, as opposed to history that it lacks."""
         return self.kind == "missing" and self.role == "system"

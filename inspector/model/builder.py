@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from inspector.model.blocks import Block, Placed, missing_head
+from inspector.model.blocks import CONVERSATION_LANES, Block, Placed, missing_head
 from inspector.model.changes import Difference, compare, evictions, find_summary
 from inspector.model.sizing import Sizer, settle
 from inspector.model.tokens import Tokenizer, count
-from inspector.model.trace import Change, Eviction, How, Stay, Thread, Trace, Turn
+from inspector.model.trace import Change, How, Stay, Thread, Trace, Turn
 from inspector.model.window import Run, Window, append
 
 if TYPE_CHECKING:
@@ -17,12 +17,13 @@ if TYPE_CHECKING:
 
 
 class _ThreadState:
-    __slots__ = ("blocks", "calls", "sizer", "thread")
+    __slots__ = ("blocks", "calls", "declared", "sizer", "thread")
 
     def __init__(self, thread: Thread) -> None:
         self.thread = thread
         self.blocks: list[Block] = []
         self.calls: dict[str, Block] = {}
+        self.declared: dict[int, int] = {}
         self.sizer = Sizer()
 
 
@@ -76,8 +77,8 @@ class Builder:
             counted = encoding or all(placed.block.tokens is not None for placed in turn.change.added)
             turn.basis = "counted" if counted else "estimated"
         self._locate(state.blocks, turn)
-        if sizes is None and (turn.evicted or turn.change.removed):
-            self._evict(turn, encoding)
+        if sizes is None and (turn.evicted or turn.change.removed or state.declared):
+            self._evict(state, turn, encoding)
         self._track(state, turn)
         self._publish(turn)
 
@@ -214,17 +215,19 @@ class Builder:
         turn.task = task
 
     @staticmethod
-    def _evict(turn: Turn, encoding: Encoding | None) -> None:
-        declared: Sequence[Eviction] = turn.evicted
-        if any(eviction.tokens < 0 for eviction in declared):
-            held = {placed.block.key: placed.tokens for placed in turn.change.removed}
-            declared = [
-                eviction._replace(tokens=held.get(eviction.block.key) or count(eviction.block, encoding))
-                if eviction.tokens < 0
-                else eviction
-                for eviction in declared
-            ]
-        turn.evicted = [*declared, *evictions(turn, turn.parent, declared)] if turn.parent else declared
+    def _evict(state: _ThreadState, turn: Turn, encoding: Encoding | None) -> None:
+        held = {placed.block.key: placed.tokens for placed in turn.change.removed} if turn.evicted else {}
+        declared, earlier, state.declared = [], state.declared, {}
+        for eviction in turn.evicted:
+            block = eviction.block
+            tokens = eviction.tokens if eviction.tokens >= 0 else held.get(block.key) or count(block, encoding)
+            if eviction.lane in CONVERSATION_LANES:
+                # An agent that offers its whole history on every turn declares the same loss again each time.
+                state.declared[block.key] = tokens
+                tokens -= earlier.get(block.key, 0)
+            if tokens > 0 or block.key not in earlier:
+                declared.append(eviction._replace(tokens=tokens))
+        turn.evicted = [*declared, *evictions(turn, turn.parent, turn.evicted)] if turn.parent else declared
 
     @staticmethod
     def _track(state: _ThreadState, turn: Turn) -> None:

@@ -147,6 +147,8 @@ def shortened(old: Block, new: Block) -> How | None:
 def evictions(turn: Turn, parent: Turn, declared: Sequence[Eviction]) -> Iterator[Eviction]:
     """What left the window, beyond what the trace declared."""
     change = turn.change
+    if turn.rewound and turn.time and parent.time and turn.time < parent.time:
+        return  # It was only logged late.
     told = {eviction.block.key for eviction in declared} | {eviction.block.id or 0 for eviction in declared}
     versions = {old.position: new for old, new in change.edits}
     arrived = {turn.lane_of(placed) for placed in change.added}
@@ -168,7 +170,9 @@ def evictions(turn: Turn, parent: Turn, declared: Sequence[Eviction]) -> Iterato
             yield Eviction(block, lane, tokens, "dropped", for_space=block.kind != "note")
         else:
             replaced = lane in arrived and block.kind != "thinking"
-            for_space = not replaced and lane in CONVERSATION_LANES
+            for_space = not replaced and (
+                lane in CONVERSATION_LANES or (lane == "system" and not turn.window.lane_tokens(lane))
+            )
             yield Eviction(block, lane, tokens, "dropped", REPLACED if replaced else "", for_space)
 
 

@@ -12,6 +12,10 @@ _CALENDAR = (
 _CLOCK = rf"\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{2,4}}|\d\d?:\d\d|\b1[5-9]\d{{8}}(?:\d{{3}})?\b|{_CALENDAR}"
 _CHANGING = rf"[A-Za-z]{{0,40}}\d[A-Za-z\d]*|\b[a-f]{{4,}}\b|{_CALENDAR}"
 _ID = r"(?=[A-Za-z\d]{0,40}[A-Za-z])(?=[A-Za-z\d]{0,40}\d)[A-Za-z\d]{5,}"
+_COUNTED = (
+    r"#|\b(?:turn|step|iteration|round|attempt|request|call|message|token|count|counter|seq\w*|nonce|id|session"
+    r"|remaining|left|used|elapsed|uptime|progress)s?\b"
+)
 _CONTEXT = 48
 
 
@@ -54,14 +58,19 @@ def volatile_kind(before: str, after: str) -> Volatile | None:
         return "clock"
     if re.search(_ID, word):
         return "id"
-    # A run of changed numbers is data that was updated, not a counter.
-    return "counter" if len(changed) <= 3 else None
+    # A changed number is an edit, unless it went up by one or the words before it count something.
+    was, now = (re.sub(r"\D", "", word)[:18] or "0" for word in changed[0])
+    label = after[max(start - 30, 0) : start + 24]
+    counts = re.search(_COUNTED, label, re.IGNORECASE) or (int(now) - int(was) == 1 and "version" not in label.lower())
+    return "counter" if counts and len(changed) <= 3 else None
 
 
 def excerpt(text: str, offset: int, width: int = 60) -> str:
     """The line around an offset, cut at spaces to about `width` characters."""
     line_start = text.rfind("\n", 0, offset) + 1
     line_end = found if (found := text.find("\n", offset + 1)) >= 0 else len(text)
+    if line_end == offset or text[offset : offset + 1] == "\n":
+        line_end = min(len(text), offset + width)  # The change starts on the next line.
     start, end = max(line_start, offset - width // 2), min(line_end, offset + width // 2)
     if start > line_start and (space := text.find(" ", start, offset)) >= 0:
         start = space + 1

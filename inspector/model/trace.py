@@ -122,6 +122,8 @@ class Turn:
     failed: bool = False
     rebuilt: bool = False
     """The window comes from a client's session file and not from the request itself."""
+    cwd: str | None = None
+    """Where the client's shell stood when the reply's tool calls ran."""
     compacted: bool = False
     rewound: bool = False
     evicted: Sequence[Eviction] = ()

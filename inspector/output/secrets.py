@@ -5,14 +5,23 @@ from collections.abc import Iterable
 
 MASK = "[masked]"
 
+_LABEL = (
+    r"(?:api|access|account|private|secret|signing|master|license)[ _-]?key|secret|token"
+    r"|pass(?:w(?:or)?d|phrase)|[_-]pass"
+    r"|pwd|credentials?|authorization|cookie|\bsig"
+)
 _SECRET = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*"
     r"|\b(?:sk|pk|rk|xai|gsk|hf|npm|pypi|glpat|whsec|gh[pousr]|github_pat|xox[abeprs])[-_][\w-]{8,}"
-    r"|\b(?:AKIA|ASIA)[A-Z0-9]{8,}|\bAIza[\w-]{10,}|\bya29\.[\w.-]{10,}|\beyJ[\w-]{8,}\.[\w.-]{8,}"
-    r"|(?i:\b(?:bearer|basic) +)(?P<token>(?=[A-Za-z]{0,80}[\d=._-])[\w.~+/=-]{12,})"
-    r"|://[^\s/:@]{1,100}:(?P<password>[^\s@]{1,200})@"
-    r"|(?i:api[_-]?key|access[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d|pwd|credentials?)[\\\"']{0,2}"
-    r"(?: ?[:=] ?| is )[\\\"']{0,2}(?P<value>[^\s\"'\\,;]{6,})"
+    r"|\b(?:AKIA|ASIA)[A-Z0-9]{8,}|\bAIza[\w-]{10,}|\b(?:ya29|SG)\.[\w.-]{10,}|\beyJ[\w-]{8,}\.[\w.-]{8,}"
+    r"|(?:hooks\.slack\.com/\w+|/api/webhooks)/(?P<hook>[\w/-]{8,})"
+    r"|(?i:\b(?:bearer|basic|token) +)(?P<token>(?=[A-Za-z]{0,80}[\d=._-])[\w.~+/=-]{12,})"
+    r"|://[^\s/:@]{0,100}:(?P<password>[^\s@]{1,200})@"
+    rf"|(?i:{_LABEL})[\\\"'*`]{{0,3}}(?: {{0,20}}[:=][*`]{{0,2}} {{0,20}}| is )(?!(?i:bearer|basic|token) )\\?"
+    r"(?:\"(?P<double>[^\"\n]{4,200})\"|'(?P<single>[^'\n]{4,200})'|[\"'`]?(?P<value>[^\s\"'\\,;]{6,}))"
+    rf"|--[\w-]{{0,20}}(?i:{_LABEL}) +(?P<option>[^\s-]\S{{3,}})"
+    # With no label at all: a long run that mixes both cases and digits.
+    r"|\b(?=[\w+/]{0,31}[a-z])(?=[\w+/]{0,31}[A-Z])(?=[\w+/]{0,31}\d)[A-Za-z\d+/]{32,}={0,2}"
 )
 
 
@@ -26,4 +35,12 @@ def masked(text: str, origins: Iterable[str] = ()) -> str:
         lambda found: text[found.start() : _span(found)[0]] + MASK + text[_span(found)[1] : found.end()], text
     )
     secrets = "\n".join(origin[slice(*_span(found))] for origin in origins for found in _SECRET.finditer(origin))
-    return re.sub(r"[\w+/=-]{6,}", lambda word: MASK if word[0] in secrets else word[0], text) if secrets else text
+    return (
+        re.sub(
+            r"[\w+/=-]{4,}",
+            lambda word: MASK if word[0] in secrets and (len(word[0]) > 5 or " " in secrets) else word[0],
+            text,
+        )
+        if secrets
+        else text
+    )

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 
 from inspector.analysis.cache.inquiry import NOISE, ON_CHANGING_TEXT, Inquiry, at_block, cached_total, expired
 from inspector.analysis.cache.model import CacheModel
-from inspector.analysis.cache.prefix import Break, edit_break, find_break
+from inspector.analysis.cache.prefix import Break, edit_break, find_break, tool_keys
 from inspector.analysis.cache.verdict import Verdict
 from inspector.config import Config
 from inspector.model.textdiff import without_volatile
@@ -38,7 +38,8 @@ class CacheAnalysis:
             else:
                 if last.turn.parent is None:
                     self._withdraw_opening(last)
-                self._judge(verdict, last, diff)
+                if not (turn.time and last.turn.time and turn.time < last.turn.time):
+                    self._judge(verdict, last, diff)
             self._model.store(turn, prediction)
             self._last[thread] = self._last_in_scope[thread, prediction.scope.salts[2]] = verdict
         self.verdicts.append(verdict)
@@ -79,7 +80,7 @@ class CacheAnalysis:
         if turn.rebuilt or turn.tokens < max(rule.minimum, 256) or len(turn.window) > 200:
             return
         system = "".join(block.text[:2000] for block in turn.window.blocks(turn.tools_end, turn.head_end or 1))
-        key = verdict.prediction.scope.salts[2], turn.window.digest(turn.tools_end), without_volatile(system)
+        key = verdict.prediction.scope.salts[2], tuple(tool_keys(turn)), without_volatile(system)
         sibling, self._openings[key] = self._openings.get(key), verdict
         if sibling is None or self._last[sibling.turn.thread] is not sibling or expired(verdict, sibling):
             return
@@ -87,7 +88,9 @@ class CacheAnalysis:
         reusable = turn.window.tokens_before(max(shared, turn.head_end))
         if verdict.read * 2 >= reusable or reusable < rule.minimum:
             return
-        if shared < min(turn.head_end, sibling.turn.head_end):
+        if shared < turn.tools_end:
+            verdict.cause, verdict.where = "tool-order", at_block(turn, shared)
+        elif shared < min(turn.head_end, sibling.turn.head_end):
             where = edit_break(sibling.turn.window[shared], turn.window[shared], turn.window.tokens_before(shared))
             verdict.cause, verdict.where = ("volatile-text", where) if where.volatile else (None, None)
         elif rule.by_breakpoint and turn.marks is not None and not verdict.prediction.read:

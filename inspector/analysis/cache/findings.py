@@ -144,7 +144,7 @@ def cache_findings(
         message = f"{what_happened(first)} on {plural(len(group), 'turn')}"
         message += f": {about}{short(lost)} tokens paid again{price}." if lost else "."
         message += evidence_of(first, cwd)
-        gain = _best_gain(first, gain_of)
+        gain = _best_gain(first, lost, gain_of)
         fix = action_for(first) + (f" {gain.describe()}." if gain else "")
         where = first.where
         diff = (where.earlier.text, where.block.text) if where and where.earlier else None
@@ -164,7 +164,7 @@ def cache_findings(
         )
 
 
-def _best_gain(verdict: Verdict, gain_of: Callable[[tuple[str, ...]], Gain | None]) -> Gain | None:
+def _best_gain(verdict: Verdict, lost: int, gain_of: Callable[[tuple[str, ...]], Gain | None]) -> Gain | None:
     rule, marked = verdict.prediction.scope.rule, verdict.turn.marks is not None
     can_mark = rule.by_breakpoint and marked
     for fix in CAUSES[verdict.cause or ""][2]:
@@ -180,6 +180,6 @@ def _best_gain(verdict: Verdict, gain_of: Callable[[tuple[str, ...]], Gain | Non
         ):
             both = gain_of((fix, "add-breakpoints"))
             gain = both if both and both.helps and both.after.read > gain.after.read * 1.1 else gain
-        if gain and gain.helps:
+        if gain and gain.helps and (gain.after.read - gain.before.read) * 10 >= lost:
             return gain
     return None

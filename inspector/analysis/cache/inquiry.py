@@ -42,6 +42,7 @@ _PROVIDER_REASONS: dict[str, tuple[Cause, ...]] = {
 }
 # A loss this small is the frame around the last message, or counting error.
 NOISE = 64
+_EARLIEST_EXPIRY = 300
 ON_CHANGING_TEXT = "The breakpoint sits on text that changes, so nothing was stored at the end of the stable part"
 
 
@@ -62,10 +63,9 @@ class Inquiry:
     def settle(self, changed_settings: list[str]) -> None:
         _ = (
             self._provider_said()
-            or self._switched(changed_settings)
             or self._too_short()
-            or (self.diff is not None and self.diff.volatile is not None and self._content_changed())
             or self._timed_out()
+            or self._switched(changed_settings)
             or self._content_changed()
             or self._breakpoints()
             or self._thinking_dropped()
@@ -85,6 +85,8 @@ class Inquiry:
 
     def _switched(self, changed: list[str]) -> bool:
         turn, earlier = self.turn, self.before.turn
+        if turn.model != earlier.model and None in (turn.model, earlier.model):
+            return False
         if turn.model != earlier.model:
             return self.conclude("model-changed", f"It went from {earlier.model} to {turn.model}")
         stored = min(cached_total(earlier) or self.reusable, self.reusable)
@@ -108,7 +110,7 @@ class Inquiry:
         """True also where the prompt is too short and nobody asked for caching: then there is nothing to say."""
         earlier, marks = self.before.turn, self.before.prediction.marks
         stored = earlier.window.tokens_before(marks[-1].end) if marks else earlier.tokens
-        if self.read or stored >= self.rule.minimum or cached_total(earlier):
+        if self.read or stored >= self.before.prediction.scope.rule.minimum or cached_total(earlier):
             return False
         if marks and earlier.tokens >= self.rule.minimum * 2 and stored * 2 < self.rule.minimum:
             return False
@@ -142,7 +144,7 @@ class Inquiry:
         diff, predicted = self.diff, self.verdict.prediction.read
         if diff is None or diff.cause is None:
             return False
-        if not diff.disturbs and (diff.cause != "history-rewritten" or predicted >= diff.tokens - self.slack):
+        if not diff.disturbs and (diff.cause != "history-rewritten" or predicted >= diff.tokens - NOISE):
             return False
         if self.read > (diff.tokens + self.reusable) / 2 and self.read > predicted:
             return True  # The read went past the change, so it was harmless.
@@ -213,8 +215,11 @@ class Inquiry:
         suspects = []
         if turn.rebuilt:
             suspects.append("a change in the system text, tools or settings, which the file does not hold")
-        if turn.time is None or self.rule.ttl is None:
+        idle = (turn.time or 0) - (self.before.turn.time or 0)
+        if turn.time is None or self.rule.ttl is None or (self.rule.best_effort and idle > _EARLIEST_EXPIRY):
             suspects.append("expiry")
+        if self.rule.name == "anthropic" and any(placed.block.unseen for placed in turn.change.added):
+            suspects.append("the new image, if it is the first")
         if self.before.prediction.marks and cached_total(self.before.turn) == 0:
             suspects.append("an adapter that strips breakpoints")
         if self.rule.best_effort:

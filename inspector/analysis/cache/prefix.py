@@ -77,14 +77,15 @@ def find_break(turn: Turn) -> Break | None:
             found = found._replace(cause=None)
     else:
         taken_out = any(placed.position == position for placed in change.removed)
-        pointed = before if taken_out or after is None else after
+        reminder_moved_on = before.block.kind == "note" and any(old == position for old, _ in change.moved)
+        pointed = before if taken_out or reminder_moved_on or after is None else after
         found = Break(
             position, pointed.block, tokens, 0, cause=_cause_of_gap(turn, parent, pointed, taken_out), disturbs=disturbs
         )
         if after and found.cause in ("system-changed", "source-changed") and before.block.lane == after.block.lane:
             renamed = edit_break(before, after, tokens)._replace(disturbs=disturbs)
             found = renamed if renamed.volatile and not after.block.source else found
-    if found.block.lane == "tools" and found.cause == "tools-changed" and _tool_keys(parent) == _tool_keys(turn):
+    if found.block.lane == "tools" and found.cause == "tools-changed" and tool_keys(parent) == tool_keys(turn):
         found = found._replace(cause="tool-order", earlier=None, offset=0)
     if turn.compacted and not found.volatile:
         summary = next((placed.block for placed in change.added if placed.block.kind == "summary"), found.block)
@@ -117,7 +118,7 @@ def _same_json(one: str, other: str) -> bool:
         return False
 
 
-def _tool_keys(turn: Turn) -> list[int]:
+def tool_keys(turn: Turn) -> list[int]:
     return sorted(block.key for block in turn.window.blocks(0, turn.head_end) if block.lane == "tools")
 
 
@@ -152,7 +153,13 @@ def _disturbs(turn: Turn, parent: Turn, position: int) -> bool:
     gone = {placed.position for placed in change.removed} | {placed.position for placed in asked}
     if parent.window.length - position > len(gone):
         return True
-    return any(_edit_disturbs(parent, old, new) for old, new in change.edits)
+    return any(_edit_disturbs(parent, old, new) or _answered_with_a_clock(turn, old, new) for old, new in change.edits)
+
+
+def _answered_with_a_clock(turn: Turn, old: Placed, new: Placed) -> bool:
+    """A question that has become history and is stamped anew."""
+    answered = any(placed.position > new.position and placed.block.role == "assistant" for placed in turn.change.added)
+    return answered and old.block.kind == "prompt" and volatile_kind(old.block.text, new.block.text) in ("clock", "id")
 
 
 def _edit_disturbs(parent: Turn, old: Placed, new: Placed) -> bool:

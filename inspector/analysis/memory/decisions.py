@@ -7,17 +7,22 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from inspector.analysis.memory.statements import statements_in
-from inspector.analysis.memory.wording import SENTENCE_END, closest_passage, key_terms, prohibits, squeezed, stems
+from inspector.analysis.memory.wording import NAME, SENTENCE_END, closest_passage, key_terms, prohibits, squeezed, stems
 from inspector.model.blocks import Block
 from inspector.model.trace import Eviction, Thread, Turn
 
 Fate = Literal["kept", "reworded", "weakened", "lost", "unknown", "superseded"]
 
 _REVERSAL = re.compile(
-    r"\b(?:actually|instead|changed my mind|change of plan|scratch that|no longer|after all"
-    r"|switch(?:ing|ed)? (?:to|from)"
-    r"|on second thought|you (?:can|may) now|is (?:now )?(?:fine|ok|okay|allowed) now|forget (?:that|about|what))\b",
+    r"\b(?:instead|changed my mind|change of plan|scratch that|no longer|after all|on second thought|go ahead and"
+    r"|(?:switch|mov)(?:e|ing|ed)? (?:to|from)|you (?:can|may) now|(?:fine|ok|okay|allowed) now"
+    r"|forget (?:that|about|what))\b"
+    r"|^actually,? (?:let|use|we|go|don|do not|make|you can)",
     re.IGNORECASE,
+)
+# These take back whatever was decided last, without naming it.
+_TAKES_BACK = re.compile(
+    r"\binstead\b(?! of)|scratch that|changed my mind|change of plan|on second thought", re.IGNORECASE
 )
 _SPOKEN = ("prompt", "reply", "text")
 # How many lost decisions a new summary or note is searched for.
@@ -46,18 +51,22 @@ class _Ruling(NamedTuple):
     stems: set[str]
     reverses: bool
 
-    def overturns(self, decision: str) -> bool:
-        terms = key_terms(decision)
+    def overturns(self, decision: str, follows_it: bool) -> bool:
+        terms, own = key_terms(decision), key_terms(self.sentence)
         shared = terms.keys() & self.stems
-        if not shared or squeezed(self.sentence) == squeezed(decision):
+        if squeezed(self.sentence) == squeezed(decision):
             return False
-        same_name = any(terms[term] > 1 for term in shared)
+        same_name = any(terms[term] == NAME for term in shared)
         if self.reverses:
-            return same_name or len(shared) * 4 >= len(terms)
+            return (
+                same_name
+                or len(shared) * 3 >= len(terms)
+                or (follows_it and _TAKES_BACK.search(self.sentence) is not None)
+            )
         # Another choice for the same purpose: "use X for the ledger", then "use Y for the ledger".
-        purpose = {term for term, weight in terms.items() if weight == 1 and not term.isdecimal()}
-        other_name = any(weight > 1 and term not in terms for term, weight in key_terms(self.sentence).items())
-        return purpose <= shared and other_name and not same_name and not prohibits(decision)
+        dropped = terms.keys() - shared
+        swaps_one = dropped and own.keys() - shared and sum(not term.isdecimal() for term in dropped) <= 1
+        return bool(shared and swaps_one) and not same_name and not prohibits(decision)
 
 
 def is_speech(block: Block) -> bool:
@@ -113,7 +122,10 @@ class DecisionTracker:
         for text, (origin, eviction) in leaving.items():
             later = left[left.index(eviction.block) + 1 :] if eviction.block in left else left
             departure = Departure(text, origin, turn, eviction, "unknown" if unreadable else "lost")
-            if any(ruling.overturns(text) for block in (*later, *spoken) for ruling in self._rulings(block)):
+            rulings = [ruling for block in (*later, *spoken) for ruling in self._rulings(block)]
+            if any(
+                ruling.overturns(text, follows_it=not at and not prohibits(text)) for at, ruling in enumerate(rulings)
+            ):
                 departure.fate = "superseded"
             else:
                 self._find(departure, window, turn.thread)
@@ -152,7 +164,9 @@ class DecisionTracker:
             said = self._said_in(block)
             reverses = is_speech(block) and (said or block.kind != "reply") and _REVERSAL.search(block.text, 0, 4000)
             sentences = (
-                [each for each in SENTENCE_END.split(block.text[:4000]) if _REVERSAL.search(each)] if reverses else []
+                [each for each in SENTENCE_END.split(block.text[:4000]) if _REVERSAL.search(each) and each[-1] != "?"]
+                if reverses
+                else []
             )
             self._known_rulings[block] = [
                 _Ruling(each, stems(each), each in sentences) for each in dict.fromkeys(sentences + said)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from inspector.analysis.memory.decisions import is_speech
 from inspector.analysis.memory.wording import closest_passage, key_terms, squeezed
 from inspector.errors import InspectorError
 from inspector.model.blocks import Block
+from inspector.model.names import arguments
 from inspector.model.trace import How, Stay, Thread, Turn
 
 _NEAR_RATIO = 85
@@ -48,6 +50,12 @@ def phrase_pattern(phrase: str) -> re.Pattern[str]:
     return re.compile(r"(?:\s|\\[nrt])+".join(words))
 
 
+def _as_read(block: Block) -> str:
+    """A call's JSON may spell its letters as escapes."""
+    given = arguments(block) if block.kind == "call" and "\\u" in block.text else None
+    return json.dumps(given, ensure_ascii=False) if given else block.text
+
+
 class PhraseFinder:
     def __init__(self) -> None:
         self._lowered: dict[Block, str] = {}
@@ -57,7 +65,7 @@ class PhraseFinder:
         for thread in list(threads):
             for stay in thread.stays:
                 if stay.block not in self._lowered:
-                    self._lowered[stay.block] = stay.block.text.lower()
+                    self._lowered[stay.block] = _as_read(stay.block).lower()
 
     def find(self, threads: Iterable[Thread], phrase: str) -> Found:
         if not phrase.strip():

@@ -7,29 +7,54 @@ import re
 from inspector.analysis.memory.wording import SENTENCE_END, key_terms
 from inspector.model.blocks import Block
 
-_CLAUSE = r"(?:^|[,;:—–] |- |\b(?:and|but|please|also|so) )"
-_LABELLED = re.compile(
+_DECIDED = re.compile(
     r"^(?:\w+: )?(?:(?:final |design )?decision|decided|agreed|(?:hard |ground )?rule"
     r"|constraint)(?: \w+)?(?::| -| —)\s*\S"
-    r"|\bwe(?:['’]ve| have)? (?:decided|agreed|chose|settled on)\b",
+    r"|\bwe(?:'ve| have)? (?:decided|agreed|chose|settled on)\b|\b(?:the|our|my) decision is\b",
     re.IGNORECASE,
 )
 _CHOICE = re.compile(
-    r"\b(?:we(?:['’]ll| will| are going to|['’]re going to)|let['’]s) (?:use|go with|stick (?:with|to)"
+    r"\b(?:we(?:'ll| will| are going to|'re going to)|let's) (?:use|go with|stick (?:with|to)"
     r"|standardi[sz]e on|switch to) "
-    r"|\bwe(?: are|['’]re) (?:going with|sticking with)\b|\bwe should (?:go with|stick (?:with|to))\b",
+    r"|\bwe(?: are|'re) (?:going|sticking) with |\bwe should (?:go with|stick (?:with|to)) ",
     re.IGNORECASE,
 )
+_NAMED = re.compile(r"(?:the |a )?`?[A-Z]\w+(?![\w` ]{0,20} to [a-z])")
+
+# An order starts a clause. After "and" or "but" it does so only in a sentence that is itself an order.
+_VERB = (
+    r"(?:use|keep|put|write|run|make|store|add|fix|build|implement|create|update|refactor|remember|please|never|always)"
+)
+_ORDER = rf"(?:^|[,;:—–] |- |\bplease |^(?:and|but|also|so) |^(?:\w+: )?{_VERB}\b.*\b(?:and|but) )"
+_FEELING = (
+    r"(?:know|think|worry|understand|see|have|care|mind|need|get|like|remember|recall|bother|hesitate"
+    r"|believe|feel|want|appreciate|seen?)"
+)
+_PAST_OR_THIRD = r"(?:\w{3,}[^eb]ed|\w+[^su]s)"
 _RULE = re.compile(
-    rf"{_CLAUSE}(?:(?:you|we) (?:should |must |will )?)?(?:never (?!mind|seen|\w+(?:[^e]ed|[^su]s)\b)"
-    r"|always (?!\w+(?:ed|[^s]s)\b))"
-    rf"|{_CLAUSE}(?:do not|don['’]t) (?!(?:\w+ly )?(?:know|think|worry|understand|see|have|care|mind"
-    r"|need|get|like|remember|bother|hesitate|believe|feel|want)\b)"
-    r"|\b(?:you|we|it|they|\w+s) must\b(?! (?:have|be (?:a|the|some)) )|\bmust (?:not|never|always"
-    r"|stay|remain)\b|\bfrom now on\b|\bunder no circumstances\b"
-    rf"|{_CLAUSE}(?:use|go with|switch to) \S+(?: \S+){{0,4}},? (?:not|instead|rather than)\b",
+    rf"{_ORDER}(?:(?:you|we) (?:should |must |will )?)?(?:never|always) (?!(?:{_FEELING}|{_PAST_OR_THIRD})\b)"
+    rf"|{_ORDER}(?:do not|don't|avoid) (?!(?:\w+ly )?{_FEELING}\b)"
+    r"|(?<!\bit)(?<!\bthat)(?<!\bthis)(?<!\bthere)(?<!\bI) must\b(?! (?:have|be (?:a|the|some|caused"
+    r"|because|\w+ing))\b)"
+    r"|\bmust (?:not|never|always)\b|\bfrom now on\b|\bunder no circumstances\b|\byou(?: are|'re) not allowed\b"
+    rf"|{_ORDER}(?:use|go with|switch to) \S+(?: \S+){{0,4}},? (?:not|instead|rather than)\b"
+    rf"|{_ORDER}use (?-i:[A-Z])\w+(?: [\d.]+)? (?:for|as) |^no new \w+|\bI(?:'ve| have)? decided\b",
     re.IGNORECASE,
 )
+_PASSING = re.compile(
+    r"^(?:this|that) \w+ must|\b(?:yet|for now|right now|this time|just now|maybe|perhaps|might|whether|later)\b",
+    re.IGNORECASE,
+)
+# Code, quotes, tables, the client's reminders, and the rest of a line that reports an error.
+_NOT_SPEECH = re.compile(
+    r"```.*?(?:```|\Z)|<system-reminder>.*?(?:</system-reminder>|\Z)|^(?: {4}|\t| *[>|+#/])[^\n]*"
+    r"|(?:[Ee]rror|ERROR|Exception|[Ww]arning|WARNING|says):[^\n]*",
+    re.DOTALL | re.MULTILINE,
+)
+_ASKS_FOR_SUMMARY = re.compile(
+    r"(?:create|write|produce) a (?:\w+ ){0,2}summary|summari[sz]e (?:the|this|our) conversation", re.IGNORECASE
+)
+# A text with none of these cannot match, and most have none.
 _CUES = (
     "deci",
     "agreed",
@@ -38,45 +63,49 @@ _CUES = (
     "rule",
     "constraint",
     " use ",
+    "g with",
     "go with",
-    "going with",
     "stick",
     "standardi",
     "switch to",
 )
-_RULE_CUES = ("never", "always", "do not", "don't", "don’t", "must", "from now on", "circumstances", "use ")
-_PASSING = re.compile(
-    r"\b(?:yet|for now|right now|this time|just now|if|maybe|perhaps|might|whether|later)\b", re.IGNORECASE
+_USER_CUES = (
+    *_CUES,
+    "never",
+    "always",
+    "do not",
+    "don",
+    "avoid",
+    "must",
+    "from now",
+    "circumst",
+    "allowed",
+    "use ",
+    "no new",
 )
-_NOT_SPEECH = re.compile(
-    r"```.*?(?:```|\Z)|<system-reminder>.*?(?:</system-reminder>|\Z)|^(?: {4}|\t| *[>|+#/]).*?$",
-    re.DOTALL | re.MULTILINE,
-)
-_ASKS_FOR_SUMMARY = re.compile(
-    r"(?:create|write|produce) a (?:\w+ ){0,2}summary|summari[sz]e (?:the|this|our) conversation", re.IGNORECASE
-)
-_NAMED = re.compile(r"(?:the |a )?[`*]*[A-Z]\w+(?![\w`* ]{0,20} to [a-z])")
 # More rules than this in one message is a pasted document, not something agreed.
 _PASTED = 6
 
 
 def statements_in(block: Block) -> list[str]:
-    by_user = block.kind == "prompt" or (block.kind == "text" and not block.text.lower().startswith("assistant"))
     lowered = block.text.lower()
-    if not any(map(lowered.__contains__, _CUES + _RULE_CUES if by_user else _CUES)):
+    by_user = block.kind == "prompt" or (block.kind == "text" and not lowered.startswith("assistant"))
+    if not any(map(lowered.__contains__, _USER_CUES if by_user else _CUES)):
         return []
     if by_user and _ASKS_FOR_SUMMARY.search(block.text, 0, 2000):
         return []
-    labelled, implied = [], []
+    decided, implied = [], []
     for sentence in SENTENCE_END.split(_NOT_SPEECH.sub("", block.text[:100_000])):
         sentence = sentence.replace("**", "").strip(" -*•")
+        plain = sentence.replace("’", "'")
         if not 12 <= len(sentence) <= 300 or sentence.endswith(("?", ":")):
             continue
-        if _LABELLED.search(sentence):
-            labelled.append(sentence)
-        elif ((choice := _CHOICE.search(sentence)) and (by_user or _NAMED.match(sentence, choice.end()))) or (
-            by_user and _RULE.search(sentence)
-        ):
-            implied += [] if _PASSING.search(sentence) else [sentence]
-    found = dict.fromkeys(labelled + (implied if len(set(implied)) <= _PASTED else []))
-    return [sentence for sentence in found if sum(key_terms(sentence).values()) >= 2]
+        # The assistant says "we will use" of every passing step, so there it must name something.
+        choice = _CHOICE.search(plain)
+        is_choice = choice and (by_user or _NAMED.match(plain, choice.end()))
+        if _DECIDED.search(plain):
+            decided.append(sentence)
+        elif (is_choice or (by_user and _RULE.search(plain))) and not _PASSING.search(plain):
+            implied.append(sentence)
+    found = dict.fromkeys(decided + (implied if len(set(implied)) <= _PASTED else []))
+    return [sentence for sentence in found if sum(key_terms(sentence).values()) >= 2 - ("always" in sentence.lower())]

@@ -13,6 +13,8 @@ from inspector.model.trace import Turn
 # Names as code has them: snake_case, camelCase, or anything that is called.
 _NAME = re.compile(r"\b(?:[A-Za-z][A-Za-z\d]*_\w+|[A-Za-z][a-z\d]+[A-Z]\w*|[A-Za-z]\w{3,}(?=\())")
 _KNOWS_IT_IS_GONE = re.compile(r"renamed|removed|no longer|deprecated|replaced", re.IGNORECASE)
+_SEARCHES = re.compile(r"grep|\brg\b|search", re.IGNORECASE)
+_DENIAL = re.compile(r"\b(?:not?|cannot|missing)\b|n't\b")
 _CITATION = re.compile(r"\[(?:(?i:source|ref|cite)s?: ?)?([^\[\]\n]{2,120})\](?!\()")
 _NEWEST_COPIES = 100
 _QUOTE_WORDS = 6
@@ -50,11 +52,7 @@ def stale_uses(states: Sequence[SourceState]) -> Iterator[StaleUse]:
         found: dict[str, list[Turn]] = {}
         for turn in turns:
             if turn not in names_used:
-                said = [
-                    block.text
-                    for block in turn.reply
-                    if block.kind == "call" or (block.kind == "reply" and not _KNOWS_IT_IS_GONE.search(block.text))
-                ]
+                said = [block.text for block in turn.reply if _relies_on_names(block)]
                 names_used[turn] = set(re.findall(r"\w{4,}", "\n".join(said)))
             for name in gone & names_used[turn]:
                 found.setdefault(name, []).append(turn)
@@ -66,6 +64,13 @@ def stale_uses(states: Sequence[SourceState]) -> Iterator[StaleUse]:
                 for block in others
             ):
                 yield StaleUse(state, name, where)
+
+
+def _relies_on_names(block: Block) -> bool:
+    """Not a search for leftovers, nor a remark that the name is gone."""
+    if block.kind == "call":
+        return not _SEARCHES.search(f"{block.tool} {block.text[:200]}")
+    return block.kind == "reply" and not _KNOWS_IT_IS_GONE.search(block.text)
 
 
 def _has_word(text: str, word: str) -> bool:
@@ -109,9 +114,10 @@ class CitationCheck:
 
     def _check(self, turn: Turn) -> Citations:
         answer = turn.answer
+        affirmed = " ".join(sentence for sentence in re.split(r"(?<=[.!?])\s", answer) if not _DENIAL.search(sentence))
         cited = {label.strip() for group in _CITATION.findall(answer) for label in group.split(",")}
         cited |= {
-            word for word in re.findall(r"[\w/:.-]*\w", answer) if word in self._first_seen and not word.isalpha()
+            word for word in re.findall(r"[\w/:.-]*\w", affirmed) if word in self._first_seen and not word.isalpha()
         }
         cited = {
             label

@@ -14,6 +14,8 @@ class Read(NamedTuple):
     span: object = None
     """What part was asked for. None is the whole file; equal spans are comparable as they stand."""
     first_line: int | None = 1
+    numbered: bool | None = None
+    """Whether the lines come with numbers. None if only the output can tell."""
 
 
 class Write(NamedTuple):
@@ -37,14 +39,28 @@ _MAY_WRITE = re.compile(r"(?<![2&=-])>(?! ?/dev/|&)|\b(?:sed|perl|tee|rm|mv|cp)\
 _HERE_DOCUMENT = re.compile(r"""<<-? ?['"]?(\w+)['"]?([^\n]*)\n.*?\n\s*\1(?=\n|$)""", re.DOTALL)
 _PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _REWRITES_MANY = re.compile(
-    r"fmt\b|\bformat\b|prettier|\bblack\b|isort|--fix\b|--write\b|\bgit (?:apply|checkout --|restore|stash)|\bpatch\b"
+    r"\b(?:go|rust|cargo |deno |terraform |sh)?fmt\b|(?<![-\w])(?:clang-)?format\b(?![=:(])|prettier"
+    r"|\bblack\b|isort|--fix\b"
+    r"|--write\b|\bgit (?:apply|checkout --|restore|stash)|(?:^|[;&|] ?)patch\b|(?:xargs"
+    r"|-exec) .{0,40}(?:sed -i|perl -p?i|rm )"
 )
+_RUNS_A_SCRIPT = re.compile(r"\b(?:python[\d.]*|node|ruby|perl) (?:-[cep ]|<<)|\b(?:awk|sed) -i")
+_CHANGES_PACKAGES = re.compile(
+    r"\b(?:npm|pnpm|yarn|bun|uv|poetry|cargo|go|bundle) (?:i|install|add|remove|uninstall|update|get|mod|lock)\b"
+)
+_MANIFEST = re.compile(r"package\.json|pyproject\.toml|Cargo\.toml|go\.(?:mod|sum)|Gemfile|.*lock.*")
 
 
 @lru_cache(maxsize=1024)
-def rewrites_many(command: str) -> bool:
-    """Formatters and the like: the agent's own doing, to files that the command need not name."""
+def _rewrites_many(command: str) -> bool:
     return _REWRITES_MANY.search(command, 0, 2000) is not None
+
+
+def may_change(command: str, name: str) -> bool:
+    """Formatters, scripts and package managers: the agent's own doing, though the command shows no edit."""
+    if _rewrites_many(command) or (name in command and _RUNS_A_SCRIPT.search(command)):
+        return True
+    return bool(_MANIFEST.fullmatch(name) and _CHANGES_PACKAGES.search(command))
 
 
 def shell_events(command: str) -> tuple[str, list[Read | Write]]:
@@ -59,14 +75,18 @@ def shell_events(command: str) -> tuple[str, list[Read | Write]]:
             if found := re.fullmatch(pattern, command):
                 given = found.groupdict()
                 span = (given.get("end"), given.get("first"), given.get("last"))
+                numbered = command.startswith(("cat -n", "nl "))
                 first = None if span[0] == "tail" else int(span[1] or 1)
-                return folder, [Read(found["path"].strip("'\""), span if any(span) else None, first)]
+                return folder, [Read(found["path"].strip("'\""), span if any(span) else None, first, numbered)]
     return folder, list(_written(command)) if _MAY_WRITE.search(command) else []
 
 
 def _written(command: str) -> Iterator[Write]:
     lexer = shlex.shlex(
-        _HERE_DOCUMENT.sub(r"\2", command[:100_000])[:4000].replace("\n", " ; "), posix=True, punctuation_chars=True
+        # The lexer would take a quoted ">" for a redirection.
+        re.sub(r"""(['"])[<>|&;]+\1""", "_", _HERE_DOCUMENT.sub(r"\2", command[:100_000])[:4000]).replace("\n", " ; "),
+        posix=True,
+        punctuation_chars=True,
     )
     lexer.whitespace_split = True
     try:

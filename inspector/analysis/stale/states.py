@@ -186,6 +186,8 @@ def _today(copy: Copy, path: str | None, project: Project, tracker: SourceTracke
 
 def _matches(copy: Copy, text: str) -> bool:
     held = copy.excerpt
+    if not copy.edits and tidy(copy.output).strip() == text.strip():
+        return True  # What looked like line numbers or wrapping is the file's own text.
     if held is None or copy.edits:
         expected = copy.expected()
         return expected is not None and same_but_for_spacing(expected, text)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -22,18 +23,7 @@ _TOOLS = {
     "patch": "applypatch",
 }
 _PATH_KEYS = ("file_path", "path", "filePath", "target_file", "absolute_path", "filename", "file", "notebook_path")
-_SPAN_KEYS = (
-    "offset",
-    "start_line",
-    "startLine",
-    "limit",
-    "end_line",
-    "endLine",
-    "view_range",
-    "head",
-    "tail",
-    "pages",
-)
+_SPAN_KEY = re.compile(r"offset|limit|line|range|head|tail|page|start|end|max|from", re.IGNORECASE)
 _HUNK_KEYS = (("old_string", "new_string"), ("oldText", "newText"), ("old_str", "new_str"), ("oldString", "newString"))
 _SCRIPTED = re.compile(r"""(\bcmd"?:|\bworkdir"?:|apply_patch\(|=)\s*("(?:[^"\\]|\\.)*")""")
 
@@ -56,9 +46,12 @@ _CUT_MARKS = (
     "chars truncated",
     "response clipped",
 )
-_MORE_LINES = re.compile(r"\n\n?(?:\.\.\. )?[\[(](?:Showing lines|\d+ more lines)[^\n]*$")
+_MORE_LINES = re.compile(r"\n\n?(?:\.\.\. )?[\[(](?:Showing lines|\d+ more lines|End of file)[^\n]*$")
 _GUTTER = re.compile(r"^ *(\d+)(?:\t|→|\| ?|: |$)", re.MULTILINE)
-_DEFAULT_LINE_LIMIT = 2000
+_WRAPPED = re.compile(r"```\w*\n(.*)```|<(?:file|content)\b[^>]*>\n?(.*)</(?:file|content)>", re.DOTALL)
+_CLIENT_REMARK = re.compile(r"\n?Shell cwd was reset to [^\n]*$|^\((?:\w+ completed with )?no (?:output|content)\)$")
+# Read tools commonly stop at this many lines, and at this many characters of a line.
+_READ_LIMIT = 2000
 
 
 class Use(NamedTuple):
@@ -87,7 +80,7 @@ def file_use(call: Block) -> Use | None:
     if not isinstance(path, str) or not path:
         return None
     if family == "read" or (family == "editor" and given.get("command") == "view"):
-        span = tuple((key, str(given[key])) for key in _SPAN_KEYS if given.get(key) is not None)
+        span = tuple((key, str(value)) for key, value in given.items() if value is not None and _SPAN_KEY.search(key))
         return Use([Read(path, span or None, None if span else 1)])
     edits = given["edits"] if isinstance(given.get("edits"), list) else [given]
     hunks = [
@@ -151,7 +144,9 @@ def output_of(result: Block) -> str | None:
         return None
     if text.endswith(("</system-reminder>", "</system-reminder>\n")):
         text = text[: text.rfind("<system-reminder>")]
-    return text.rstrip()
+    text = text.rstrip()
+    remark = _CLIENT_REMARK.search(text, max(len(text) - 300, 0))
+    return text[: remark.start()] if remark else text
 
 
 def was_cut(output: str) -> bool:
@@ -174,18 +169,37 @@ def excerpt_of(output: str, read: Read) -> Excerpt | None:
     """None where the tool cut the text, so that it can be compared with nothing."""
     if was_cut(output):
         return None
-    if output.startswith("Here's the result of running"):
-        output = output.partition("\n")[2]
-    more = _MORE_LINES.search(output, max(len(output) - 300, 0))
-    text = output[: more.start()] if more else output
-    first = read.first_line
-    if numbered := _GUTTER.match(text):
+    text = output if read.numbered is False else _unwrapped(output, read.path)
+    more = _MORE_LINES.search(text, max(len(text) - 300, 0))
+    text, first = text[: more.start()] if more else text, read.first_line
+    if read.numbered is not False and (numbered := _GUTTER.match(text)):
         stripped, count = _GUTTER.subn("", text)
         last = _GUTTER.match(text, text.rfind("\n") + 1)
         # Only an unbroken count down every line is a gutter. Anything else is the file's own text.
         if count == text.count("\n") + 1 and last and int(last[1]) - int(numbered[1]) == count - 1:
             text, first = stripped, int(numbered[1])
-    return Excerpt(tidy(text), first, read.span is None and not more and text.count("\n") + 1 < _DEFAULT_LINE_LIMIT)
+    lines = text.split("\n")
+    if read.numbered is None and any(_READ_LIMIT <= len(line) < _READ_LIMIT + 40 for line in lines):
+        return None
+    return Excerpt(tidy(text), first, read.span is None and not more and len(lines) < _READ_LIMIT)
+
+
+def _unwrapped(output: str, path: str) -> str:
+    """Without the JSON, tags, heading or fence that a read tool put around the text."""
+    if output.startswith("{") and not path.endswith((".json", ".jsonl")):
+        with suppress(orjson.JSONDecodeError):
+            given = orjson.loads(output)
+            return next(
+                (given[key].rstrip() for key in ("content", "text", "result") if isinstance(given.get(key), str)),
+                output,
+            )
+    heading, _, rest = output.partition("\n")
+    if heading.rstrip(":*` ").endswith(path.rpartition("/")[2]) and re.match(
+        r"[#*` ]*(?:File|Contents? of|Here's)", heading
+    ):
+        output = rest.lstrip("\n")
+    wrapped = None if path.endswith((".md", ".xml")) else _WRAPPED.fullmatch(output)
+    return (wrapped[1] or wrapped[2] or "").rstrip() if wrapped else output
 
 
 def tidy(text: str) -> str:

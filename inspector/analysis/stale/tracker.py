@@ -5,9 +5,10 @@ from __future__ import annotations
 import posixpath
 import re
 from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 
 from inspector.analysis.stale.copies import Copy, excerpts_differ, full_path, same_but_for_spacing, touches
-from inspector.analysis.stale.shell import Read, Write, rewrites_many
+from inspector.analysis.stale.shell import Read, Write, may_change
 from inspector.analysis.stale.tool_use import file_use, is_unchanged_stub, output_of, was_cut
 from inspector.config import Config
 from inspector.model.blocks import Block, Source
@@ -16,6 +17,7 @@ from inspector.text import duration
 
 _CHANGE_NOTICE = re.compile(r"Note: (\S[^\n]{0,400}?) was modified, either by the user or by a linter")
 _STATED_FOLDER = re.compile(r"[wW]orking directory: ([/A-Z][^\n]*)|<cwd>([^<\n]+)</cwd>")
+_CD = re.compile(r"(?:^|[;&|] *)cd ")
 _RECENT_COMMANDS = 200
 _ORDERED_VERSION = re.compile(r"[vr]?\d[\d.:TZ_ -]*")
 
@@ -28,6 +30,7 @@ class _ThreadCopies:
         self.conditional: list[Copy] = []
         self.ever_read: dict[str, Copy] = {}
         self.commands: list[str] = []
+        self.changed_folder = False
 
 
 class SourceTracker:
@@ -49,7 +52,7 @@ class SourceTracker:
         """Whether the agent has since run a formatter, or a script that names the file."""
         commands, name = self._threads[copy.first.thread].commands, posixpath.basename(copy.name)
         since = commands[max(copy.commands_seen, len(commands) - _RECENT_COMMANDS) :]
-        return any(rewrites_many(command) or (name in command and _runs_a_script(command)) for command in since)
+        return any(may_change(command, name) for command in since)
 
     def add(self, turn: Turn) -> None:
         held = self._threads.get(turn.thread) or self._threads.setdefault(turn.thread, _ThreadCopies())
@@ -74,7 +77,12 @@ class SourceTracker:
             if block.files:
                 for path, text in block.files:
                     self._read(
-                        held, turn, block, tokens // len(block.files), Read(full_path(path, self.cwd)), text.strip()
+                        held,
+                        turn,
+                        block,
+                        tokens // len(block.files),
+                        Read(full_path(path, self.cwd), numbered=False),
+                        text.strip(),
                     )
             elif block.kind == "note" and (notice := _CHANGE_NOTICE.search(block.text, 0, 600)):
                 self._changed_outside(held, turn, full_path(notice[1], self.cwd), "the client noticed a change")
@@ -142,8 +150,15 @@ class SourceTracker:
         if use is None:
             return
         output = output_of(result) if use.events else None
+        # Claude Code's shell stays where `cd` left it. Its session files say where that is; a request log does not.
+        asked = (turn.origin or turn).parent
+        shell_folder = asked.cwd if asked and use.command else None
+        is_lost = held.changed_folder and not shell_folder and call.tool == "Bash"
+        held.changed_folder |= call.tool == "Bash" and _CD.search(use.command or "") is not None
         for event in use.events:
-            path = full_path(event.path, use.folder, self.cwd)
+            path = full_path(event.path, use.folder, shell_folder or self.cwd)
+            if is_lost and path != full_path(event.path, use.folder):
+                continue
             if output is None:
                 if "modified since" in result.text[:300]:
                     self._changed_outside(held, turn, path, "an edit was refused because the file had changed")
@@ -153,7 +168,7 @@ class SourceTracker:
                 if (earlier := held.ever_read.get(path)) and earlier.left_at:
                     self.dangling.append((turn, result, earlier))
             elif output:
-                self._read(held, turn, result, tokens, Read(path, event.span, event.first_line), output)
+                self._read(held, turn, result, tokens, event._replace(path=path), output)
         if use.command and not (use.events and isinstance(use.events[0], Read)):
             held.commands.append(use.command)
 
@@ -167,7 +182,14 @@ class SourceTracker:
 
     @staticmethod
     def _written(held: _ThreadCopies, turn: Turn, path: str, write: Write, tool: str) -> None:
-        for copy in held.by_path.get(path, ()):
+        names = [path]
+        if write.hunks is None and path not in held.by_path:  # It may be a pattern or a folder.
+            names = [
+                name
+                for name in held.by_path
+                if name.startswith(f"{path}/") or ("*" in path and PurePosixPath(name).match(path))
+            ]
+        for copy in (copy for name in names for copy in held.by_path.get(name, ())):
             if copy.left_at:
                 continue
             if copy.reason is None and (write.hunks is None or touches(copy, write.hunks)):
@@ -214,10 +236,6 @@ class SourceTracker:
             return False
         expected = old.expected()
         return expected is not None and not same_but_for_spacing(expected, new.excerpt.text)
-
-
-def _runs_a_script(command: str) -> bool:
-    return re.search(r"\b(?:python[\d.]*|node|ruby|perl|awk|sed|ed)\b|>", command) is not None
 
 
 def _is_newer(source: Source, than: Source | None) -> bool:

@@ -153,6 +153,8 @@ class ClaudeCodeReader(Reader):
             others.append(block)
         row.blocks = others
         if record.get("isCompactSummary"):
+            if not row.conversation.compacted:  # Its boundary row was lost.
+                row.parent, row.conversation.compacted = None, True
             row.preserved, self._preserved = self._preserved, ()
 
     def _attachment(self, row: _Row, record: Json) -> None:
@@ -239,6 +241,7 @@ class ClaudeCodeReader(Reader):
         turn = Turn(
             line, call_id, asked, as_name(record["message"].get("model")), None, (), latency, "anthropic", rebuilt=True
         )
+        turn.cwd = as_name(record.get("cwd"))
         described = self._requests.described(record.get("requestRef"))
         return _Call(turn, row, described if described and described.last and described.last.complete else None)
 

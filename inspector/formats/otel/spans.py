@@ -79,6 +79,8 @@ def _span(raw: Json) -> _Span:
     if start and (microseconds := as_number(raw.get("duration"))):
         end = end or start + microseconds / 1e6
     attributes = _attributes(_first(raw, "attributes", "tags"))
+    if as_text(as_dict(raw.get("status")).get("code")).upper().endswith(("2", "ERROR")):
+        attributes.setdefault("error.type", "error")
     for event in as_list(_first(raw, "events", "span_events")):
         if as_dict(event).get("name") == "gen_ai.client.inference.operation.details":
             attributes = _attributes(event.get("attributes")) | attributes
@@ -156,8 +158,9 @@ class OtelReader(Reader):
             reply,
             span.end - span.start if span.start and span.end else None,
         )
+        turn.failed = not turn.usage and "error.type" in attributes
         if conventions.has_messages(attributes):
-            thread, turn.rewound = self._threads[span.scope].place(*split_head(blocks), reply)
+            thread = self._threads[span.scope].place(turn, *split_head(blocks))
         else:
             thread, blocks = f"trace-{span.id[0][:8]}", []
         self.builder.add(turn, thread, blocks)

@@ -30,8 +30,14 @@ _SUMMARY = re.compile(
     r"|The conversation history before this point was compacted|(?:Here is|Here's|This is) a summary of (?:the|our) "
     r"(?:\w+ )?conversation|(?:(?:previous|prior|earlier) )?(?:conversation|context|chat"
     r"|session)[ _-](?:summary|compaction)"
-    r"|summary of (?:(?:the|our) )?(?:(?:previous|prior|earlier) \w+|conversation|work so far)|summary so far)",
+    r"|summary of (?:(?:the|our) )?(?:(?:previous|prior|earlier) \w+|conversation|work so far)|summary so far"
+    r"|Here(?: is|'s) what (?:has )?happened (?:earlier|so far)|context[ _]checkpoint|summary[>\]])",
     re.IGNORECASE,
+)
+_FOLDED_SUMMARY = re.compile(
+    r"\n[#* ]*(?:Summary of (?:the |our )?(?:earlier|previous|prior) conversation[^\n]{0,20}[:\n]"
+    r"|<conversation_summary>"
+    r"|(?:Previous conversation|Conversation) [sS]ummary:)"
 )
 _OBSERVATION = ("OBSERVATION:", "Observation:", "<tool_response>", "<tool_result", "<function_results>")
 _DOCUMENT_START = re.compile(r"<(document|doc|search_result|chunk|passage|retrieved[\w-]*|context)(\s[^<>]{0,500})?>")
@@ -71,6 +77,11 @@ class Content:
         if not text:
             return ()
         if role in ("system", "developer"):
+            folded = _FOLDED_SUMMARY.search(text) if "ummary" in text else None
+            if folded:
+                # Some clients keep the summary of a compaction at the end of the system text.
+                rules = text[: folded.start()].rstrip()
+                return [*self.text(role, rules), self.keep(Block("history", text[len(rules) :], "summary", "system"))]
             return [self.keep(_system_text(text))]
         if role in ("assistant", "model"):
             return [self.keep(Block("history", text, "summary" if _SUMMARY.match(text) else "reply", "assistant"))]

@@ -52,6 +52,7 @@ class Response:
     cleared: int = 0
     """How many of the oldest tool results the server cleared."""
     server: str | None = None
+    failed: bool = False
 
 
 def ttl_of(marker: Any) -> float | None:
