@@ -77,7 +77,9 @@ def find_break(turn: Turn) -> Break | None:
             found = found._replace(cause=None)
     else:
         taken_out = any(placed.position == position for placed in change.removed)
-        reminder_moved_on = before.block.kind == "note" and any(old == position for old, _ in change.moved)
+        reminder_moved_on = before.block.kind == "note" and (
+            any(old == position for old, _ in change.moved) or (after is not None and after.block.role == "assistant")
+        )
         pointed = before if taken_out or reminder_moved_on or after is None else after
         found = Break(
             position, pointed.block, tokens, 0, cause=_cause_of_gap(turn, parent, pointed, taken_out), disturbs=disturbs

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from heapq import nlargest
 
 from inspector.analysis.memory.decisions import is_speech
 from inspector.analysis.memory.wording import closest_passage, key_terms, squeezed
@@ -16,6 +17,7 @@ from inspector.model.trace import How, Stay, Thread, Turn
 
 _NEAR_RATIO = 85
 _NEAR_LIMIT = 20
+_NEAR_CANDIDATES = 30
 
 
 @dataclass(slots=True, eq=False)
@@ -75,6 +77,7 @@ class PhraseFinder:
         lowered, pattern = self._lowered, phrase_pattern(phrase)
         anchor = max(re.split(r'[\s"]', phrase.lower()), key=len)
         found = Found(phrase)
+        others: list[Stay] = []
         for thread in threads:
             stays = [
                 stay
@@ -84,28 +87,31 @@ class PhraseFinder:
             found.present += _merged(stays)
             # With the phrase itself in sight, only a summary's or a note's version of it is of interest.
             exact = set(stays)
-            others = [
-                s
-                for s in thread.stays
-                if s.block.kind == "summary" or s.block.lane == "memory" or (not stays and is_speech(s.block))
+            others += [
+                s for s in thread.stays if (_retells(s.block) or (not stays and is_speech(s.block))) and s not in exact
             ]
-            for stay in others:
-                if (
-                    len(found.near) < _NEAR_LIMIT
-                    and stay not in exact
-                    and (wording := _near(phrase, stay.block.text, lowered.get(stay.block, "")))
-                ):
-                    found.near.append(
-                        Presence(stay.first, stay.last, stay.left_at, stay.left_by, [stay.block], wording)
-                    )
+        for stay in self._likeliest(others, phrase):
+            if len(found.near) < _NEAR_LIMIT and (
+                wording := _near(phrase, stay.block.text, lowered.get(stay.block, ""))
+            ):
+                found.near.append(Presence(stay.first, stay.last, stay.left_at, stay.left_by, [stay.block], wording))
         return found
+
+    def _likeliest(self, stays: list[Stay], phrase: str) -> list[Stay]:
+        """Reading sentence by sentence is slow, so only the blocks that hold most of the words are read."""
+        starts = [term[:4] for term in key_terms(phrase)]
+        held = {stay: sum(start in self._lowered.get(stay.block, "") for start in starts) for stay in stays}
+        hopeful = [stay for stay in stays if held[stay] * 2 >= len(starts) > 0]
+        best = set(nlargest(_NEAR_CANDIDATES, hopeful, key=lambda stay: (held[stay], _retells(stay.block))))
+        return [stay for stay in hopeful if stay in best]
+
+
+def _retells(block: Block) -> bool:
+    return block.kind == "summary" or block.lane == "memory"
 
 
 def _near(phrase: str, text: str, lowered: str) -> str | None:
-    terms = key_terms(phrase)
-    if sum(term[:4] in lowered for term in terms) * 2 < len(terms) or not terms:
-        return None
-    if len(terms) > 1 and (passage := closest_passage(phrase, text)):
+    if len(key_terms(phrase)) > 1 and (passage := closest_passage(phrase, text)):
         return passage.text
     from rapidfuzz.fuzz import partial_ratio_alignment
 
