@@ -186,6 +186,7 @@ def test_a_partial_read_is_compared_on_its_own_lines():
     ("name", "given"),
     [
         ("Bash", {"command": "echo more >> api.py"}),
+        ("Bash", {"command": "sed -i '' 's/fetch_user(key)/get_user(key)/' api.py"}),
         ("Edit", {"path": "api.py", "old_string": "fetch_user", "new_string": "x"}),
     ],
 )
@@ -193,6 +194,13 @@ def test_an_edit_elsewhere_in_the_file_leaves_a_partial_read_alone(name, given):
     session = reading("def count_users():", 4, offset=4, limit=1)
     session.use(name, "Done.", **given)
     assert data(session.done())["stale"] == []
+
+
+@pytest.mark.parametrize("script", ["s/count_users/size/g", "s/c.*s/size/", "s/x/y/;s/count/size/", "4d"])
+def test_a_substitution_that_may_fall_on_a_partial_read_flags_it(script):
+    session = reading("def count_users():", 4, offset=4, limit=1)
+    session.use("Bash", "Done.", command=f"sed -i '{script}' api.py")
+    assert [stale["reason"] for stale in data(session.done())["stale"]] == ["own-edit"]
 
 
 def test_a_later_read_with_other_content_and_a_re_read_beside_it():

@@ -22,6 +22,8 @@ class Write(NamedTuple):
     path: str
     hunks: tuple[tuple[str, str], ...] | None = None
     """Old and new text, where the call shows them."""
+    replaced: str | None = None
+    """The plain text that a `sed` substitution looks for, wherever it is."""
 
 
 # An addition at the end, which changes no line that was read.
@@ -37,6 +39,7 @@ _READS = (
 _CHANGE_FOLDER = re.compile(r"""cd ("[^"]+"|'[^']+'|\S+) *(?:&&|;) *""")
 _MAY_WRITE = re.compile(r"(?<![2&=-])>(?! ?/dev/|&)|\b(?:sed|perl|tee|rm|mv|cp)\s")
 _HERE_DOCUMENT = re.compile(r"""<<-? ?['"]?(\w+)['"]?([^\n]*)\n.*?\n\s*\1(?=\n|$)""", re.DOTALL)
+_PLAIN_SUBSTITUTION = re.compile(r"s/([^/.*\[^$\\]+)/[^/]*/g?")
 _PATCH_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _REWRITES_MANY = re.compile(
     r"\b(?:go|rust|cargo |deno |terraform |sh)?fmt\b|(?<![-\w])(?:clang-)?format\b(?![=:(])|prettier"
@@ -100,10 +103,17 @@ def _written(command: str) -> Iterator[Write]:
         elif word in (";", "&&", "||", "|", "&"):
             if simple and simple[0] == "cd":
                 return
-            yield from map(Write, _targets(simple))
+            yield from (Write(path, replaced=_replaced(simple)) for path in _targets(simple))
             simple = []
         elif word[:1] not in "<>":
             simple.append(word)
+
+
+def _replaced(words: list[str]) -> str | None:
+    if words[:2] != ["sed", "-i"] or any(word.startswith("-") for word in words[2:]):
+        return None
+    found = _PLAIN_SUBSTITUTION.fullmatch(next(filter(None, words[2:])))
+    return found[1] if found else None
 
 
 def _targets(words: list[str]) -> list[str]:

@@ -192,7 +192,8 @@ class SourceTracker:
         for copy in (copy for name in names for copy in held.by_path.get(name, ())):
             if copy.left_at:
                 continue
-            if copy.reason is None and (write.hunks is None or touches(copy, write.hunks)):
+            hunks = ((write.replaced, ""),) if write.replaced else write.hunks
+            if copy.reason is None and (hunks is None or touches(copy, hunks)):
                 copy.mark("own-edit", turn, f"the agent changed the file with {tool}")
             if write.hunks is None or copy.read is None or copy.read.span is not None:
                 copy.edits = None
