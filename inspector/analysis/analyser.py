@@ -45,10 +45,12 @@ class Analyser:
 
     def advance(self) -> None:
         steps = (self._cache.add, self._sources.add, self._citations.add, self._decisions.add, self._structure.add)
-        peaks = self._peaks
-        for turn in self.trace.turns[len(self._cache.verdicts) :]:
-            for step in steps:
+        peaks, turns = self._peaks, self.trace.turns[len(self._cache.verdicts) :]
+        # One analysis at a time is quicker than one turn at a time.
+        for step in steps:
+            for turn in turns:
                 step(turn)
+        for turn in turns:
             if (usage := (turn.origin or turn).usage) and usage.input > peaks.get(turn.model, 0):
                 peaks[turn.model] = usage.input
 

@@ -87,12 +87,15 @@ class Loader:
     def read(self, seconds: float) -> bool:
         """Take in new records for about this long. True if more are waiting."""
         deadline = time.monotonic() + seconds
-        if self._read(self._main, deadline):
+        if self._read(self._main, deadline) or self._read_agents(deadline):
             return True
         if isinstance(self._main.reader, ClaudeCodeReader):
             for path in sorted(self.agent_folder.rglob("agent-*.jsonl")):
                 if path not in self._files and path.is_file():
                     self._files[path] = _File(path, ClaudeCodeReader(self._builder, path.stem))
+        return self._read_agents(deadline)
+
+    def _read_agents(self, deadline: float) -> bool:
         agents = [file for file in self._files.values() if file is not self._main]
         return any(self._read(file, deadline) for file in agents if file.tail.size() > file.tail.offset)
 

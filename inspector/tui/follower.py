@@ -14,7 +14,9 @@ from inspector.errors import InspectorError
 from inspector.formats.discovery import LIVE_FOR
 from inspector.session import Options, Session, collector_paused
 
-_SLICE = 0.02
+_FIRST_SLICE = 0.02
+_SLICE = 0.003
+_GIVE_WAY = 0.02
 # Also how often files under the root are looked at, and how long a lull must be before fixes are replayed.
 _POLL = 0.4
 
@@ -40,7 +42,12 @@ class Follower(threading.Thread):
         self._stopped = threading.Event()
         self._watcher: threading.Thread | None = None
         self._published: object = None
-        if path.exists() and not self._session.loader.read(_SLICE) and (problem := self._session.loader.problem()):
+        self._resume_at = 0.0
+        if (
+            path.exists()
+            and not self._session.loader.read(_FIRST_SLICE)
+            and (problem := self._session.loader.problem())
+        ):
             raise InspectorError(problem)
 
     def _new_session(self) -> Session:
@@ -49,6 +56,10 @@ class Follower(threading.Thread):
     def pick_thread(self, name: str | None) -> None:
         self._options = self._options._replace(thread=name)
         self._wake.set()
+
+    def give_way(self) -> None:
+        """Pause loading for a moment: beside it, the screen would get half of the interpreter's time."""
+        self._resume_at = time.monotonic() + _GIVE_WAY
 
     def stop(self) -> None:
         self._stopped.set()
@@ -102,6 +113,8 @@ class Follower(threading.Thread):
     def _load(self, session: Session, due: float) -> None:
         more = True
         while more and not self._stopped.is_set():
+            if (pause := self._resume_at - time.monotonic()) > 0:
+                time.sleep(pause)
             if (started := time.monotonic()) >= due and session.trace.turns and session.loader.progress() < 1:
                 self._report(progress=session.loader.progress())
                 due = time.monotonic() + max(0.25, (time.monotonic() - started) * 5)

@@ -83,6 +83,9 @@ class Stage(Screen[None]):
         self._lab.stop()
         self.follower.stop()
 
+    def on_key(self) -> None:
+        self.follower.give_way()
+
     def on_resize(self, _: events.Resize) -> None:
         self.draw()
 
