@@ -255,11 +255,11 @@ async def test_a_crash_report_holds_no_trace_content(monkeypatch, capsys):
 
 async def test_the_picker_lists_each_agents_sessions_newest_first_and_filters(monkeypatch, tmp_path):
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
-    session = Transcript("/work/shop")
+    session = Transcript("/elsewhere/shop")
     session.say("<command-name>/clear</command-name>")
     session.say("Fix the basket.")
-    write(session.done(), tmp_path / "home/.claude/projects/-work-shop/one.jsonl")
-    write(session.rows, tmp_path / "home/.claude/projects/-work-shop/one/subagents/agent-a.jsonl")
+    write(session.done(), tmp_path / "home/.claude/projects/-elsewhere-shop/one.jsonl")
+    write(session.rows, tmp_path / "home/.claude/projects/-elsewhere-shop/one/subagents/agent-a.jsonl")
     for days, records, name in (
         (1, rollout(), "codex/sessions/2026/01/02/r.jsonl"),
         (2, pi_session(), "home/.pi/agent/sessions/w/s.jsonl"),

@@ -255,7 +255,7 @@ def codex_count(tokens, total, at=0):
 def rollout():
     """Two calls. The first count follows its tool output, and is then repeated."""
     return [
-        codex("session_meta", id="one", cwd="/work", base_instructions={"text": "You are an agent."}),
+        codex("session_meta", id="one", cwd="/elsewhere/ledger", base_instructions={"text": "You are an agent."}),
         codex("turn_context", model="gpt-5.4"),
         codex_says("user", "We will use PostgreSQL for the ledger."),
         codex("event_msg", type="user_message", message="shown, not sent"),
@@ -284,7 +284,7 @@ def pi_entry(name, parent, role, content, tokens=None, **fields):
 
 def pi_session():
     return [
-        {"type": "session", "version": 3, "id": "s", "cwd": "/work"},
+        {"type": "session", "version": 3, "id": "s", "cwd": "/elsewhere/ledger"},
         pi_entry("a", None, "user", "first question"),
         pi_entry("b", "a", "assistant", "first answer", 1000),
         pi_entry("c", "b", "user", "second question"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median
 
 from inspector.analysis.cache.costs import Cost, Gain, Outcome, cost_of, replay, total
 from inspector.analysis.cache.diagnosis import CacheAnalysis
@@ -51,7 +52,7 @@ class Analyser:
             for turn in turns:
                 step(turn)
         for turn in turns:
-            if (usage := (turn.origin or turn).usage) and usage.input > peaks.get(turn.model, 0):
+            if (usage := turn.recorded.usage) and usage.input > peaks.get(turn.model, 0):
                 peaks[turn.model] = usage.input
 
     def budget_of(self, turn: Turn) -> int | None:
@@ -158,5 +159,4 @@ def _of_thread(turns: list[Turn], thread: Thread | None) -> list[Turn]:
 
 
 def _median(values: list[float]) -> float | None:
-    values.sort()
-    return (values[len(values) // 2] + values[~(len(values) // 2)]) / 2 if values else None
+    return median(values) if values else None

@@ -10,7 +10,7 @@ from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.report import Report
 from inspector.model.names import relative
 from inspector.model.trace import Turn
-from inspector.text import one_line, plural, turn_ranges
+from inspector.text import one_line, plural
 
 Status = Literal["pass", "fail", "unknown"]
 
@@ -62,10 +62,7 @@ def min_hit_rate(report: Report, least: float) -> Check:
 def no_stale(report: Report) -> Check:
     if failing := [state for state in report.sources if state.fails]:
         first = failing[0]
-        evidence = (
-            f"{place(first.since or first.copy.first)}: {relative(first.name, report.cwd)} is "
-            f"{first.reason}: {first.note}"
-        )
+        evidence = f"{place(first.first_turn)}: {relative(first.name, report.cwd)} is {first.reason}: {first.note}"
         return Check("no-stale", "fail", evidence + _more(failing))
     unchecked = [state for state in report.sources if state.state == "unchecked"]
     if checked := len(report.sources) - len(unchecked):
@@ -107,10 +104,7 @@ def max_tokens(report: Report, limit: int) -> Check:
 
 def no_errors(report: Report) -> list[Check]:
     errors = [finding for finding in report.findings if finding.severity == "error"]
-    failures = [
-        Check(each.code, "fail", f"{turn_ranges(turn.number for turn in each.turns)}: {each.message}")
-        for each in errors
-    ]
+    failures = [Check(each.code, "fail", f"{each.turn_range}: {each.message}") for each in errors]
     return failures or [Check("no-errors", "pass", f"no error-level finding in {plural(len(report.turns), 'turn')}")]
 
 
@@ -123,7 +117,7 @@ def cache_recovered(report: Report) -> Check:
             and finding.severity != "info"
             and (finding.fixes or finding.code not in ("expired", "unexplained"))
         ):
-            return Check(name, "fail", f"{finding.code} on {turn_ranges(turn.number for turn in finding.turns)}")
+            return Check(name, "fail", f"{finding.code} on {finding.turn_range}")
     if not any(turn.parent for turn in report.turns):
         return Check(name, "unknown", "no thread has two turns to compare")
     return Check(name, "pass", "the prefix holds from turn to turn")

@@ -7,6 +7,7 @@ from typing import Literal
 
 from inspector.model.blocks import Block
 from inspector.model.trace import Turn
+from inspector.text import turn_ranges
 
 Severity = Literal["error", "warning", "info"]
 Runbook = Literal["R1", "R2", "R3"]
@@ -29,6 +30,16 @@ class Finding:
     """Text from the trace before and after. Never disk content, because findings are exported."""
     fixes: tuple[str, ...] = ()
     """The `--fix` names that were replayed and helped."""
+
+    @property
+    def turn_range(self) -> str:
+        return turn_ranges(turn.number for turn in self.turns)
+
+    @property
+    def place(self) -> str:
+        """A sub-agent's file has its own numbering, so its turns come with its name."""
+        thread = self.turns[0].thread
+        return self.turn_range + f" of {thread.name}" * thread.own_file
 
     def worst_first(self) -> tuple[int, float, int, int]:
         return _RANKS[self.severity], -(self.usd or 0), -(self.tokens or 0), self.turns[0].index

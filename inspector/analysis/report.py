@@ -112,8 +112,8 @@ class Report:
             elif self._verdicts[turn.index].cause not in (None, "below-minimum"):
                 found[turn] = "miss"
         for state in self.stale:
-            if state.fails and found.get(turn := state.since or state.copy.first) != "compaction":
-                found[turn] = "stale"
+            if state.fails and found.get(state.first_turn) != "compaction":
+                found[state.first_turn] = "stale"
         return found
 
     def stale_in(self, turn: Turn) -> dict[int, SourceState]:
@@ -127,12 +127,17 @@ class Report:
         self._finder.prepare(self.threads)
 
     @property
+    def worst(self) -> Finding | None:
+        """The worst error or warning."""
+        return self.findings[0] if self.findings and self.findings[0].severity != "info" else None
+
+    @property
     def headline(self) -> str:
         """What is most wrong, in one sentence."""
         if not self.turns:
             return "The trace holds no model call yet."
-        if self.findings and self.findings[0].severity != "info":
-            return self.findings[0].message
+        if self.worst:
+            return self.worst.message
         rate = self.summary.cache_hit_rate
         cache = "no avoidable cache miss" if rate is None else f"cache hit rate {percent(rate)}"
         return f"Nothing is wrong: {cache}, no stale source found, no decision found lost."

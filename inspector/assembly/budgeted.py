@@ -32,7 +32,7 @@ def simulated(turn: Turn) -> Turn:
         turn.settings,
     )
     twin.budget, twin.reserve, twin.failed, twin.rebuilt = turn.budget, turn.reserve, turn.failed, turn.rebuilt
-    twin.rewound, twin.origin, twin.number = turn.rewound, turn.origin or turn, turn.number
+    twin.rewound, twin.origin, twin.number = turn.rewound, turn.recorded, turn.number
     return twin
 
 

@@ -62,7 +62,7 @@ class Simulation:
         if what_if.is_budgeted:
             builder = _builder(recording, what_if)
             replay = BudgetedReplay(
-                builder, policy, lambda turn: policy.budget or budget_of(turn.origin or turn), policy.reserve
+                builder, policy, lambda turn: policy.budget or budget_of(turn.recorded), policy.reserve
             )
             self._stages.append((replay, builder.trace))
         self.trace = self._stages[-1][1]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import os
 import sys
 from collections.abc import Iterable
@@ -20,7 +19,7 @@ from inspector.text import crash_report, visible
 if TYPE_CHECKING:
     from inspector.analysis.report import Report
     from inspector.assembly.what_if import WhatIf
-    from inspector.session import Options, Session
+    from inspector.session import Options
 
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
@@ -80,15 +79,6 @@ def run() -> None:
             sys.stdout.flush()
             sys.stderr.flush()
         os._exit(ended.code if isinstance(ended.code, int) else 0)
-
-
-def _read(path: Path, options: Options) -> Session:
-    from inspector.session import collector_paused
-
-    with collector_paused():
-        session = read_trace(path, options)
-        gc.freeze()  # It all lives until the command ends, and walking it then would take longer than printing.
-    return session
 
 
 def _print(lines: Iterable[str]) -> None:
@@ -153,8 +143,8 @@ def report(path: Path, as_json: bool, html: Path | None, baseline: Path | None, 
     """
     from inspector.output import data, tables, terminal
 
-    found = _read(path, options).report()
-    old = _read(baseline, options).recording() if baseline else None
+    found = read_trace(path, options).report()
+    old = read_trace(baseline, options).recording() if baseline else None
     if html:
         from inspector.output.page import write_page
 
@@ -190,7 +180,7 @@ def show(path: Path, number: int | None, as_json: bool, options: Options) -> Non
     """
     from inspector.output import data, terminal
 
-    found = _read(path, options).report(try_fixes=False)
+    found = read_trace(path, options).report(try_fixes=False)
     turn = found.turn(number)
     if as_json:
         _print_json(data.window_data(found, turn))
@@ -214,7 +204,7 @@ def find(path: Path, text: str, as_json: bool, options: Options) -> None:
     """
     from inspector.output import data, tables, terminal
 
-    inspected = _read(path, options).report(try_fixes=False)
+    inspected = read_trace(path, options).report(try_fixes=False)
     found = inspected.find(text)
     if as_json:
         _print_json(data.found_data(inspected, found))
@@ -246,7 +236,7 @@ def simulate(path: Path, compare: bool, sweep: bool, save: Path | None, as_json:
     from inspector.assembly.policy import POLICIES
     from inspector.output import data, tables, terminal
 
-    session = _read(path, options)
+    session = read_trace(path, options)
     what_if = (
         options.what_if if options.what_if.changes_anything else options.what_if._replace(policy=POLICIES["priority"])
     )
@@ -319,7 +309,7 @@ def check(
     from inspector.analysis.checks import run_checks
     from inspector.output import terminal
 
-    found = _read(path, options).report(try_fixes=False)
+    found = read_trace(path, options).report(try_fixes=False)
     checks = run_checks(
         found, stable=stable_prefix, hit_rate=min_hit_rate, fresh=no_stale, kept=keep, tokens=max_tokens
     )

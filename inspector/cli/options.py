@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import sys
 import time
 from collections.abc import Callable
@@ -110,11 +111,12 @@ class Progress:
 
 
 def read_trace(path: Path, options: Options) -> Session:
-    from inspector.session import Session
+    from inspector.session import Session, collector_paused
 
-    session = Session(path, options)
-    with Progress() as progress:
+    with collector_paused(), Progress() as progress:
+        session = Session(path, options)
         session.read_all(lambda done: progress.show(f"reading {done:.0%}"))
+        gc.freeze()  # It all lives until the command ends, and walking it then would take longer than printing.
     if not session.trace.format:
         raise InspectorError(f"{path} is empty")
     if session.loader.unfinished:

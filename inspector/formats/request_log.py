@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
@@ -175,10 +176,7 @@ def _as_served(turn: Turn, start: int, messages: list[Block], response: Response
     if turn.api != "anthropic":
         return messages
     if response.cleared:
-        oldest = {
-            block
-            for block, _ in zip((b for b in messages if b.kind == "result"), range(response.cleared), strict=False)
-        }
+        oldest = set(islice((block for block in messages if block.kind == "result"), response.cleared))
         messages = [block.with_text(CLEARED) if block in oldest else block for block in messages]
     if any(block.role == "server" for block in response.reply) and turn.usage and turn.usage.billed:
         before = max(turn.usage.billed[0].input - turn.usage.input, 0)

@@ -26,6 +26,11 @@ class Usage(NamedTuple):
     billed: tuple[Usage, ...] = ()
     """The server's internal calls, where it lists them. They are what is paid for."""
 
+    @property
+    def cached(self) -> int | None:
+        """Read plus write, if both were reported."""
+        return None if self.cache_read is None or self.cache_write is None else self.cache_read + self.cache_write
+
 
 class Mark(NamedTuple):
     """A cache breakpoint after the first `end` blocks. No `ttl` means the provider's default."""
@@ -147,6 +152,20 @@ class Turn:
 
     def __repr__(self) -> str:
         return f"<Turn {self.number} of {self.thread.name}: {self.tokens} tokens>"
+
+    @property
+    def recorded(self) -> Turn:
+        """Itself, unless it is simulated."""
+        return self.origin or self
+
+    @property
+    def summary(self) -> Placed | None:
+        """The summary that arrived with this turn."""
+        return next((placed for placed in self.change.added if placed.block.kind == "summary"), None)
+
+    @property
+    def has_unreadable_summary(self) -> bool:
+        return any(block.kind == "summary" and block.opaque for _, block, _ in self.change.added)
 
     @property
     def tokens(self) -> int:

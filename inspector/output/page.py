@@ -78,7 +78,7 @@ def _render(name: str, report: Report) -> str:
         name=_safe(name),
         subtitle=f"{report.trace.format} · {len(report.turns):,} turns",
         what_if=report.trace.what_if and _safe(report.trace.what_if),
-        headline=None if report.findings and report.findings[0].severity != "info" else report.headline,
+        headline=None if report.worst else report.headline,
         summary=tables.summary_rows(report.summary) if turns else [],
         columns=list(_columns(report, turns, scale)),
         column_width=round(_WIDTH / max(min(len(turns), _COLUMNS), 1), 2),

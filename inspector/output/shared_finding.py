@@ -8,7 +8,7 @@ from typing import NamedTuple
 from inspector.analysis.finding import Finding
 from inspector.model.textdiff import differing_span
 from inspector.output.secrets import masked
-from inspector.text import turn_ranges, visible
+from inspector.text import visible
 
 _AROUND = 80
 _CHANGED = 300
@@ -43,7 +43,7 @@ def shared(finding: Finding) -> SharedFinding:
         before, after = map(masked, finding.diff)
         span = differing_span(before, after)
         diff = (_excerpt(before, *span), _excerpt(after, *span)) if before != after else None
-    heading = f"{finding.runbook} {finding.code}, {turn_ranges(turn.number for turn in finding.turns)}"
+    heading = f"{finding.runbook} {finding.code}, {finding.turn_range}"
     return SharedFinding(heading, finding.severity, visible(masked(finding.message, origins)), finding.fix, diff)
 
 

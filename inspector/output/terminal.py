@@ -16,7 +16,7 @@ from inspector.experiments import Trial
 from inspector.model.textdiff import common_prefix, excerpt
 from inspector.model.trace import Turn
 from inspector.output import tables
-from inspector.text import one_line, plural, short, turn_ranges, visible
+from inspector.text import one_line, plural, short, visible
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "fail": "red", "pass": "green", "unknown": "yellow"}
 _SKIPPED_SHOWN = 20
@@ -52,7 +52,7 @@ def report_lines(name: str, report: Report) -> Iterator[str]:
 
 
 def finding_lines(report: Report) -> Iterator[str]:
-    if not report.findings or report.findings[0].severity == "info":
+    if not report.worst:
         yield from ("", _wrapped(report.headline, ""))
     for finding in report.findings:
         yield from ("", _finding_heading(finding), _wrapped(finding.message), _wrapped(f"Fix: {finding.fix}"))
@@ -60,11 +60,9 @@ def finding_lines(report: Report) -> Iterator[str]:
 
 
 def _finding_heading(finding: Finding) -> str:
-    thread = finding.turns[0].thread
-    where = turn_ranges(turn.number for turn in finding.turns) + f" of {visible(thread.name)}" * thread.own_file
     return (
         f"{style(finding.severity, fg=_COLOURS[finding.severity], bold=True)} {finding.runbook} "
-        f"{style(finding.code, bold=True)} · {where}"
+        f"{style(finding.code, bold=True)} · {visible(finding.place)}"
     )
 
 

@@ -83,7 +83,8 @@ def _bracket(text: str, width: int) -> str:
 
 
 def _cache_line(report: Report, turn: Turn, scale: float, ink: Ink, width: int) -> Text:
-    verdict, diff = report.verdict(turn), report.verdict(turn).diff
+    verdict = report.verdict(turn)
+    diff = verdict.diff
     about = "~" * (verdict.reported is None)
     end, read = round(turn.tokens / scale), round(min(verdict.read, turn.tokens) / scale)
     parts: list[Part] = [" " * GUTTER, (_bracket(f"{about}{short(verdict.read)} from cache", read), ink.good)]
@@ -101,17 +102,7 @@ def _cache_line(report: Report, turn: Turn, scale: float, ink: Ink, width: int) 
         else:
             parts = [" " * (GUTTER + at - len(told) - 1), (f"{told} ✗", colour)]
     elif turn.parent is None and not read:
-        parts.append(
-            (
-                _bracket(
-                    "first turn: nothing cached yet"
-                    if turn.number == turn.thread.turns[0].number and turn.origin is None
-                    else "not cached",
-                    end,
-                ),
-                ink.quiet,
-            )
-        )
+        parts.append((_bracket("not cached" if turn.origin else "first turn: nothing cached yet", end), ink.quiet))
     else:
         parts.append((_bracket(f"{short(turn.tokens - verdict.read)} new", end - read), ink.quiet))
     return line(*parts)

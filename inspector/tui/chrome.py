@@ -68,9 +68,8 @@ def tabs(current: int, ink: Ink, skipped: int, width: int) -> Text:
 
 def headline(scene: Scene) -> Text:
     ink, report = scene.ink, scene.report
-    worst = report.findings[0].severity if report.findings else "info"
-    mark, colour = ("✓", ink.good) if worst == "info" else ink.severity(worst)
-    told = line((f"{mark} ", f"bold {colour}"), (one_line(report.headline, 600), colour if worst == "info" else ""))
+    mark, colour = ink.severity(report.worst.severity) if report.worst else ("✓", ink.good)
+    told = line((f"{mark} ", f"bold {colour}"), (one_line(report.headline, 600), "" if report.worst else colour))
     if not scene.what_if.changes_anything:
         return told
     label = line((" WHAT-IF ", f"bold reverse {ink.what_if}"), (f" {scene.what_if.describe()} ", ink.what_if))

@@ -56,7 +56,7 @@ class Scene:
     @property
     def shown(self) -> tuple[Report, Turn]:
         """The window to draw, and the report that it belongs to."""
-        if self.preview and self.preview.turns[0].origin is (self.turn.origin or self.turn):
+        if self.preview and self.preview.turns[0].origin is self.turn.recorded:
             return self.preview, self.preview.turns[0]
         return self.report, self.turn
 

@@ -184,7 +184,7 @@ class Stage(Screen[None]):
             scene.working, scene.trials, scene.study_finished = scene.what_if.changes_anything, (), False
         study = None if scene.study_finished else scene.study
         wanted = scene.what_if.changes_anything or study
-        self._request = Request(session, scene.what_if, scene.turn.origin or scene.turn, study) if wanted else None
+        self._request = Request(session, scene.what_if, scene.turn.recorded, study) if wanted else None
         self._lab.ask(self._request)
 
     def view(self, scene: Scene) -> View:

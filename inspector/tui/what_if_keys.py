@@ -20,7 +20,7 @@ class WhatIfKeys(Stage):
     def _budget(self) -> int:
         """Where a step starts from. A window far larger than the trace needs would take many steps to matter."""
         scene = self._scene
-        turn, peak = scene.turn.origin or scene.turn, scene.recording.summary.peak_tokens or 1
+        turn, peak = scene.turn.recorded, scene.recording.summary.peak_tokens or 1
         recorded = scene.recording.budget_of(turn)
         return scene.what_if.resolved().budget or (recorded if recorded and recorded <= peak * 1.25 else peak)
 

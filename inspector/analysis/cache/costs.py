@@ -23,7 +23,7 @@ class Cost(NamedTuple):
 
 
 def _long(verdict: Verdict) -> bool:
-    recorded = (verdict.turn.origin or verdict.turn).usage
+    recorded = verdict.turn.recorded.usage
     assumed = verdict.turn.marks is None and recorded is not None and recorded.long_write > 0
     return assumed or (verdict.prediction.ttl or 0) >= LONG_TTL
 
@@ -35,7 +35,7 @@ def cost_of(verdict: Verdict, prices: Prices) -> Cost:
     rates = prices.rates(turn, turn.window.tokens)
     if rates is None:
         return Cost(None, None)
-    recorded = (turn.origin or turn).usage
+    recorded = turn.recorded.usage
     output = (
         recorded.output if recorded and recorded.output is not None else sum(count(block, None) for block in turn.reply)
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 
-from inspector.analysis.cache.model import lowest_reachable
+from inspector.analysis.cache.model import LONG_TTL, lowest_reachable
 from inspector.analysis.cache.prefix import Break, Cause, edit_break
 from inspector.analysis.cache.verdict import Verdict
 from inspector.model.blocks import Placed
@@ -236,17 +236,11 @@ def at_block(turn: Turn, position: int) -> Break:
 
 
 def cached_total(turn: Turn) -> int | None:
-    """Read plus write, if both were reported."""
-    usage = turn.usage
-    return (
-        None
-        if not usage or usage.cache_read is None or usage.cache_write is None
-        else usage.cache_read + usage.cache_write
-    )
+    return turn.usage.cached if turn.usage else None
 
 
 def expired(verdict: Verdict, before: Verdict) -> bool:
     now, then, ttl = verdict.turn.time, before.turn.time, before.prediction.ttl
     if before.turn.usage and before.turn.usage.long_write and before.turn.marks is None:
-        ttl = max(ttl or 0, 3600)
+        ttl = max(ttl or 0, LONG_TTL)
     return now is not None and then is not None and ttl is not None and now - then > ttl

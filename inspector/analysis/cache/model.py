@@ -192,11 +192,9 @@ class CacheModel:
                 self._prompts.update(dict.fromkeys(self._prompt_keys(turn, scope), stored))
             return
         usage = _evidence(turn)
-        cached = None
-        if usage and usage.cache_read is not None and usage.cache_write is not None and not scope.rule.best_effort:
-            cached = usage.cache_read + usage.cache_write
+        cached = usage.cached if usage and not scope.rule.best_effort else None
         marks = prediction.marks
-        recorded = (turn.origin or turn).usage
+        recorded = turn.recorded.usage
         if (
             turn.marks is None
             and recorded
@@ -211,7 +209,7 @@ class CacheModel:
         self._last_end[turn.thread] = marks[-1].end
         read = recorded.cache_read if recorded and (usage or turn.rebuilt) and not scope.rule.best_effort else None
         if read and not (prediction.hit and prediction.hit.exact and read == prediction.read):
-            previous = (turn.origin or turn).parent
+            previous = turn.recorded.parent
             if previous is None or read < previous.tokens * 0.9:
                 _learn_size(turn, entries[:-1], read)
 

@@ -90,7 +90,7 @@ def find_break(turn: Turn) -> Break | None:
     if found.block.lane == "tools" and found.cause == "tools-changed" and tool_keys(parent) == tool_keys(turn):
         found = found._replace(cause="tool-order", earlier=None, offset=0)
     if turn.compacted and not found.volatile:
-        summary = next((placed.block for placed in change.added if placed.block.kind == "summary"), found.block)
+        summary = turn.summary.block if turn.summary else found.block
         return Break(position, summary, tokens, cause="compaction", disturbs=True)
     return found
 

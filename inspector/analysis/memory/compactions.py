@@ -64,7 +64,7 @@ def audit(turns: Sequence[Turn], departures: Sequence[Departure], copies: Sequen
                 evicted_reads.setdefault(copy.left_at, set()).add(copy.name)
     audits = []
     for turn in compacted:
-        summary = next((placed for placed in turn.change.added if placed.block.kind == "summary"), None)
+        summary = turn.summary
         gone = [eviction for eviction in turn.evicted if eviction.how == "compacted"]
         replaced, own = sum(eviction.tokens for eviction in gone), reads.get(turn.thread, [])
         start, end = (
@@ -107,8 +107,8 @@ def decision_findings(departures: Sequence[Departure], cwd: str | None) -> Itera
             )
             if largest and largest.tokens * 10 > before.tokens and largest.block is not eviction.block:
                 message += f" The most room went to {name_of(largest.block, cwd)} ({short(largest.tokens)} tokens)."
-            summary = next((placed.block for placed in turn.change.added if placed.block.kind == "summary"), None)
-            yield Finding("decision-lost", "R3", "error", [turn], message, KEEP_ACTION, block=summary or eviction.block)
+            block = turn.summary.block if turn.summary else eviction.block
+            yield Finding("decision-lost", "R3", "error", [turn], message, KEEP_ACTION, block=block)
 
 
 def compaction_findings(audits: Sequence[Compaction]) -> Iterator[Finding]:

@@ -117,7 +117,7 @@ class DecisionTracker:
         ]
         window.sort(key=lambda block: not _is_note(block))
         spoken = [block for block in window if self._rulings(block)]
-        unreadable = any(block.kind == "summary" and block.opaque for _, block, _ in turn.change.added)
+        unreadable = turn.has_unreadable_summary
         left = [eviction.block for eviction in turn.evicted if is_speech(eviction.block)]
         for text, (origin, eviction) in leaving.items():
             later = left[left.index(eviction.block) + 1 :] if eviction.block in left else left

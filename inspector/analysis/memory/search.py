@@ -35,8 +35,7 @@ class Presence:
     @property
     def cannot_tell(self) -> bool:
         """It went into a summary that cannot be read."""
-        added = self.left_at.change.added if self.left_at else ()
-        return any(placed.block.kind == "summary" and placed.block.opaque for placed in added)
+        return self.left_at is not None and self.left_at.has_unreadable_summary
 
 
 @dataclass(slots=True, eq=False)

@@ -49,12 +49,16 @@ class Copy:
         return self._excerpt[0]
 
     @property
+    def fetched_at(self) -> float | None:
+        """With no fetch time, the source is at least as old as its first turn."""
+        return self.first.time if self.source is None or self.source.fetched_at is None else self.source.fetched_at
+
+    @property
     def expires_at(self) -> float | None:
         source = self.source
         if source is None:
             return None
-        # With no fetch time, the source is at least as old as its first turn.
-        fetched = self.first.time if source.fetched_at is None else source.fetched_at
+        fetched = self.fetched_at
         by_ttl = None if source.ttl is None or fetched is None else fetched + source.ttl
         return min((moment for moment in (by_ttl, source.expires_at) if moment is not None), default=None)
 
@@ -74,12 +78,16 @@ class Copy:
             self.reason, self.since, self.note = reason, turn, note
 
 
+def is_absolute(path: str) -> bool:
+    return re.match(r"[/~]|[A-Za-z]:/", path) is not None
+
+
 @lru_cache(maxsize=4096)
 def full_path(path: str, *folders: str) -> str:
     """With forward slashes, whatever machine wrote it. Folders are given innermost first."""
     path = path.replace("\\", "/")
     for folder in folders:
-        if folder and not re.match(r"[/~]|[A-Za-z]:/", path):
+        if folder and not is_absolute(path):
             path = folder.replace("\\", "/") + "/" + path
     return posixpath.normpath(path)
 
@@ -98,9 +106,8 @@ def excerpts_differ(old: Copy, new: Copy, shifted: bool) -> bool:
         return other.text not in one.text
     if shifted or one.first_line is None or other.first_line is None:
         return False
-    ours, theirs = one.text.split("\n"), other.text.split("\n")
     start = max(one.first_line, other.first_line)
-    return any(a != b for a, b in zip(ours[start - one.first_line :], theirs[start - other.first_line :], strict=False))
+    return any(a != b for a, b in zip(one.lines_from(start), other.lines_from(start), strict=False))
 
 
 def touches(copy: Copy, hunks: tuple[tuple[str, str], ...]) -> bool:

@@ -32,7 +32,7 @@ _LISTED_SINGLY = 3
 
 def _turns_of(states: Sequence[SourceState]) -> list[Turn]:
     """Every turn on which any of them was stale in the window."""
-    spans = sorted(((state.since or state.copy.first).index, state.copy.last.index) for state in states)
+    spans = sorted((state.first_turn.index, state.copy.last.index) for state in states)
     turns, at, reach = [], 0, -1
     for turn in states[0].copy.first.thread.turns:
         while at < len(spans) and spans[at][0] <= turn.index:

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from inspector.analysis.stale.copies import is_absolute
+
 MAX_FILE = 8 << 20
 _COMMIT = re.compile(r"[0-9a-fA-F]{4,64}")
 
@@ -42,7 +44,7 @@ class Project:
 
     def relative(self, path: str, recorded_cwd: str) -> str | None:
         """A trace's path as a path under the root, if it can be one."""
-        if not re.match(r"[/~]|[A-Za-z]:/", path):
+        if not is_absolute(path):
             return path
         for folder in (self.root.replace(os.sep, "/"), self._as_given, recorded_cwd.replace("\\", "/")):
             if folder and path.startswith(folder.rstrip("/") + "/"):

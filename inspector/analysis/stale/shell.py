@@ -121,13 +121,9 @@ def _targets(words: list[str]) -> list[str]:
     operands = [word for word in rest if word and not word.startswith("-")]
     if program in ("sed", "perl"):
         return operands[1:] if any(re.match(r"-[a-zA-Z0]{0,3}i|--in-place", word) for word in rest) else []
-    return (
-        operands[-1:]
-        if program == "cp"
-        else operands
-        if program in ("tee", "rm", "mv") and "--cached" not in rest
-        else []
-    )
+    if program == "cp":
+        return operands[-1:]
+    return operands if program in ("tee", "rm", "mv") and "--cached" not in rest else []
 
 
 def patch_events(patch: str) -> Iterator[Write]:

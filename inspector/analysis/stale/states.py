@@ -42,6 +42,11 @@ class SourceState(NamedTuple):
         return self.state == "stale" and self.reason != "own-edit"
 
     @property
+    def first_turn(self) -> Turn:
+        """The first on which it counts as stale. A change seen only today counts against all of its turns."""
+        return self.since or self.copy.first
+
+    @property
     def held_text(self) -> str:
         return self.copy.excerpt.text if self.copy.excerpt else self.copy.block.text
 
@@ -60,10 +65,7 @@ class SourceState(NamedTuple):
             current = newer.text if newer else self.newer_text
             return None if current is None else (self.held_text, current)
         start = max(held.first_line, newer.first_line)
-        ours, theirs = (
-            held.text.split("\n")[start - held.first_line :],
-            newer.text.split("\n")[start - newer.first_line :],
-        )
+        ours, theirs = held.lines_from(start), newer.lines_from(start)
         length = len(theirs) if held.whole else len(ours) if newer.whole else min(len(ours), len(theirs))
         return "\n".join(ours[:length]), "\n".join(theirs[:length])
 
@@ -80,7 +82,7 @@ class SourceState(NamedTuple):
         return ", ".join(parts) or "none"
 
     def stale_turns(self) -> list[Turn]:
-        turns, first, last = self.copy.first.thread.turns, self.since or self.copy.first, self.copy.last
+        turns, first, last = self.copy.first.thread.turns, self.first_turn, self.copy.last
         return turns[bisect_left(turns, first.index, key=INDEX) : bisect_right(turns, last.index, key=INDEX)]
 
     def stale_at(self, turn: Turn) -> bool:
@@ -88,7 +90,7 @@ class SourceState(NamedTuple):
         return (
             self.state == "stale"
             and turn.thread is copy.first.thread
-            and (self.since or copy.first).index <= turn.index <= copy.last.index
+            and self.first_turn.index <= turn.index <= copy.last.index
         )
 
 

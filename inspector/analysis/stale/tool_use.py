@@ -164,6 +164,9 @@ class Excerpt(NamedTuple):
     first_line: int | None
     whole: bool
 
+    def lines_from(self, number: int) -> list[str]:
+        return self.text.split("\n")[number - (self.first_line or 0) :]
+
 
 def excerpt_of(output: str, read: Read) -> Excerpt | None:
     """None where the tool cut the text, so that it can be compared with nothing."""

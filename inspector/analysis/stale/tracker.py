@@ -68,7 +68,7 @@ class SourceTracker:
                 self._close(held, block.key, turn)  # The same text, fetched again.
                 self._declared(held, turn, block, tokens)
         # Tools ran as they did in the recording, whatever a what-if let into the window.
-        happened = (turn.origin or turn).change
+        happened = turn.recorded.change
         shortened = {placed.position for _, placed in happened.edits}
         for position, block, tokens in happened.added:
             if block.call and block.kind == "result" and not block.source and position not in shortened:
@@ -151,7 +151,7 @@ class SourceTracker:
             return
         output = output_of(result) if use.events else None
         # Claude Code's shell stays where `cd` left it. Its session files say where that is; a request log does not.
-        asked = (turn.origin or turn).parent
+        asked = turn.recorded.parent
         shell_folder = asked.cwd if asked and use.command else None
         is_lost = held.changed_folder and not shell_folder and call.tool == "Bash"
         held.changed_folder |= call.tool == "Bash" and _CD.search(use.command or "") is not None
@@ -189,10 +189,10 @@ class SourceTracker:
                 for name in held.by_path
                 if name.startswith(f"{path}/") or ("*" in path and PurePosixPath(name).match(path))
             ]
+        hunks = ((write.replaced, ""),) if write.replaced else write.hunks
         for copy in (copy for name in names for copy in held.by_path.get(name, ())):
             if copy.left_at:
                 continue
-            hunks = ((write.replaced, ""),) if write.replaced else write.hunks
             if copy.reason is None and (hunks is None or touches(copy, hunks)):
                 copy.mark("own-edit", turn, f"the agent changed the file with {tool}")
             if write.hunks is None or copy.read is None or copy.read.span is not None:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from inspector.analysis.finding import Finding
 from inspector.output.tables import summary_rows
-from inspector.text import dollars, plural, short, turn_ranges
+from inspector.text import dollars, plural, short
 from inspector.tui.details import diff_lines
 from inspector.tui.ink import Ink, line, spread
 from inspector.tui.scene import Scene
@@ -31,11 +31,7 @@ def finding_row(finding: Finding, ink: Ink, width: int, with_runbook: bool) -> T
 
 
 def finding_title(finding: Finding) -> str:
-    thread = finding.turns[0].thread
-    return (
-        f"{finding.severity} · {turn_ranges(turn.number for turn in finding.turns)}"
-        + f" of {thread.name}" * thread.own_file
-    )
+    return f"{finding.severity} · {finding.place}"
 
 
 def finding_lines(finding: Finding, ink: Ink) -> Iterator[Text]:

@@ -78,10 +78,9 @@ class StaleView(View):
             return
         state = self._states[index]
         copy, source = state.copy, state.copy.source
-        fetched = copy.first.time if source is None or source.fetched_at is None else source.fetched_at
         age = (
-            f"{duration(max(copy.last.time - fetched, 0))} at turn {copy.last.number}"
-            if fetched and copy.last.time
+            f"{duration(max(copy.last.time - copy.fetched_at, 0))} at turn {copy.last.number}"
+            if copy.fetched_at and copy.last.time
             else "unknown"
         )
         since = f"turn {state.since.number}" if state.since else "today's disk only"
@@ -113,7 +112,7 @@ class StaleView(View):
 
     def evidence(self, index: int) -> Evidence | None:
         state = self._states[index] if self._states else None
-        return Evidence(state.since or state.copy.first, state.copy.block) if state else None
+        return Evidence(state.first_turn, state.copy.block) if state else None
 
     def finding(self, index: int) -> Finding | None:
         evidence = self.evidence(index)

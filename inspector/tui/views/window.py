@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import ClassVar
 
 from rich.text import Text
@@ -157,7 +158,7 @@ class WindowView(View):
         if self.scene.search:
             notes += [line((text, ink.good)) for text in found_lines(self.scene.report, self.scene.followed()[-1])[:4]]
         if not fate and (earlier := self._earlier.get(index)):
-            notes += (text for text, _ in zip(diff_lines(earlier.text, block.text, ink), range(400), strict=False))
+            notes += islice(diff_lines(earlier.text, block.text, ink), 400)
         if verdict.cause and (self._is_break(index) or (verdict.where is None and index == len(turn.window) - 1)):
             finding = self._cause_finding()
             told = f"{what_happened(verdict)}." if index in self._earlier else describe(verdict, self.report.cwd)
