@@ -203,6 +203,13 @@ def test_a_substitution_that_may_fall_on_a_partial_read_flags_it(script):
     assert [stale["reason"] for stale in data(session.done())["stale"]] == ["own-edit"]
 
 
+@pytest.mark.parametrize(("later", "stale"), [("def count_users():", []), ("def size():", ["file-changed"])])
+def test_a_read_that_is_numbered_from_zero_starts_at_the_first_line(later, stale):
+    session = reading(CODE, 0, offset=0, limit=5)
+    session.use("Read", numbered(later, 4), file_path="api.py", offset=4, limit=1)
+    assert [each["reason"] for each in data(session.done())["stale"]] == stale
+
+
 def test_a_later_read_with_other_content_and_a_re_read_beside_it():
     session = reading()
     session.use("Bash", RENAMED, command="cat api.py")

@@ -165,7 +165,7 @@ class Excerpt(NamedTuple):
     whole: bool
 
     def lines_from(self, number: int) -> list[str]:
-        return self.text.split("\n")[number - (self.first_line or 0) :]
+        return self.text.split("\n")[number - (self.first_line or 1) :]
 
 
 def excerpt_of(output: str, read: Read) -> Excerpt | None:
@@ -180,7 +180,8 @@ def excerpt_of(output: str, read: Read) -> Excerpt | None:
         last = _GUTTER.match(text, text.rfind("\n") + 1)
         # Only an unbroken count down every line is a gutter. Anything else is the file's own text.
         if count == text.count("\n") + 1 and last and int(last[1]) - int(numbered[1]) == count - 1:
-            text, first = stripped, int(numbered[1])
+            # Asked for offset 0, Claude Code calls the first line 0.
+            text, first = stripped, max(int(numbered[1]), 1)
     lines = text.split("\n")
     if read.numbered is None and any(_READ_LIMIT <= len(line) < _READ_LIMIT + 40 for line in lines):
         return None
