@@ -20,6 +20,9 @@ from inspector.formats.loader import Loader
 from inspector.model.tokens import Tokenizer
 from inspector.model.trace import Thread, Trace, Turn
 
+OnProgress = Callable[[float], None] | None
+_BATCH = 1000
+
 
 class Options(NamedTuple):
     thread: str | None = None
@@ -54,7 +57,7 @@ class Session:
         self.analyser = Analyser(self.trace, options.config, self.prices)
         self._project: Project | None = None
 
-    def read_all(self, on_progress: Callable[[float], None] | None = None) -> None:
+    def read_all(self, on_progress: OnProgress = None) -> None:
         with collector_paused():
             while self.loader.read(0.2):
                 self.analyser.advance()
@@ -75,15 +78,17 @@ class Session:
         with collector_paused():
             return self.analyser.report(self.project, find_thread(self.trace, self.options.thread), try_fixes)
 
-    def report(self, try_fixes: bool = True) -> Report:
+    def report(self, try_fixes: bool = True, on_progress: OnProgress = None) -> Report:
         """The what-if if the options ask for one, else the recording."""
         what_if = self.options.what_if
-        return self.simulate(what_if) if what_if.changes_anything else self.recording(try_fixes)
+        return self.simulate(what_if, on_progress) if what_if.changes_anything else self.recording(try_fixes)
 
-    def simulate(self, what_if: WhatIf) -> Report:
+    def simulate(self, what_if: WhatIf, on_progress: OnProgress = None) -> Report:
         with collector_paused():
             run = WhatIfRun(self, what_if)
-            run.advance(len(self.trace.turns))
+            while run.advance(_BATCH):
+                if on_progress:
+                    on_progress(run.done / len(self.trace.turns))
             return run.report()
 
 
@@ -99,9 +104,13 @@ class WhatIfRun:
         self._simulation = Simulation(recorded, what_if, recorded.turns[:], session.analyser.budget_of)
         self._analyser = Analyser(self._simulation.trace, session.options.config, session.prices)
 
+    @property
+    def done(self) -> int:
+        return len(self._simulation.trace.turns)
+
     def advance(self, count: int) -> bool:
         """Simulate up to this many turns. True if more are waiting."""
-        done = len(self._simulation.trace.turns)
+        done = self.done
         for turn in self._turns[done : done + count]:
             self._simulation.add(turn)
         self._analyser.advance()

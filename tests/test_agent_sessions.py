@@ -253,3 +253,10 @@ def test_a_model_that_was_not_known_at_first_is_no_model_change():
     records = rollout()
     records.insert(-2, records.pop(1))
     assert [turn["cache"]["cause"] for turn in data(records)["turns"]] == [None, None]
+
+
+def test_an_encrypted_summary_that_usage_leaves_no_room_for_has_an_unknown_size():
+    history = [codex_says("user", "Go on. " * 400)["payload"], {"type": "compaction", "encrypted_content": "abc"}]
+    records = [*rollout(), codex("compacted", replacement_history=history), codex_says("assistant", "Yes.")]
+    (audit,) = data([*records, codex_count(5020, 15_100)])["compactions"]
+    assert audit["summary_tokens"] is None

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 import inspector
 from inspector import CannotFitError, InspectorError, assemble
 from inspector.assembly.policy import POLICIES, load_policy, policy_toml
+from inspector.assembly.what_if import WhatIf
 from inspector.samples import demo_path
+from inspector.session import Options, Session
 from tests.traces import Transcript, block, codes, evicted, finding, load, prose, run, run_json, texts, write
 
 SIX = [
@@ -301,3 +303,18 @@ def test_system_rules_that_the_client_trimmed_away_come_back():
     said = [block(f"h{n}", "history") for n in range(3)]
     what_if = load([{"blocks": [HEAD, *said[:2]]}, {"blocks": said}]).simulate(budget=9000)
     assert (ids(what_if.turns[1].window.blocks()), codes(what_if)) == (["system", "h0", "h1", "h2"], [])
+
+
+def test_a_cut_in_unrecorded_history_is_named_and_not_quoted():
+    session = Transcript()
+    session.say("Go on.", parent="before-the-file")
+    session.reply("Yes.", grow=100_000)
+    session.say("More. " * 40)
+    message = finding(load(session.done()).simulate(budget=50_000), "history-trimmed").message
+    assert message.endswith("The prefix breaks at earlier conversation (not in the file).")
+
+
+def test_a_long_what_if_reports_its_progress():
+    session, shares = Session(write([{"blocks": [HEAD, TASK]}] * 2500), Options()), []
+    session.read_all()
+    assert (len(session.simulate(WhatIf(budget=500), shares.append).turns), shares) == (2500, [0.4, 0.8])

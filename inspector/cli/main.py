@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from inspector.cli.options import PATH, Progress, Tokens, read_trace, trace_options
+from inspector.cli.options import PATH, Progress, Tokens, read_report, read_trace, trace_options
 from inspector.errors import InspectorError
 from inspector.samples import DEMOS, demo_path
 from inspector.text import crash_report, visible
@@ -143,7 +143,7 @@ def report(path: Path, as_json: bool, html: Path | None, baseline: Path | None, 
     """
     from inspector.output import data, tables, terminal
 
-    found = read_trace(path, options).report()
+    found = read_report(path, options)
     old = read_trace(baseline, options).recording() if baseline else None
     if html:
         from inspector.output.page import write_page
@@ -180,7 +180,7 @@ def show(path: Path, number: int | None, as_json: bool, options: Options) -> Non
     """
     from inspector.output import data, terminal
 
-    found = read_trace(path, options).report(try_fixes=False)
+    found = read_report(path, options, try_fixes=False)
     turn = found.turn(number)
     if as_json:
         _print_json(data.window_data(found, turn))
@@ -204,7 +204,7 @@ def find(path: Path, text: str, as_json: bool, options: Options) -> None:
     """
     from inspector.output import data, tables, terminal
 
-    inspected = read_trace(path, options).report(try_fixes=False)
+    inspected = read_report(path, options, try_fixes=False)
     found = inspected.find(text)
     if as_json:
         _print_json(data.found_data(inspected, found))
@@ -240,7 +240,8 @@ def simulate(path: Path, compare: bool, sweep: bool, save: Path | None, as_json:
     what_if = (
         options.what_if if options.what_if.changes_anything else options.what_if._replace(policy=POLICIES["priority"])
     )
-    recording, result = session.recording(try_fixes=False), session.simulate(what_if)
+    with Progress() as progress:
+        recording, result = session.recording(try_fixes=False), session.simulate(what_if, progress.simulating)
     printed = data.report_data(result) | {"baseline": recording.summary._asdict()} if as_json else {}
     rows = tables.side_by_side(recording.summary, result.summary, predicted=True)
     lines = [terminal.title(path.name, result), "", *terminal.table([["", "Recording", "What-if"], *rows], True)]
@@ -309,7 +310,7 @@ def check(
     from inspector.analysis.checks import run_checks
     from inspector.output import terminal
 
-    found = read_trace(path, options).report(try_fixes=False)
+    found = read_report(path, options, try_fixes=False)
     checks = run_checks(
         found, stable=stable_prefix, hit_rate=min_hit_rate, fresh=no_stale, kept=keep, tokens=max_tokens
     )

@@ -18,6 +18,7 @@ from inspector.errors import InspectorError
 from inspector.text import parse_tokens
 
 if TYPE_CHECKING:
+    from inspector.analysis.report import Report
     from inspector.session import Options, Session
 
 PATH = click.Path(path_type=Path)
@@ -102,6 +103,9 @@ class Progress:
             self._shown = True
             click.echo(f"\r{text:<40}", err=True, nl=False)
 
+    def simulating(self, done: float) -> None:
+        self.show(f"simulating {done:.0%}")
+
     def __enter__(self) -> Progress:
         return self
 
@@ -122,3 +126,9 @@ def read_trace(path: Path, options: Options) -> Session:
     if session.loader.unfinished:
         click.echo("inspector: the last line is half-written and was left out", err=True)
     return session
+
+
+def read_report(path: Path, options: Options, try_fixes: bool = True) -> Report:
+    session = read_trace(path, options)
+    with Progress() as progress:
+        return session.report(try_fixes, progress.simulating)

@@ -146,7 +146,7 @@ def _compaction(audit: Compaction) -> Data:
         "thread": audit.turn.thread.name,
         "tokens_before": audit.before,
         "tokens_after": audit.turn.tokens,
-        "summary_tokens": audit.summary_tokens,
+        "summary_tokens": audit.summary_size,
         "of_a_summary": audit.of_a_summary,
         "near_empty": audit.near_empty,
         "decisions": [{"text": each.text, "fate": each.fate, "now": each.passage or None} for each in audit.decisions],

@@ -1,1 +1,1 @@
-"""The Textual app. It draws what a report holds and works nothing out itself."""
+"""The Textual app. It draws what a report holds."""

@@ -112,7 +112,7 @@ def _place(block: Block, cwd: str | None) -> str:
 def evidence_of(verdict: Verdict, cwd: str | None) -> str:
     """A sentence on where it happened, with a space before it, or nothing."""
     where = verdict.where
-    if where and where.earlier and where.offset is not None:
+    if where and where.earlier and where.offset is not None and where.earlier.text != where.block.text:
         before, after = (excerpt(block.text, where.offset, 64) for block in (where.earlier, where.block))
         return f' At character {where.offset} of {_place(where.block, cwd)}, "{before}" became "{after}".'
     if verdict.detail:

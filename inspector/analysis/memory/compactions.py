@@ -31,6 +31,11 @@ class Compaction(NamedTuple):
     """Files that were in what it replaced and were read again within ten turns."""
 
     @property
+    def summary_size(self) -> int | None:
+        """Unknown for an encrypted summary that reported usage left no tokens for."""
+        return None if self.summary and self.summary.opaque and not self.summary_tokens else self.summary_tokens
+
+    @property
     def near_empty(self) -> bool:
         readable = self.summary is not None and not self.summary.opaque
         return readable and self.replaced >= 5000 and self.summary_tokens < min(200, self.replaced / 200)

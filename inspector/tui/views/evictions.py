@@ -157,7 +157,7 @@ class EvictionsView(View):
         remarks = ["near empty"] * audit.near_empty + ["a summary of a summary"] * audit.of_a_summary
         yield labelled(
             "Summary",
-            ", ".join([f"{short(audit.summary_tokens)} tokens for {short(audit.replaced)}", *remarks]),
+            ", ".join([f"{short(audit.summary_size)} tokens for {short(audit.replaced)}", *remarks]),
             ink,
             ink.warn * bool(remarks),
         )
