@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import inspector
-from inspector.formats.discovery import find_sessions
+from inspector.ingest.discovery import find_sessions
 
 TOLERANCE = 0.02
 CLIENTS = {"claude-code": "Claude Code", "codex": "Codex", "pi": "pi", "otel": "OpenTelemetry"}
@@ -32,7 +32,10 @@ def scores(folder):
     found = defaultdict(Score)
     # The paired recordings' usage figures come from a mock server.
     for path in (each.path for each in find_sessions(folder) if "paired" not in each.path.parts):
-        report = inspector.load(path).report
+        try:
+            report = inspector.load(path).report
+        except inspector.InspectorError:
+            continue  # A format that is not read.
         for turn in report.turns:
             if turn.parent and turn.usage and turn.usage.cache_read is not None:
                 before = turn.parent.usage
@@ -41,7 +44,7 @@ def scores(folder):
                     if before and before.cache_write
                     else turn.parent.tokens
                 )
-                score = found[CLIENTS.get(report.trace.format) or APIS.get(turn.api, "OpenAI request logs")]
+                score = found[CLIENTS.get(report.trace.facts.format) or APIS.get(turn.api, "OpenAI request logs")]
                 score.turns += 1
                 score.predicted += (
                     abs(report.verdict(turn).prediction.read - turn.usage.cache_read) <= TOLERANCE * turn.tokens

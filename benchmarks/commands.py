@@ -40,7 +40,7 @@ def measure(*command, runs=5):
 
 
 def report(path, runs=5):
-    return measure(sys.executable, "-m", "inspector", "report", path, "--json", runs=runs)
+    return measure(Path(sys.executable).with_name("inspector"), "report", path, "--json", runs=runs)
 
 
 def for_promptcachelint(path):

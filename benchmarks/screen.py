@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.commands import row
 from benchmarks.generate import generate
-from inspector.samples import demo_path
+from inspector.session.demos import demo_path
 
 EMPTY_APP = """
 from textual.app import App

@@ -4,7 +4,7 @@ import asyncio
 import subprocess
 from pathlib import Path
 
-from inspector.samples import demo_path
+from inspector.session.demos import demo_path
 from inspector.tui.app import InspectorApp
 
 

@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from inspector.api import Inspection, load
-    from inspector.assembling import Assembled, assemble
+    from inspector.api.assemble import Assembled, assemble
+    from inspector.api.inspection import Inspection, load
     from inspector.errors import CannotFitError, InspectorError, UnanswerableError
-    from inspector.model.blocks import Block, Source
+    from inspector.model.blocks import Source
+    from inspector.model.declared import DeclaredBlock as Block
     from inspector.record.recorder import Recorder
 
 __all__ = [
@@ -23,18 +24,23 @@ __all__ = [
     "load",
 ]
 
-# Loaded on first use, so that an agent that only records does not pay for the analyses.
-_MODULES = {
-    "api": ("Inspection", "load"),
-    "assembling": ("Assembled", "assemble"),
-    "errors": ("CannotFitError", "InspectorError", "UnanswerableError"),
-    "model.blocks": ("Block", "Source"),
-    "record.recorder": ("Recorder",),
+# Each is loaded on first use, so that an agent that only records does not pay for the analyses.
+_HOMES = {
+    "Assembled": "api.assemble.Assembled",
+    "Block": "model.declared.DeclaredBlock",
+    "CannotFitError": "errors.CannotFitError",
+    "Inspection": "api.inspection.Inspection",
+    "InspectorError": "errors.InspectorError",
+    "Recorder": "record.recorder.Recorder",
+    "Source": "model.blocks.Source",
+    "UnanswerableError": "errors.UnanswerableError",
+    "assemble": "api.assemble.assemble",
+    "load": "api.inspection.load",
 }
 
 
 def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(import_module(f"inspector.{module}"), name)
-    raise AttributeError(f"module 'inspector' has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'inspector' has no attribute {name!r}")
+    module, _, attribute = _HOMES[name].rpartition(".")
+    return getattr(import_module(f"inspector.{module}"), attribute)

@@ -1,33 +1,95 @@
-"""The user's overrides: prices, window sizes and cache rules by model, and conditions for sources."""
+"""The user's overrides: prices, window sizes and cache rules by model, and conditions for sources.
 
-from __future__ import annotations
+The types here are the file's schema. Policy files are read and checked with the same functions.
+"""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from msgspec import Meta, Struct, ValidationError, convert
+from msgspec.structs import asdict, fields
 
 from inspector.errors import InspectorError
-from inspector.model.blocks import LANES
+from inspector.model.blocks import Lane
 
-_NUMBER = (int, float)
-_MODEL_KEYS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("input", "output", "cache_read", "cache_write", "cache_write_long", "ttl"), _NUMBER),
-    **dict.fromkeys(("window", "minimum", "look_back", "step"), (int,)),
-    "cache": (str,),
-}
-_SOURCE_KEYS: dict[str, tuple[type, ...]] = {"lane": (str,), "uri": (str,), "ttl": _NUMBER, "refreshed_by": (str,)}
+# No price, size or lifetime comes near this, and sums of smaller numbers stay finite.
+_TOO_LARGE = 10**12
+
+Count = Annotated[int, Meta(ge=0, lt=_TOO_LARGE)]
+Amount = Count | Annotated[float, Meta(ge=0, lt=_TOO_LARGE)]
 
 
-class Config(NamedTuple):
-    models: Mapping[str, Mapping[str, Any]] = {}
-    sources: Sequence[Mapping[str, Any]] = ()
+class ModelOverrides(Struct, frozen=True, kw_only=True):
+    """None leaves the built-in value."""
 
-    def for_model(self, model: str | None) -> dict[str, Any]:
+    # Dollars for a million tokens.
+    input: Amount | None = None
+    output: Amount | None = None
+    cache_read: Amount | None = None
+    cache_write: Amount | None = None
+    cache_write_long: Amount | None = None
+
+    window: Count | None = None
+
+    cache: str | None = None
+    """The name of the cache rules to use. They know the names, so they check it."""
+    minimum: Count | None = None
+    ttl: Amount | None = None
+    look_back: Count | None = None
+    step: Count | None = None
+
+
+class SourceRule(Struct, frozen=True, kw_only=True):
+    """A lifetime for the sources that match `lane` and the `uri` pattern, and declare no condition themselves."""
+
+    lane: Lane | None = None
+    uri: str | None = None
+    ttl: Amount | None = None
+    refreshed_by: str | None = None
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    models: Mapping[str, ModelOverrides] = {}
+    """By a pattern for the model's name."""
+    sources: tuple[SourceRule, ...] = ()
+
+    def for_model(self, model: str | None) -> ModelOverrides:
         """Every matching pattern applies; a later one wins."""
-        matching = [values for pattern, values in self.models.items() if fnmatchcase(model or "", pattern)]
-        return {name: value for values in matching for name, value in values.items()}
+        merged = {}
+        for pattern, overrides in self.models.items():
+            if fnmatchcase(model or "", pattern):
+                merged.update({key: value for key, value in asdict(overrides).items() if value is not None})
+        return ModelOverrides(**merged)
+
+
+def load_config(path: str | os.PathLike[str] | None = None) -> Config:
+    """The named file, else inspector.toml in the current folder, else config.toml in the user's config folder."""
+    if path is None:
+        path = _default_path()
+    if path is None:
+        return Config()
+    given = checked(read_toml(Path(path)), {"models": dict, "sources": list}, str(path))
+    models = {}
+    for pattern, table in given.get("models", {}).items():
+        models[pattern] = ModelOverrides(**checked(table, _types_of(ModelOverrides), f"{path}: models.{pattern}"))
+    sources = []
+    for table in given.get("sources", []):
+        sources.append(SourceRule(**checked(table, _types_of(SourceRule), f"{path}: sources")))
+    return Config(models=models, sources=tuple(sources))
+
+
+def _default_path() -> Path | None:
+    import platformdirs
+
+    candidates = (Path("inspector.toml"), platformdirs.user_config_path("context-inspector") / "config.toml")
+    return next((candidate for candidate in candidates if candidate.is_file()), None)
+
+
+def _types_of(record: type[Struct]) -> dict[str, Any]:
+    return {field.name: field.type for field in fields(record)}
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -41,34 +103,34 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InspectorError(f"{path} is not valid TOML: {error}") from None
 
 
-def checked(table: object, allowed: Mapping[str, tuple[type, ...]], where: str) -> dict[str, Any]:
-    """A table with only known keys of the right types. A misspelt key would otherwise do nothing, silently."""
+def checked(table: object, types: Mapping[str, Any], where: str) -> dict[str, Any]:
+    """The table, with each value converted to its key's type. `where` names the table in an error.
+
+    Keys are converted one by one, because msgspec's own errors do not say which keys or values there are.
+    """
     if not isinstance(table, dict):
         raise InspectorError(f"{where} must be a table")
-    for name, value in table.items():
-        if name not in allowed:
-            raise InspectorError(f"{where}: unknown key {name!r}; the keys are {', '.join(allowed)}")
-        if type(value) not in allowed[name]:
-            raise InspectorError(f"{where}: {name} must be of type {allowed[name][-1].__name__}")
-        if type(value) in _NUMBER and name != "min_score" and not 0 <= value < 1e12:
-            raise InspectorError(f"{where}: {name} must be 0 or more")
-    return table
+    converted = {}
+    for key, value in table.items():
+        if key not in types:
+            raise InspectorError(f"{where}: unknown key {key!r}; the keys are {', '.join(types)}")
+        try:
+            converted[key] = convert(value, types[key])
+        except ValidationError as error:
+            raise InspectorError(f"{where}: {key}: {_explained(error, types[key])}") from None
+    return converted
 
 
-def load_config(path: str | os.PathLike[str] | None = None) -> Config:
-    """The named file, else inspector.toml in the current folder, else config.toml in the user's config folder."""
-    if path is None:
-        import platformdirs
+def _explained(error: ValidationError, expected: Any) -> str:
+    # msgspec speaks of JSON. TOML has no null, and calls an object a table.
+    problem = str(error).replace(" | null", "").replace("`object`", "`table`")
+    if choices := _choices(expected):
+        return f"{problem}; the choices are {', '.join(dict.fromkeys(choices))}"
+    return problem
 
-        candidates = (Path("inspector.toml"), platformdirs.user_config_path("context-inspector") / "config.toml")
-        path = next((candidate for candidate in candidates if candidate.is_file()), None)
-        if path is None:
-            return Config()
-    given = checked(read_toml(Path(path)), {"models": (dict,), "sources": (list,)}, str(path))
-    models = {
-        name: checked(table, _MODEL_KEYS, f"{path}: models.{name}") for name, table in given.get("models", {}).items()
-    }
-    sources = [checked(table, _SOURCE_KEYS, f"{path}: sources") for table in given.get("sources", [])]
-    if any(source.get("lane", LANES[0]) not in LANES for source in sources):
-        raise InspectorError(f"{path}: sources: lane must be one of {', '.join(LANES)}")
-    return Config(models, sources)
+
+def _choices(expected: Any) -> list[str]:
+    """The values of every `Literal` within a type."""
+    if get_origin(expected) is Literal:
+        return list(get_args(expected))
+    return [choice for inner in get_args(expected) for choice in _choices(inner)]

@@ -11,18 +11,20 @@ from pathlib import Path
 
 import pytest
 
-from inspector.samples import DEMOS, demo_path
+from inspector.session.demos import DEMOS, demo_path
 from tests.traces import REPOSITORY, run
 
 # Each part may import only parts on earlier lines.
 LAYERS = [
-    {"errors", "text", "samples"},
+    {"errors"},
     {"model"},
-    {"config", "formats"},
+    {"config", "ingest"},
     {"assembly"},
-    {"analysis", "assembling"},
-    {"session", "experiments", "record"},
-    {"output"},
+    {"analysis"},
+    {"simulation"},
+    {"session"},
+    {"present"},
+    {"record"},
     {"api", "tui"},
     {"cli"},
     {"__init__", "__main__"},
@@ -52,7 +54,7 @@ def test_imports_go_one_way():
     level = {part: at for at, parts in enumerate(LAYERS) for part in parts}
     inner = {(part, name[1]) for part, name in imports() if name[0] == "inspector" and name[1] != part}
     assert {(part, other) for part, other in inner if level[other] >= level[part]} == set()
-    assert {part for part, other in inner if other == "formats"}.isdisjoint({"analysis", "assembly", "output"})
+    assert {part for part, other in inner if other == "ingest"}.isdisjoint({"analysis", "assembly", "present"})
     assert {part for part, name in imports() if name[0] in ("textual", "rich")} == {"tui"}
 
 

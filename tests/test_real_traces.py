@@ -28,7 +28,7 @@ PAIRS = [("claude-code-opus", "projects/*/*.jsonl"), ("codex-default", "sessions
 @pytest.mark.parametrize(("name", "calls"), CALLS.items())
 def test_every_file_opens_whole_and_its_lanes_add_up(name, calls):
     inspection = inspector.load(REAL / name)
-    assert (len(inspection.report.timeline), inspection.report.trace.skipped) == (calls, [])
+    assert (len(inspection.report.timeline), inspection.report.trace.skipped) == (calls, ())
     assert all(sum(turn.lanes.values()) == turn.usage.input for turn in inspection.turns if turn.usage)
 
 

@@ -1,45 +1,43 @@
-"""One problem, with its turns, evidence, size and fix."""
+"""One problem, as data. `present/catalogue` puts it into words."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
+from msgspec import Struct
+
+from inspector.analysis.gain import Gain
 from inspector.model.blocks import Block
-from inspector.model.trace import Turn
-from inspector.text import turn_ranges
+from inspector.model.turns import Turn
 
 Severity = Literal["error", "warning", "info"]
 Runbook = Literal["R1", "R2", "R3"]
-_RANKS = {"error": 0, "warning": 1, "info": 2}
+Evidence = TypeVar("Evidence")
+
+_SEVERITY_ORDER = {"error": 0, "warning": 1, "info": 2}
 
 
-@dataclass(slots=True, eq=False)
-class Finding:
+class Finding(Struct, Generic[Evidence], frozen=True, kw_only=True, eq=False):
     code: str
     runbook: Runbook
     severity: Severity
-    turns: list[Turn]
-    message: str
-    fix: str
+    turns: tuple[Turn, ...]
+    evidence: Evidence
+    """What the trace showed. Each code has its own type, beside the analysis that finds it."""
     tokens: int | None = None
     usd: float | None = None
     block: Block | None = None
     """The block to look at in the first of the turns."""
     diff: tuple[str, str] | None = None
-    """Text from the trace before and after. Never disk content, because findings are exported."""
-    fixes: tuple[str, ...] = ()
-    """The `--fix` names that were replayed and helped."""
+    """Text from the trace, before and after. Never disk content, because findings are exported."""
+    gain: Gain | None = None
+    """What a replay with a fix won back, if one helped."""
 
     @property
-    def turn_range(self) -> str:
-        return turn_ranges(turn.number for turn in self.turns)
-
-    @property
-    def place(self) -> str:
-        """A sub-agent's file has its own numbering, so its turns come with its name."""
-        thread = self.turns[0].thread
-        return self.turn_range + f" of {thread.name}" * thread.own_file
+    def fixes(self) -> tuple[str, ...]:
+        """The `--fix` names that were replayed and helped."""
+        return self.gain.fixes if self.gain else ()
 
     def worst_first(self) -> tuple[int, float, int, int]:
-        return _RANKS[self.severity], -(self.usd or 0), -(self.tokens or 0), self.turns[0].index
+        """A key for sorting."""
+        return _SEVERITY_ORDER[self.severity], -(self.usd or 0), -(self.tokens or 0), self.turns[0].index

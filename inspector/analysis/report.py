@@ -1,143 +1,143 @@
-"""Everything that is known about a trace at one moment. Front ends read this and compute nothing."""
+"""Everything that is known about a trace at one moment. Front ends read this and work out no figure of their own."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
-from inspector.analysis.cache.costs import Cost, miss_cost
+from msgspec import Struct
+
+from inspector.analysis.budgets import Budgets
+from inspector.analysis.cache.analysis import CacheResult
 from inspector.analysis.cache.verdict import Verdict
+from inspector.analysis.cost.analysis import CostResult
+from inspector.analysis.cost.turn_costs import TurnCost
+from inspector.analysis.decisions.analysis import DecisionResult
+from inspector.analysis.decisions.compactions import Compaction
+from inspector.analysis.decisions.tracker import DecisionOutcome
 from inspector.analysis.finding import Finding
-from inspector.analysis.memory.compactions import Compaction
-from inspector.analysis.memory.decisions import Departure
-from inspector.analysis.memory.search import Found, PhraseFinder
-from inspector.analysis.prices import Prices
+from inspector.analysis.protocol import Results, Scope
+from inspector.analysis.search import Found, PhraseFinder
+from inspector.analysis.stale.analysis import StaleResult
 from inspector.analysis.stale.states import SourceState
+from inspector.analysis.summary import Summary, summarise
+from inspector.assembly.what_if import WhatIf
 from inspector.errors import InspectorError
-from inspector.model.blocks import Block, Lane
-from inspector.model.names import name_of
-from inspector.model.trace import Thread, Trace, Turn
-from inspector.text import percent, turn_ranges
+from inspector.model.trace import TraceSnapshot
+from inspector.model.turns import Thread, Turn
 
 Problem = Literal["compaction", "stale", "miss", "eviction", "other"]
 
 
-class Summary(NamedTuple):
-    """Rates run from 0 to 1, and None is unknown."""
+class Report(Struct, frozen=True, kw_only=True, eq=False):
+    trace: TraceSnapshot
+    """The whole trace, also where the report is about one thread."""
+    thread: Thread | None
+    what_if: WhatIf | None
+    """How the trace was simulated. None for a recording."""
+    turns: tuple[Turn, ...]
+    timeline: tuple[Turn, ...]
+    """The turns that share one numbering."""
+    threads: tuple[Thread, ...]
+    budgets: Budgets
 
-    turns: int
-    peak_tokens: int | None
-    cache_hit_rate: float | None
-    predicted_hit_rate: float | None
-    cost_usd: float | None
-    predicted_cost_usd: float | None
-    basis: str
-    """Whether the sizes and the cost are reported, counted or estimated."""
-    overflow_rate: float | None
-    overflow_turns: int
-    overflow_lane: Lane | None
-    """The lane that lost most to evictions for space."""
-    evicted_tokens: dict[Lane, int]
-    decisions_lost: int
-    decisions_unknown: int
-    evidence_attribution: float | None
-    hit_latency_s: float | None
-    miss_latency_s: float | None
-
-
-@dataclass(eq=False, repr=False)
-class Report:
-    trace: Trace
-    turns: list[Turn]
     summary: Summary
-    findings: list[Finding]
+    findings: tuple[Finding[Any], ...]
     """Worst first."""
-    sources: list[SourceState]
-    departures: list[Departure]
-    compactions: list[Compaction]
-    budget_of: Callable[[Turn], int | None]
-    cwd: str | None
-    _verdicts: Sequence[Verdict]
-    _costs: Sequence[Cost]
-    _prices: Prices
-    _finder: PhraseFinder
+    problems: Mapping[Turn, Problem]
+    """The most telling thing that went wrong on each turn where anything did."""
+    verdicts: Sequence[Verdict]
+    costs: Sequence[TurnCost]
+    sources: Sequence[SourceState]
+    stale: Sequence[SourceState]
+    decisions: Sequence[DecisionOutcome]
+    compactions: Sequence[Compaction]
+    finder: PhraseFinder
+
+    def __repr__(self) -> str:
+        return f"<Report of {len(self.turns)} turns, {len(self.findings)} findings>"
+
+    @property
+    def cwd(self) -> str | None:
+        return self.trace.facts.cwd
+
+    @property
+    def worst(self) -> Finding[Any] | None:
+        """The worst error or warning."""
+        if self.findings and self.findings[0].severity != "info":
+            return self.findings[0]
+        return None
 
     def verdict(self, turn: Turn) -> Verdict:
-        return self._verdicts[turn.index]
+        return self.verdicts[turn.index]
+
+    def cost(self, turn: Turn) -> TurnCost:
+        return self.costs[turn.index]
 
     def turn(self, number: int | None) -> Turn:
         """By its number in the main file, or in the sub-agent's file that was picked. None is the last."""
-        if not (turns := self.timeline):
+        if not self.timeline:
             raise InspectorError("the trace has no turns")
-        found = turns[-1] if number is None else next((turn for turn in turns if turn.number == number), None)
-        if found is None:
-            raise InspectorError(
-                f"there is no turn {number} here; there are {turn_ranges(turn.number for turn in turns)}"
-            )
-        return found
-
-    @cached_property
-    def timeline(self) -> list[Turn]:
-        """The turns that share one numbering."""
-        return [turn for turn in self.turns if not turn.thread.own_file] or self.turns
-
-    def cost(self, turn: Turn) -> float | None:
-        return self._costs[turn.index].paid
-
-    def miss_cost(self, turn: Turn) -> float | None:
-        return miss_cost(self.verdict(turn), self._prices)
-
-    def name(self, block: Block) -> str:
-        return name_of(block, self.cwd)
-
-    @cached_property
-    def threads(self) -> list[Thread]:
-        return list(dict.fromkeys(turn.thread for turn in self.turns))
-
-    @cached_property
-    def stale(self) -> list[SourceState]:
-        return [state for state in self.sources if state.state == "stale"]
-
-    @cached_property
-    def problems(self) -> dict[Turn, Problem]:
-        """The most telling thing that went wrong on each turn where anything did."""
-        found: dict[Turn, Problem] = {each.turns[0]: "other" for each in self.findings if each.severity != "info"}
-        for turn in self.turns:
-            if turn.compacted:
-                found[turn] = "compaction"
-            elif turn.evicted and any(eviction.for_space for eviction in turn.evicted):
-                found[turn] = "eviction"
-            elif self._verdicts[turn.index].cause not in (None, "below-minimum"):
-                found[turn] = "miss"
-        for state in self.stale:
-            if state.fails and found.get(state.first_turn) != "compaction":
-                found[state.first_turn] = "stale"
-        return found
+        if number is None:
+            return self.timeline[-1]
+        for turn in self.timeline:
+            if turn.number == number:
+                return turn
+        first, last = self.timeline[0].number, self.timeline[-1].number
+        raise InspectorError(f"there is no turn {number} here; the first is {first} and the last {last}")
 
     def stale_in(self, turn: Turn) -> dict[int, SourceState]:
-        """By block key."""
-        return {state.copy.block.key: state for state in self.stale if state.stale_at(turn)}
+        """By content key."""
+        return {state.block.key: state for state in self.stale if state.stale_at(turn)}
 
     def find(self, phrase: str) -> Found:
-        return self._finder.find(self.threads, phrase)
+        return self.finder.find(self.trace, self.threads, phrase)
 
     def prepare_search(self) -> None:
-        self._finder.prepare(self.threads)
+        """Do ahead of time what would make the first search slower than the next."""
+        self.finder.prepare(self.trace, self.threads)
 
-    @property
-    def worst(self) -> Finding | None:
-        """The worst error or warning."""
-        return self.findings[0] if self.findings and self.findings[0].severity != "info" else None
 
-    @property
-    def headline(self) -> str:
-        """What is most wrong, in one sentence."""
-        if not self.turns:
-            return "The trace holds no model call yet."
-        if self.worst:
-            return self.worst.message
-        rate = self.summary.cache_hit_rate
-        cache = "no avoidable cache miss" if rate is None else f"cache hit rate {percent(rate)}"
-        return f"Nothing is wrong: {cache}, no stale source found, no decision found lost."
+def make_report(scope: Scope, results: Results, *, finder: PhraseFinder, what_if: WhatIf | None) -> Report:
+    findings = sorted((finding for result in results.all for finding in result.findings), key=Finding.worst_first)
+    verdicts = results.of(CacheResult).verdicts
+    sources = results.of(StaleResult).sources
+    stale = tuple(state for state in sources if state.state == "stale")
+    decisions = results.of(DecisionResult)
+    in_main_file = tuple(turn for turn in scope.turns if not turn.thread.own_file)
+    return Report(
+        trace=scope.trace,
+        thread=scope.thread,
+        what_if=what_if,
+        turns=scope.turns,
+        timeline=in_main_file or scope.turns,
+        threads=tuple(dict.fromkeys(turn.thread for turn in scope.turns)),
+        budgets=scope.budgets,
+        summary=summarise(scope, results),
+        findings=tuple(findings),
+        problems=_problems(scope.turns, findings, verdicts, stale),
+        verdicts=verdicts,
+        costs=results.of(CostResult).costs,
+        sources=sources,
+        stale=stale,
+        decisions=decisions.outcomes,
+        compactions=decisions.compactions,
+        finder=finder,
+    )
+
+
+def _problems(
+    turns: Sequence[Turn], findings: Sequence[Finding[Any]], verdicts: Sequence[Verdict], stale: Sequence[SourceState]
+) -> dict[Turn, Problem]:
+    found: dict[Turn, Problem] = {finding.turns[0]: "other" for finding in findings if finding.severity != "info"}
+    for turn in turns:
+        if turn.compacted:
+            found[turn] = "compaction"
+        elif turn.evicted and any(eviction.for_space for eviction in turn.evicted):
+            found[turn] = "eviction"
+        elif verdicts[turn.index].cause not in (None, "below-minimum"):
+            found[turn] = "miss"
+    for state in stale:
+        if state.fails and found.get(state.first_turn) != "compaction":
+            found[state.first_turn] = "stale"
+    return found

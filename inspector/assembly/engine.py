@@ -1,311 +1,247 @@
-"""The policy engine. Blocks are offered and withdrawn; `fit` says what the window holds now."""
+"""The policy engine. Blocks are offered and withdrawn; `fit` says what the window holds now.
 
-from __future__ import annotations
+    intake  ->  a queue for each capped group  ->  the main queue  ->  the kept blocks
 
-from bisect import bisect_left, bisect_right
+The intake knows what is on offer and what has changed. The engine bundles those candidates and ranks them by the
+policy. Each queue holds back its lowest ranks until the rest fits. All of these last from one fit to the next, so a
+turn costs what changed in it, and not the size of its window.
+"""
+
+from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
-from inspector.assembly.gate import Gate, Item, Part, Rank, Unit
+from msgspec import Struct
+
+from inspector.assembly.candidates import Bundle, Candidate, Portion, Rank
+from inspector.assembly.eviction_queue import EvictionQueue
+from inspector.assembly.intake import Intake
+from inspector.assembly.kept_blocks import KeptBlocks
 from inspector.assembly.layout import arrange, can_move
-from inspector.assembly.policy import DEFAULT_PRIORITY, GROUPS, PARTS, Policy
+from inspector.assembly.policy import DEFAULT_PRIORITY, GROUPS, Action, Group, Policy, lane_of
+from inspector.assembly.summary import SimulatedSummary
 from inspector.model.blocks import Block
 from inspector.model.names import name_of
-from inspector.model.trace import Eviction, How
-
-_HOWS: dict[str | None, How] = {"clear": "cleared", "compact": "compacted"}
-OVER_BUDGET = "over budget"
-PLACEHOLDER = "Simulated summary"
+from inspector.model.turns import Eviction
 
 
-class Fitted(NamedTuple):
-    blocks: list[Block]
-    sizes: list[int]
+class Fitted(Struct, frozen=True, kw_only=True):
+    blocks: Sequence[Block]
+    sizes: Sequence[int]
+    """`blocks` and `sizes` may be the engine's own lists, which the next fit changes."""
     evicted: list[Eviction]
+    """What this fit newly lost, in the order that it gave way."""
     needed: int | None
     """The room that protected content needs, if that is more than there is."""
-    appended: int | None
+    appended_to: int | None
     """If the last window is the start of this one, its length."""
 
 
-def step_of(policy: Policy, group: str) -> tuple[int, str | None]:
-    """A group's place in the trade order, and what is done to it. Groups that are not named go last."""
-    lane = PARTS.get(group, group)
+class TradeStep(NamedTuple):
+    place: int
+    """A lower place gives way first."""
+    action: Action | None
+    """None for a protected group."""
+
+
+def step_of(policy: Policy, group: Group) -> TradeStep:
+    """When and how a group gives way."""
+    lane = lane_of(group)
     if group in policy.protect or lane in policy.protect:
-        return 0, None
-    places = (at for name in (group, lane) for at, step in enumerate(policy.trade) if name in step)
-    place = next(places, len(policy.trade) + DEFAULT_PRIORITY[lane] if policy.trade else 0)
-    return place, policy.actions.get(group) or policy.actions.get(lane, "drop")
-
-
-class _Window:
-    """The last sink: the parts that are in, in order of arrival."""
-
-    def __init__(self) -> None:
-        self.touched: dict[Item, None] = {}
-        self.orders: list[float] = []
-        self.blocks: list[Block] = []
-        self.sizes: list[int] = []
-
-    def add(self, unit: Unit) -> None:
-        for part in unit.parts:
-            part.item.next = part
-            self.touched[part.item] = None
-
-    def remove(self, unit: Unit) -> None:
-        for part in unit.parts:
-            part.item.next = None
-            self.touched[part.item] = None
-
-    def show(self, item: Item) -> int:
-        """Make the item's next part the shown one. Returns the position that changed."""
-        at = bisect_right(self.orders, item.order)
-        if item.shown:
-            at = self.blocks.index(item.shown.block, bisect_left(self.orders, item.order))
-            del self.orders[at], self.blocks[at], self.sizes[at]
-        if part := item.next:
-            self.orders.insert(at, item.order)
-            self.blocks.insert(at, part.block)
-            self.sizes.insert(at, part.size)
-        item.shown = part
-        return at
+        return TradeStep(0, None)
+    action = policy.actions.get(group) or policy.actions.get(lane, "drop")
+    if not policy.trade:
+        return TradeStep(0, action)
+    for name in (group, lane):
+        for place, groups in enumerate(policy.trade):
+            if name in groups:
+                return TradeStep(place, action)
+    # Groups that the policy does not name go last.
+    return TradeStep(len(policy.trade) + DEFAULT_PRIORITY[lane], action)
 
 
 class Engine:
+    """`cwd` is the folder that block names are relative to, for the policy's `pin` and `drop`."""
+
     def __init__(self, policy: Policy, cwd: str | None = None) -> None:
         self._policy = policy
         self._cwd = cwd
-        self._window = _Window()
-        self._gate = Gate(self._window)
-        self._caps = {group: Gate(self._gate) for group in policy.caps}
         self._steps = {group: step_of(policy, group) for group in GROUPS}
         self._serial = count()
-        self._pending: dict[Item, None] = {}
-        self._withdrawn: list[Unit] = []
-        self._open_calls: dict[str, Item] = {}
-        self._current: list[Item] = []
-        self._unused_tools: dict[str | None, list[Item]] = {}
-        self._called: set[str | None] = set()
-        self._copies: dict[str, list[Item]] = {}
-        self._summary: Item | None = None
-        self._compacts = "compact" in policy.actions.values()
+        self.intake = Intake(policy)
+        """For changing what was offered earlier."""
+        self._kept = KeptBlocks()
+        self._main = EvictionQueue(self._kept)
+        self._capped = {group: EvictionQueue(self._main) for group in policy.caps}
+        self._queue_for = {group: self._first_queue(group) for group in GROUPS}
+        self._summary: SimulatedSummary | None = None
+        if "compact" in policy.actions.values():
+            self._summary = SimulatedSummary(self._kept, policy.summary_tokens, self._serial)
         self._reorders = False
-        self._clock = 0
-        self._started = False
 
-    def offer(self, block: Block, size: int, order: float) -> Item:
-        group: str = "history" if block.lane == "unrecorded" else block.lane
-        if block.kind == "tool" and block.tool not in self._called:
-            group = "unused_tools"
-        elif block.kind == "call":
-            self._note_call(block.tool)
-        # Blocks that arrive in one batch have no turns to tell their age, so each message counts as one.
-        self._clock += not self._started and group == "history"
-        item = Item(block, size, order, group, self._clock)
-        if group == "unused_tools":
-            self._unused_tools.setdefault(block.tool, []).append(item)
-        elif group == "tool_output":
-            self._current.append(item)
-        if block.call_id and not self._policy.naive:
-            mate = self._open_calls.pop(block.call_id, None)
-            if mate and mate.mates and (mate.block.kind != "call" or block.kind != "call"):
-                item.mates = mate.mates
-                item.mates.append(item)
-            else:
-                self._open_calls[block.call_id] = item
-        if self._policy.dedupe and block.text and not block.call_id:
-            copies = self._copies.setdefault(block.text, [])
-            copies.append(item)
-            self._pending.update(dict.fromkeys(copies))
-        self._reorders = self._reorders or can_move(block, self._policy.order)
-        self._pending[item] = None
-        return item
+    def offer(self, block: Block, size: int, order: float) -> Candidate:
+        """The window lists its blocks by `order`, unless the policy has an order of its own."""
+        if can_move(block, self._policy.order):
+            self._reorders = True
+        return self.intake.offer(block, size, order)
 
-    def _note_call(self, tool: str | None) -> None:
-        if self._current and not self._started:
-            self._age_results()
-        if tool not in self._called:
-            self._called.add(tool)
-            for item in self._unused_tools.pop(tool, ()):
-                self.regroup(item, "tools")
-
-    def _age_results(self) -> None:
-        for item in self._current:
-            self.regroup(item, "old_tool_output")
-        self._current = []
-
-    def next_turn(self, goes_on: bool) -> None:
-        """A turn that adds nothing is a retry, and its tool output is still its own."""
-        if goes_on:
-            self._clock += 1
-            self._age_results()
-
-    def regroup(self, item: Item, group: str) -> None:
-        item.group = group
-        if item.mates:
-            self._pending[item] = None
-
-    def resize(self, item: Item, block: Block, size: int) -> None:
-        item.block, item.size = block, size
-        self._pending[item] = None
-
-    def withdraw(self, item: Item) -> None:
-        mates, item.mates = item.mates, []
-        mates.remove(item)
-        if item.unit and not item.unit.gone:
-            self._withdrawn.append(item.unit)
-            for mate in (item, *mates):
-                mate.unit = None
-        if item.block.call_id and mates:
-            self._open_calls[item.block.call_id] = mates[0]
-        if item in (copies := self._copies.get(item.block.text, [])):
-            copies.remove(item)
-        self._pending.pop(item, None)
-        self._pending.update(dict.fromkeys([*mates, *copies]))
-
-    def position_after(self, item: Item) -> int:
-        return bisect_right(self._window.orders, item.order)
+    def position_after(self, candidate: Candidate) -> int:
+        return self._kept.position_after(candidate)
 
     def fit(self, room: int) -> Fitted:
-        policy, gate = self._policy, self._gate
-        self._started = True
-        gate.retract()
-        for cap in self._caps.values():
-            cap.retract()
-        self._submit_pending()
-        recent = self._clock - policy.keep_last + 1
-        for group, cap in self._caps.items():
-            limit = policy.caps[group]
-            allowed = int(limit if limit >= 1 or not limit else max(limit * room, room - (gate.offered - cap.passed)))
-            cap.settle(allowed, allowed * policy.high, allowed * policy.low, recent)
-        summary_size = 0
-        if self._compacts and (self._summary or gate.passed > room * policy.high or self._any_compacted()):
-            summary_size = max(min(policy.summary_tokens, room // 8, room - gate.protected), 0)
-        gate.settle(room - summary_size, room * policy.high - summary_size, room * policy.low - summary_size, recent)
-        if self._compacts:
-            self._place_summary(summary_size)
-        return self._result(gate.protected if gate.protected > room else None)
+        self._main.take_back_fillers()
+        for queue in self._capped.values():
+            queue.take_back_fillers()
+        for bundle in self.intake.take_broken_bundles():
+            self._queue_for[bundle.group].remove(bundle)
+        for candidate in self.intake.take_changed():
+            self._requeue(candidate)
 
-    def _gate_of(self, unit: Unit) -> Gate:
-        caps = self._caps
-        return (caps.get(unit.group) or caps.get(PARTS.get(unit.group, "")) or self._gate) if caps else self._gate
+        for group, queue in self._capped.items():
+            self._settle(queue, self._allowance(group, room))
+        if self._summary:
+            is_full = self._main.passed_tokens > room * self._policy.high
+            size = self._summary.size_for(room, protected=self._main.protected_tokens, is_full=is_full)
+            self._settle(self._main, room, set_aside=size)
+            self._summary.place(size)
+        else:
+            self._settle(self._main, room)
+        return self._commit(room)
 
-    def _submit_pending(self) -> None:
-        for withdrawn in self._withdrawn:
-            self._gate_of(withdrawn).remove(withdrawn)
-        self._withdrawn = []
-        pending, touched = self._pending, self._window.touched
-        for first in list(pending):
-            if first not in pending:
-                continue
-            mates = first.mates
-            old = mates[0].unit
-            for item in mates:
-                pending.pop(item, None)
-                touched[item] = None
-                item.unit = old
-            if old and old.gone:
-                continue
-            if old:
-                self._gate_of(old).remove(old)
-            unit: Unit | None = self._unit(mates)
-            if unit and unit.action and (reason := self._refusal(first)):
-                unit = None
-                for item in mates:
-                    item.reason = reason if item.reason in ("", None) else OVER_BUDGET
-            for item in mates:
-                item.unit = unit
-            if unit:
-                self._gate_of(unit).add(unit)
+    def _first_queue(self, group: Group) -> EvictionQueue:
+        for name in (group, lane_of(group)):
+            if name in self._capped:
+                return self._capped[name]
+        return self._main
 
-    def _unit(self, mates: list[Item]) -> Unit:
-        policy, first, last = self._policy, mates[0], mates[-1]
-        block = last.block
-        group = last.group if last.group != "history" or not block.call_id else "old_tool_output"
-        place, action = self._steps[group]
-        pinned = block.pinned or first.block.pinned or (policy.pin and self._named(mates, policy.pin))
-        if block.is_missing_head or (pinned and not policy.naive):
-            action = None
-        elif block.kind == "missing" and action == "drop":
-            action = "truncate"
-        standing, age = 0.0, first.order
-        if not policy.trade:
-            declared = block.priority if block.priority is not None else first.block.priority
-            standing = DEFAULT_PRIORITY[PARTS.get(group, group)] if declared is None else declared
-        elif group == "retrieval" and not policy.naive:
-            # The lowest-ranked chunk goes first; with no rank given, that is the last to arrive.
-            standing, age = 0 if action == "skip" else block.rank or 0, -age
-        parts = [Part(item, item.block, item.size) for item in mates]
-        size = last.size if first is last else sum(item.size for item in mates)
-        return Unit(parts, size, group, (place, standing, age, next(self._serial)), action, last.born)
+    def _allowance(self, group: Group, room: int) -> int:
+        """The tokens that a capped group may have."""
+        cap = self._policy.caps[group]
+        is_share = 0 < cap < 1
+        if not is_share:
+            return int(cap)
+        # A share binds only when the window is full. Until then the group has whatever the others leave.
+        others = self._main.offered_tokens - self._capped[group].passed_tokens
+        return int(max(cap * room, room - others))
 
-    def _named(self, mates: list[Item], names: tuple[str, ...]) -> bool:
-        return any(name_of(item.block, self._cwd) in names for item in mates)
+    def _settle(self, queue: EvictionQueue, room: int, set_aside: int = 0) -> None:
+        policy = self._policy
+        discarded = queue.settle(
+            room - set_aside,
+            high=room * policy.high - set_aside,
+            low=room * policy.low - set_aside,
+            spare_from=self.intake.turn - policy.keep_last + 1,
+        )
+        for bundle in discarded:
+            # If it came through a cap, it must not go on counting there.
+            first_queue = self._queue_for[bundle.group]
+            if first_queue is not queue:
+                first_queue.remove(bundle)
 
-    def _refusal(self, item: Item) -> str | None:
-        policy, block = self._policy, item.block
-        if policy.drop and self._named(item.mates, policy.drop):
-            return "dropped by name"
-        if policy.min_score is not None and block.score is not None and block.score < policy.min_score:
-            return "score below the threshold"
-        if policy.dedupe and len(copies := self._copies.get(block.text, ())) > 1:
-            best = max(copies, key=lambda copy: (copy.block.source is not None, copy.block.pinned, -copy.order))
-            return None if best is item else "duplicate"
-        return None
+    def _commit(self, room: int) -> Fitted:
+        kept = self._kept
+        old_length = len(kept.blocks)
+        evicted, only_appended = kept.commit()
+        protected = self._main.protected_tokens
+        needed = protected if protected > room else None
+        if self._reorders:
+            blocks, sizes = arrange(kept.blocks, kept.sizes, self._policy.order)
+            return Fitted(blocks=blocks, sizes=sizes, evicted=evicted, needed=needed, appended_to=None)
+        appended_to = old_length if only_appended else None
+        return Fitted(blocks=kept.blocks, sizes=kept.sizes, evicted=evicted, needed=needed, appended_to=appended_to)
 
-    def _any_compacted(self) -> list[Item]:
-        touched = self._window.touched
-        return [
-            item
-            for item in touched
-            if item.unit and item.unit.gone and item.unit.action == "compact" and item.reason != OVER_BUDGET
-        ]
-
-    def _place_summary(self, size: int) -> None:
-        old, compacted = self._summary, self._any_compacted()
-        if not compacted and (old is None or old.size == size):
+    def _requeue(self, changed: Candidate) -> None:
+        """Put a new bundle in the place of the one that the candidate was in."""
+        together = changed.together
+        old = together[0].bundle
+        if old and old.discarded:
+            # What joins a discarded bundle goes with it: a result is of no use without its call.
+            self._assign(together, old, refusal=None)
             return
         if old:
-            old.next, old.reason = None, OVER_BUDGET
-            self._window.touched[old] = None
-        text = f"[{PLACEHOLDER} {next(self._serial)}: stands for the turns that were compacted. No model was called.]"
-        block = Block("history", text, "summary", "user", name=PLACEHOLDER, tokens=size, opaque=True)
-        item = self._summary = Item(
-            block, size, old.order if old else min(item.order for item in compacted), "history", 0
-        )
-        item.mates, item.next = [], Part(item, block, size) if size else None
-        self._window.touched[item] = None
+            self._queue_for[old.group].remove(old)
+        bundle = self._bundle(together)
+        if bundle.action and (refusal := self._refusal(changed)):
+            self._assign(together, None, refusal)
+        else:
+            self._assign(together, bundle, refusal=None)
+            self._queue_for[bundle.group].add(bundle)
 
-    def _result(self, needed: int | None) -> Fitted:
-        window = self._window
-        length = lowest = len(window.blocks)
-        left: list[tuple[Rank, float, int, Eviction]] = []
-        for item in window.touched:
-            before, after = item.shown, item.next
-            held = before.size if before else item.size if item.reason != OVER_BUDGET else 0
-            is_new_loss = (
-                (after.size < held and after.size < item.size) if after else bool(before or item.reason != OVER_BUDGET)
-            )
-            if item.mates and is_new_loss:
-                unit = item.unit
-                how = "truncated" if after else _HOWS.get(unit.action, "dropped") if unit else "dropped"
-                block = before.block if before else item.block
-                lane = "task" if item.group == "task" else block.lane
-                lost = Eviction(
-                    block,
-                    lane,
-                    held - (after.size if after else 0),
-                    how,
-                    item.reason or OVER_BUDGET,
-                    unit is not None,
-                    True,
-                )
-                left.append((unit.rank if unit else (-1, 0, 0, 0), item.order, len(left), lost))
-            item.reason = None if after else OVER_BUDGET
-            if (before and before.block) is not (after and after.block):
-                lowest = min(lowest, window.show(item))
-        window.touched = {}
-        evicted = [entry[-1] for entry in sorted(left)]
-        if self._reorders:
-            return Fitted(*arrange(window.blocks, window.sizes, self._policy.order), evicted, needed, None)
-        return Fitted(window.blocks, window.sizes, evicted, needed, length if lowest >= length else None)
+    def _assign(self, candidates: list[Candidate], bundle: Bundle | None, refusal: str | None) -> None:
+        for candidate in candidates:
+            candidate.bundle = bundle
+            candidate.refusal = refusal
+            self._kept.touched[candidate] = None
+
+    def _bundle(self, candidates: list[Candidate]) -> Bundle:
+        last = candidates[-1]
+        group = last.group
+        if group == "history" and last.block.call_id:
+            group = "old_tool_output"
+        portions = []
+        size = 0
+        for candidate in candidates:
+            portions.append(Portion(candidate=candidate, block=candidate.block, size=candidate.size))
+            size += candidate.size
+        action = self._action(candidates, group)
+        rank = self._rank(candidates, group, action)
+        return Bundle(portions=portions, size=size, group=group, rank=rank, action=action, arrived=last.arrived)
+
+    def _action(self, candidates: list[Candidate], group: Group) -> Action | None:
+        policy = self._policy
+        block = candidates[-1].block
+        if not policy.naive:
+            if block.pinned or candidates[0].block.pinned:
+                return None
+            if policy.pin and self._any_named(candidates, policy.pin):
+                return None
+        action = self._steps[group].action
+        if block.kind != "missing":
+            return action
+        if block.is_missing_head:
+            return None
+        # History that the file lacks is one block for many messages, so it need not leave all at once.
+        return "truncate" if action == "drop" else action
+
+    def _rank(self, candidates: list[Candidate], group: Group, action: Action | None) -> Rank:
+        first = candidates[0]
+        last = candidates[-1]
+        place = self._steps[group].place
+        serial = next(self._serial)
+        if not self._policy.trade:
+            return place, _priority(first.block, last.block, group), first.order, serial
+        if group == "retrieval" and not self._policy.naive:
+            # The lowest-scored chunk goes first, else the last to arrive. Skipping takes chunks as they came.
+            score = None if action == "skip" else last.block.rank
+            return place, score or 0, -first.order, serial
+        return place, 0, first.order, serial
+
+    def _refusal(self, candidate: Candidate) -> str | None:
+        policy = self._policy
+        score = candidate.block.score
+        if policy.drop and self._any_named(candidate.together, policy.drop):
+            return "dropped by name"
+        if policy.min_score is not None and score is not None and score < policy.min_score:
+            return "score below the threshold"
+        if policy.dedupe:
+            copies = self.intake.copies_of(candidate)
+            if len(copies) > 1 and max(copies, key=_worth_as_copy) is not candidate:
+                return "duplicate"
+        return None
+
+    def _any_named(self, candidates: list[Candidate], names: tuple[str, ...]) -> bool:
+        return any(name_of(candidate.block, self._cwd) in names for candidate in candidates)
+
+
+def _priority(first: Block, last: Block, group: Group) -> float:
+    """A result's declared priority, else its call's, else the lane's."""
+    if last.priority is not None:
+        return last.priority
+    if first.priority is not None:
+        return first.priority
+    return DEFAULT_PRIORITY[lane_of(group)]
+
+
+def _worth_as_copy(candidate: Candidate) -> tuple[bool, bool, float]:
+    """Of equal texts, the one to keep has a source, else is pinned, else came first."""
+    return candidate.block.source is not None, candidate.block.pinned, -candidate.order

@@ -1,24 +1,47 @@
-"""Policies as data: the built-in ones, the cache fixes by name, and a user's own in TOML."""
+"""Policies as data: the built-in ones, the cache fixes by name, and a user's own in TOML.
 
-from __future__ import annotations
+A policy speaks of groups of blocks. It says which groups never give way, in what order the others do, and how.
+"""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, get_args
 
-from inspector.config import checked, read_toml
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from inspector.config import Amount, Count, checked, read_toml
 from inspector.errors import InspectorError
-from inspector.model.blocks import LANES
 
-VERSION = 1
+FORMAT_VERSION = 1
 
-# What a policy can name: the lanes, and two parts of lanes that stand for their lane unless named themselves.
-PARTS = {"old_tool_output": "history", "unused_tools": "tools"}
-GROUPS = (*(lane for lane in LANES if lane != "unrecorded"), *PARTS)
-ACTIONS = ("drop", "truncate", "skip", "clear", "compact")
-ORDERS = ("arrival", "priority", "fold", "query-last")
-DEFAULT_PRIORITY = {
+Group = Literal[
+    "system",
+    "tools",
+    "memory",
+    "retrieval",
+    "history",
+    "scratchpad",
+    "tool_output",
+    "task",
+    "old_tool_output",
+    "unused_tools",
+]
+"""What a policy can name: the lanes, and two parts of lanes."""
+GROUPS: tuple[Group, ...] = get_args(Group)
+
+_LANE_OF_PART: dict[Group, Group] = {"old_tool_output": "history", "unused_tools": "tools"}
+
+Action = Literal[
+    "drop",  # leaves whole, and returns if there is room again
+    "truncate",  # as `drop`, but what fits of it stays
+    "skip",  # as `drop`, but smaller blocks may take the room that it could not
+    "clear",  # leaves for good, many at a time
+    "compact",  # as `clear`, and a summary takes its place
+]
+Order = Literal["arrival", "priority", "fold", "query-last"]
+
+DEFAULT_PRIORITY: dict[str, int] = {
     "scratchpad": 20,
     "history": 40,
     "retrieval": 50,
@@ -37,73 +60,93 @@ FIXES = {
     "ttl-1h": "ask for the one-hour cache lifetime",
 }
 
+_ALWAYS_PROTECTED: tuple[Group, ...] = ("system", "task")
 
-class Policy(NamedTuple):
+
+def lane_of(group: Group) -> Group:
+    """The lane whose rules a group follows, unless a policy names the group itself."""
+    return _LANE_OF_PART.get(group, group)
+
+
+class Policy(Struct, frozen=True, kw_only=True):
     name: str
-    trade: tuple[tuple[str, ...], ...] = ()
+    trade: tuple[tuple[Group, ...], ...] = ()
     """Groups in the order that they give way; those in one step go by age. With none, priority decides."""
-    protect: tuple[str, ...] = ("system", "task")
-    actions: Mapping[str, str] = {}
-    caps: Mapping[str, float] = {}
-    """Tokens; or below 1, the share of the room that the lane is held to when the window is full."""
-    order: str = "arrival"
+    protect: tuple[Group, ...] = _ALWAYS_PROTECTED
+    actions: Mapping[Group, Action] = {}
+    """How each group gives way. The default is `drop`."""
+    caps: Mapping[Group, float] = {}
+    """Tokens; or below 1, the share of the room that the group is held to when the window is full."""
+    order: Order = "arrival"
     min_score: float | None = None
     dedupe: bool = False
     high: float = 1.0
     low: float = 0.6
     """`clear` and `compact` start at the high share of the room and go on down to the low one."""
     keep_last: int = 3
+    """How many turns they spare, as long as the window fits."""
     summary_tokens: int = 400
     pin: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
+    """`pin` and `drop` hold the names of blocks."""
     budget: int | None = None
     reserve: int | None = None
     naive: bool = False
     """Cut from the top with no regard for pins or for calls and their results."""
 
 
-_CONVERSATION = ("history", "scratchpad")
-POLICIES = {
-    policy.name: policy
-    for policy in (
-        Policy("priority", order="priority"),
-        Policy("drop-head", (GROUPS,), protect=(), naive=True),
-        Policy(
-            "history-first",
-            (_CONVERSATION, ("retrieval",)),
-            ("system", "task", "tool_output"),
-            {"history": "truncate", "retrieval": "truncate"},
-        ),
-        Policy(
-            "retrieval-first",
-            (("retrieval",), ("history",), ("scratchpad",), ("unused_tools",)),
-            ("system", "task", "memory"),
-        ),
-        Policy(
-            "pack",
-            (_CONVERSATION, ("tool_output",), ("retrieval",)),
-            ("system", "task", "tools"),
-            {"history": "truncate", "tool_output": "truncate", "retrieval": "skip"},
-            {"tool_output": 0.3},
-            "query-last",
-        ),
-        Policy(
-            "clear-tool-results",
-            (("old_tool_output",), ("scratchpad",), ("history",)),
-            actions={"old_tool_output": "clear", "scratchpad": "clear"},
-        ),
-        Policy("compact", (_CONVERSATION,), actions=dict.fromkeys(_CONVERSATION, "compact"), low=0.5),
-    )
-}
+_CONVERSATION: tuple[Group, ...] = ("history", "scratchpad")
+_BUILT_IN = (
+    Policy(name="priority", order="priority"),
+    Policy(name="drop-head", trade=(GROUPS,), protect=(), naive=True),
+    Policy(
+        name="history-first",
+        trade=(_CONVERSATION, ("retrieval",)),
+        protect=("system", "task", "tool_output"),
+        actions={"history": "truncate", "retrieval": "truncate"},
+    ),
+    Policy(
+        name="retrieval-first",
+        trade=(("retrieval",), ("history",), ("scratchpad",), ("unused_tools",)),
+        protect=("system", "task", "memory"),
+    ),
+    Policy(
+        name="pack",
+        trade=(_CONVERSATION, ("tool_output",), ("retrieval",)),
+        protect=("system", "task", "tools"),
+        actions={"history": "truncate", "tool_output": "truncate", "retrieval": "skip"},
+        caps={"tool_output": 0.3},
+        order="query-last",
+    ),
+    Policy(
+        name="clear-tool-results",
+        trade=(("old_tool_output",), ("scratchpad",), ("history",)),
+        actions={"old_tool_output": "clear", "scratchpad": "clear"},
+    ),
+    Policy(name="compact", trade=(_CONVERSATION,), actions={"history": "compact", "scratchpad": "compact"}, low=0.5),
+)
+POLICIES = {policy.name: policy for policy in _BUILT_IN}
 
-_NUMBER = (int, float)
-_KEYS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("v", "budget", "reserve", "keep_last", "summary_tokens"), (int,)),
-    **dict.fromkeys(("name", "base", "order"), (str,)),
-    **dict.fromkeys(("trade", "protect", "pin", "drop"), (list,)),
-    **dict.fromkeys(("actions", "caps"), (dict,)),
-    **dict.fromkeys(("min_score", "high", "low"), _NUMBER),
-    "dedupe": (bool,),
+# The keys of a policy file, with their types.
+_FILE_KEYS: dict[str, Any] = {
+    "v": Any,
+    "name": str,
+    "base": Literal[tuple(POLICIES)],
+    "budget": Count,
+    "reserve": Count,
+    "trade": list[Group | tuple[Group, ...]],
+    "protect": tuple[Group, ...],
+    "actions": dict,
+    "caps": dict,
+    "order": Order,
+    "min_score": int | float,
+    "dedupe": bool,
+    "high": Amount,
+    "low": Amount,
+    "keep_last": Count,
+    "summary_tokens": Count,
+    "pin": list,
+    "drop": list,
 }
 
 
@@ -111,46 +154,53 @@ def load_policy(given: str | Path | Policy) -> Policy:
     """A built-in policy by name, or a TOML file."""
     if isinstance(given, Policy):
         return given
-    if given in POLICIES:
-        return POLICIES[str(given)]
+    if isinstance(given, str) and given in POLICIES:
+        return POLICIES[given]
     path = Path(given)
     if not path.is_file():
         raise InspectorError(f"no policy or policy file {str(given)!r}; the built-in ones are {', '.join(POLICIES)}")
-    fields = read_toml(path)
-    if isinstance(version := fields.pop("v", VERSION), int) and version > VERSION:
+    settings = _read_settings(path)
+    base = POLICIES[settings.pop("base", "priority")]
+    settings.setdefault("name", path.stem)
+    policy = replace(base, **settings)
+    if not 0 < policy.low <= policy.high <= 1:
+        raise InspectorError(f"{path}: low and high must satisfy 0 < low <= high <= 1")
+    if policy.naive:
+        return policy
+    return replace(policy, protect=tuple(dict.fromkeys(_ALWAYS_PROTECTED + policy.protect)))
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    """What a policy file sets, checked and in the form that `Policy` holds it."""
+    table = read_toml(path)
+    # The version comes first, because a newer file may have keys that are unknown here.
+    version = table.pop("v", FORMAT_VERSION)
+    if isinstance(version, int) and version > FORMAT_VERSION:
         raise InspectorError(
             f"{path}: policy format version {version} is newer than this release reads; upgrade context-inspector"
         )
-    checked(fields, _KEYS, str(path))
-
-    def one_of(choices: tuple[str, ...], values: Any, key: str) -> tuple[str, ...]:
-        for value in values:
-            if value not in choices:
-                raise InspectorError(f"{path}: {key} has {value!r}; the choices are {', '.join(choices)}")
-        return tuple(values)
-
-    base = POLICIES[one_of(tuple(POLICIES), [fields.pop("base", "priority")], "base")[0]]
-    policy = base._replace(**{"name": path.stem, **fields})
-    one_of(ORDERS, [policy.order], "order")
-    one_of(GROUPS, policy.actions, "actions")
-    one_of(ACTIONS, policy.actions.values(), "actions")
-    checked(dict(policy.caps), dict.fromkeys(GROUPS, _NUMBER), f"{path}: caps")
-    if not 0 < policy.low <= policy.high <= 1:
-        raise InspectorError(f"{path}: low and high must satisfy 0 < low <= high <= 1")
-    trade = tuple(one_of(GROUPS, step if isinstance(step, list | tuple) else [step], "trade") for step in policy.trade)
-    protect = one_of(GROUPS, policy.protect, "protect")
-    if not policy.naive:
-        protect = tuple(dict.fromkeys(("system", "task", *protect)))
-    return policy._replace(
-        trade=trade, protect=protect, pin=tuple(map(str, policy.pin)), drop=tuple(map(str, policy.drop))
-    )
+    settings = checked(table, _FILE_KEYS, str(path))
+    for key, value_type in (("actions", Action), ("caps", Amount)):
+        if key in settings:
+            settings[key] = checked(settings[key], dict.fromkeys(GROUPS, value_type), f"{path}: {key}")
+    if "trade" in settings:
+        settings["trade"] = tuple((step,) if isinstance(step, str) else step for step in settings["trade"])
+    for key in ("pin", "drop"):
+        if key in settings:
+            # A block whose id is a number may be named without quotes.
+            settings[key] = tuple(str(name) for name in settings[key])
+    return settings
 
 
 def policy_toml(policy: Policy) -> str:
-    fields: dict[str, Any] = {"v": VERSION, "base": "drop-head" if policy.naive else None} | policy._asdict()
-    tables = {name: fields.pop(name) for name in ("actions", "caps")}
-    del fields["naive"]
-    lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in fields.items() if value is not None]
-    for name, table in tables.items():
-        lines += ["", f"[{name}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())]
-    return "\n".join(lines).replace("\x7f", "\\u007f") + "\n"
+    """A policy file that `load_policy` reads back as this policy."""
+    import tomli_w
+
+    table: dict[str, Any] = {"v": FORMAT_VERSION}
+    if policy.naive:
+        # A file has no key for this, and can only inherit it.
+        table["base"] = "drop-head"
+    for key, value in asdict(policy).items():
+        if key in _FILE_KEYS and value is not None:
+            table[key] = value
+    return tomli_w.dumps(table)

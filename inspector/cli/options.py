@@ -1,31 +1,24 @@
-"""The options that every command which reads a trace shares, and reading it."""
+"""The options that every command which reads a trace shares."""
 
 from __future__ import annotations
 
 import functools
-import gc
-import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from inspector.assembly.policy import FIXES, POLICIES, load_policy
+from inspector.cli import process
 from inspector.config import load_config
-from inspector.errors import InspectorError
-from inspector.text import parse_tokens
-
-if TYPE_CHECKING:
-    from inspector.analysis.report import Report
-    from inspector.session import Options, Session
+from inspector.present.figures import parse_tokens
 
 PATH = click.Path(path_type=Path)
-_PROGRESS_AFTER = 0.7
+JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
 
-class Tokens(click.ParamType[int]):
+class Tokens(click.ParamType):  # type: ignore[type-arg]  # Generic only from click 8.4 on.
     name = "tokens"
 
     def __init__(self, least: int) -> None:
@@ -69,6 +62,7 @@ def trace_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def collect(
+        *,
         budget: int | None,
         reserve: int | None,
         policy: str | None,
@@ -80,55 +74,15 @@ def trace_options(command: Callable[..., None]) -> Callable[..., None]:
         **rest: Any,
     ) -> None:
         from inspector.assembly.what_if import WhatIf
-        from inspector.session import Options
+        from inspector.session.session import Options
 
-        what_if = WhatIf(budget, reserve, load_policy(policy) if policy else None, tuple(dict.fromkeys(fixes)))
-        command(options=Options(thread, root, tokenizer, load_config(config), what_if), **rest)
+        process.prepare()
+        rules = load_policy(policy) if policy else None
+        what_if = WhatIf(budget=budget, reserve=reserve, policy=rules, fixes=tuple(dict.fromkeys(fixes)))
+        options = Options(thread=thread, root=root, tokenizer=tokenizer, config=load_config(config), what_if=what_if)
+        command(options=options, **rest)
 
     decorated: Callable[..., None] = collect
     for option in reversed(_OPTIONS):
         decorated = option(decorated)
     return decorated
-
-
-class Progress:
-    """One line on a terminal's stderr, and only once the work has proved long."""
-
-    def __init__(self) -> None:
-        self._started = time.monotonic()
-        self._shown = False
-
-    def show(self, text: str) -> None:
-        if time.monotonic() - self._started > _PROGRESS_AFTER and sys.stderr.isatty():
-            self._shown = True
-            click.echo(f"\r{text:<40}", err=True, nl=False)
-
-    def simulating(self, done: float) -> None:
-        self.show(f"simulating {done:.0%}")
-
-    def __enter__(self) -> Progress:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._shown:
-            click.echo(f"\r{'':<40}\r", err=True, nl=False)
-
-
-def read_trace(path: Path, options: Options) -> Session:
-    from inspector.session import Session, collector_paused
-
-    with collector_paused(), Progress() as progress:
-        session = Session(path, options)
-        session.read_all(lambda done: progress.show(f"reading {done:.0%}"))
-        gc.freeze()  # It all lives until the command ends, and walking it then would take longer than printing.
-    if not session.trace.format:
-        raise InspectorError(f"{path} is empty")
-    if session.loader.unfinished:
-        click.echo("inspector: the last line is half-written and was left out", err=True)
-    return session
-
-
-def read_report(path: Path, options: Options, try_fixes: bool = True) -> Report:
-    session = read_trace(path, options)
-    with Progress() as progress:
-        return session.report(try_fixes, progress.simulating)

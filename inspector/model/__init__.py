@@ -1,1 +1,1 @@
-"""What a trace is: blocks, windows, turns, and the builder that keeps them consistent."""
+"""What a trace is: content, its occurrences, windows and turns."""

@@ -1,9 +1,15 @@
-"""One piece of a prompt."""
+"""A block: one occurrence of some content in a prompt."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from inspector.model.content import Content, content_key
+from inspector.model.file_events import FileEvent
 
 Lane = Literal["system", "tools", "memory", "retrieval", "history", "scratchpad", "tool_output", "task", "unrecorded"]
 LANES: tuple[Lane, ...] = get_args(Lane)
@@ -23,9 +29,12 @@ Kind = Literal[
     "missing",  # counted by the provider, absent from the file
 ]
 
+# Coding agents' system text and tools run from 13k to 35k tokens. Used only where history is missing as well.
+_TYPICAL_HEAD_TOKENS = 20_000
+
 
 class Source(NamedTuple):
-    """Where a block came from, and when it stops being true. Times are epoch seconds."""
+    """Where a block's text came from, and when it stops being true. Times are epoch seconds."""
 
     uri: str | None = None
     path: str | None = None
@@ -39,45 +48,66 @@ class Source(NamedTuple):
 
     @property
     def has_condition(self) -> bool:
-        return any(value is not None for value in (self.sha256, self.commit, self.version, self.ttl, self.expires_at))
+        conditions = (self.sha256, self.commit, self.version, self.ttl, self.expires_at)
+        return any(condition is not None for condition in conditions)
 
 
-@dataclass(slots=True, eq=False)
-class Block:
-    """Blocks compare by object; two with the same `key` are the same content to a provider."""
+class Block(Struct, frozen=True, kw_only=True, eq=False, gc=False):
+    """The same words can be a prompt here and a note there, or answer two calls. Each time is a block of its own.
 
+    Blocks compare by object. Compare `key` to ask whether two have the same content.
+    """
+
+    content: Content
     lane: Lane
-    text: str
     kind: Kind = "text"
     role: str = ""
+    name: str | None = None
+    """What to call it, where the reader knows better than its first words."""
+
+    # Tool use.
     call_id: str | None = None
     tool: str | None = None
+    call: Block | None = None
+    """For a result, the call that it answers."""
+    failed: bool = False
+    file_events: tuple[FileEvent, ...] = ()
+
+    # The way back to the file.
+    line: int | None = None
+    """The record that brought it into the window. None if the whole file is one document."""
+    message: int | None = None
+    """Its place in that record's list of messages. None for tools, system text and records of one message."""
+    part: int = 0
+    """Its place among the parts of that message, or in the list of tools."""
+    span: tuple[int, int] | None = None
+    """Its characters in that part's text. None if it is the whole part."""
+
+    # What the trace may declare.
     id: str | None = None
     tokens: int | None = None
-    """Declared size. The size in a window is fitted to reported usage and lives there."""
+    """The declared size. The size in a window is fitted to reported usage, and lives there."""
     priority: float | None = None
     score: float | None = None
     stable: bool = False
     pinned: bool = False
     source: Source | None = None
-    name: str | None = None
-    unseen: int = 0
-    """Estimated tokens that the text does not show, such as an image's."""
-    opaque: bool = False
-    """Encrypted or withheld: neither its content nor its size can be read."""
-    failed: bool = False
-    files: tuple[tuple[str, str], ...] = ()
-    """Path and content of each file that the client pasted in."""
-    call: Block | None = None
-    """For a result, the call that it answers."""
-    key: int = 0
 
-    def __post_init__(self) -> None:
-        if not self.key:
-            self.key = hash((self.text, self.role, self.call_id, self.tool))
+    @property
+    def text(self) -> str:
+        return self.content.text
 
-    def with_text(self, text: str, tokens: int | None = None) -> Block:
-        return replace(self, text=text, tokens=tokens, unseen=0, key=0)
+    @property
+    def key(self) -> int:
+        return self.content.key
+
+    @property
+    def unseen(self) -> int:
+        return self.content.unseen
+
+    @property
+    def opaque(self) -> bool:
+        return self.content.opaque
 
     @property
     def rank(self) -> float | None:
@@ -89,6 +119,11 @@ class Block:
         """System text and tools that the file lacks, as opposed to history that it lacks."""
         return self.kind == "missing" and self.role == "system"
 
+    def with_text(self, text: str) -> Block:
+        """The same occurrence with other words in it."""
+        key = content_key(self.role, self.call_id, self.tool, text)
+        return replace(self, content=Content(text=text, key=key, opaque=self.opaque), tokens=None)
+
 
 class Placed(NamedTuple):
     """A block at its place and size in one window."""
@@ -98,14 +133,23 @@ class Placed(NamedTuple):
     tokens: int
 
 
-# Coding agents' system text and tools run from 13k to 35k tokens. Used only where history is missing as well.
-_TYPICAL_HEAD = 20_000
+def on_line(blocks: Iterable[Block], line: int | None) -> list[Block]:
+    """The blocks, marked with the record that they came from."""
+    return [replace(block, line=line) for block in blocks]
 
 
-def missing_head(name: str, owner: object) -> Block:
-    """`owner` keeps two threads' unknown text from passing as the same text."""
-    return Block("unrecorded", "", "missing", "system", name=name, unseen=_TYPICAL_HEAD, key=hash((name, owner)))
+def in_part(blocks: Iterable[Block], part: int) -> list[Block]:
+    """The blocks, marked with the part of their message that they came from."""
+    return [replace(block, part=part) for block in blocks]
 
 
-def missing_history(name: str, owner: object) -> Block:
-    return Block("unrecorded", "", "missing", "user", name=name, key=hash((name, owner)))
+def missing_head(name: str, owner: str) -> Block:
+    """System text and tools that the file lacks. `owner` keeps two threads' unknown text from passing as the same."""
+    content = Content(text="", key=content_key("missing", name, owner), unseen=_TYPICAL_HEAD_TOKENS)
+    return Block(content=content, lane="unrecorded", kind="missing", role="system", name=name)
+
+
+def missing_history(name: str, owner: str) -> Block:
+    """Conversation that the file lacks."""
+    content = Content(text="", key=content_key("missing", name, owner))
+    return Block(content=content, lane="unrecorded", kind="missing", role="user", name=name)

@@ -1,4 +1,4 @@
-"""What a person would call a block or a thread."""
+"""What a person would call a block. Policies pin blocks by these names, so they are part of the model."""
 
 import re
 from functools import lru_cache
@@ -7,16 +7,35 @@ from typing import Any
 import orjson
 
 from inspector.model.blocks import Block
-from inspector.model.trace import Thread
-from inspector.text import one_line
+from inspector.model.turns import Turn
 
+# The arguments that say what a tool call is about, the most telling first.
 _SUBJECTS = ("file_path", "path", "filePath", "command", "cmd", "pattern", "query", "url", "description", "subject")
-_SCRIPTED = re.compile(r"""\bcmd"?:\s*"((?:[^"\\]|\\.){1,200})|\*\*\* \w+ File: ([^\n\\]{1,300})""")
+# The same, in a call that is a script or a patch instead of JSON.
+_SCRIPTED_SUBJECT = re.compile(r"""\bcmd"?:\s*"((?:[^"\\]|\\.){1,200})|\*\*\* \w+ File: ([^\n\\]{1,300})""")
 _TAG = re.compile(r"</?[\w -]{1,40}>")
 _SPEAKERS = {"prompt": "User", "reply": "Assistant", "note": "Note", "thinking": "Thinking", "summary": "Summary"}
 
+# How many characters of a text are looked at, and how many each kind of name keeps.
+_LOOKED_AT = 300
+_SUBJECT_LOOKED_AT = 400
+_SYSTEM_WIDTH = 28
+_OPENING_WIDTH = 48
+_ACTION_WIDTH = 64
+_TITLE_WIDTH = 60
+
+
+def one_line(text: str, width: int = 80) -> str:
+    """The start of a text with its spacing squeezed, cut to `width` with an ellipsis."""
+    stripped = text.lstrip()
+    line = " ".join(stripped[: width * 2].split())
+    if len(line) <= width and len(stripped) <= width * 2:
+        return line
+    return line[: width - 1] + "…"
+
 
 def arguments(call: Block) -> dict[str, Any]:
+    """A tool call's arguments. Empty if they are no JSON object."""
     try:
         parsed = orjson.loads(call.text)
     except orjson.JSONDecodeError:
@@ -24,12 +43,17 @@ def arguments(call: Block) -> dict[str, Any]:
     return parsed if isinstance(parsed, dict) else {}
 
 
+def relative(path: str, cwd: str | None) -> str:
+    """A path, or a command that holds paths, without the working folder."""
+    if not cwd or len(cwd) == 1:
+        return path
+    return path.replace(f"{cwd}/", "").replace(f"{cwd}\\", "")
+
+
 def name_of(block: Block, cwd: str | None = None) -> str:
     """The trace's own id where it gives one."""
-    if block.id:
-        return block.id
-    if block.name:
-        return block.name
+    if given := block.id or block.name:
+        return given
     if block.kind == "tool":
         return block.tool or "tool"
     if block.kind == "call":
@@ -38,32 +62,40 @@ def name_of(block: Block, cwd: str | None = None) -> str:
         return _action(block.call or block, cwd)
     if block.source and (where := block.source.uri or block.source.path):
         return where
-    start = block.text[:300]
-    opening = one_line(_TAG.sub(" ", start) if "<" in start else start, 28 if block.lane == "system" else 48) or (
-        "(not readable)" if block.opaque else "(empty)"
-    )
-    speaker = "System" if block.lane == "system" else _SPEAKERS.get(block.kind)
+    return _by_opening_words(block)
+
+
+def title_of(first: Turn) -> str:
+    """What a thread is about, from its first turn."""
+    asked = next((placed.block for placed in first.window if first.lane_of(placed) == "task"), None)
+    return one_line(asked.text, _TITLE_WIDTH) if asked else ""
+
+
+def _by_opening_words(block: Block) -> str:
+    is_system = block.lane == "system"
+    start = _TAG.sub(" ", block.text[:_LOOKED_AT])
+    opening = one_line(start, _SYSTEM_WIDTH if is_system else _OPENING_WIDTH)
+    if not opening:
+        opening = "(not readable)" if block.opaque else "(empty)"
+    speaker = "System" if is_system else _SPEAKERS.get(block.kind)
     return f"{speaker}: {opening}" if speaker else opening
-
-
-def relative(path: str, cwd: str | None) -> str:
-    return path.replace(f"{cwd}/", "").replace(f"{cwd}\\", "") if cwd and len(cwd) > 1 else path
 
 
 @lru_cache(maxsize=256)
 def _action(call: Block, cwd: str | None) -> str:
-    given = arguments(call) if call.kind == "call" else {}
-    subject = next(filter(None, map(given.get, _SUBJECTS)), None)
+    """The tool, and what it was used on."""
+    subject = _subject(call) if call.kind == "call" else ""
+    return one_line(f"{call.tool or 'tool'} {relative(subject[:_SUBJECT_LOOKED_AT], cwd)}", _ACTION_WIDTH)
+
+
+def _subject(call: Block) -> str:
+    given = arguments(call)
+    if not given:
+        found = _SCRIPTED_SUBJECT.search(call.text)
+        return (found[1] or found[2]) if found else ""
+    subject = next((given[name] for name in _SUBJECTS if given.get(name)), None)
     if subject is None:
         subject = next((value for value in given.values() if isinstance(value, str)), "")
     if isinstance(subject, list):
         subject = subject[-1]
-    if not given and call.kind == "call" and (found := _SCRIPTED.search(call.text)):
-        subject = found[1] or found[2]
-    return one_line(f"{call.tool or 'tool'} {relative(str(subject)[:400], cwd)}", 64)
-
-
-def title_of(thread: Thread) -> str:
-    first = thread.turns[0]
-    asked = next((placed.block for placed in first.window if first.lane_of(placed) == "task"), None)
-    return one_line(asked.text, 60) if asked else ""
+    return str(subject)

@@ -16,7 +16,16 @@ _COUNTED = (
     r"#|\b(?:turn|step|iteration|round|attempt|request|call|message|token|count|counter|seq\w*|nonce|id|session"
     r"|remaining|left|used|elapsed|uptime|progress)s?\b"
 )
+# Characters read on each side of a change, so that the words around it are whole.
 _CONTEXT = 48
+# A clock, id or counter changes a text's length by less than this, and a counter changes few words.
+_MAX_LENGTH_CHANGE = 64
+_MAX_COUNTER_WORDS = 3
+# How far from a change a month's name, or a word such as "turn", still speaks of it.
+_CALENDAR_REACH = 12
+_LABEL_BEFORE = 30
+_LABEL_AFTER = 24
+_MAX_DIGITS = 18
 
 
 def common_prefix(before: str, after: str) -> int:
@@ -34,6 +43,7 @@ def differing_span(before: str, after: str) -> tuple[int, int]:
 
 
 def without_volatile(text: str) -> str:
+    """The text with a # for everything that could be a clock, an id or a counter."""
     return re.sub(_CHANGING, "#", text)
 
 
@@ -43,37 +53,35 @@ def has_clock(text: str) -> bool:
 
 def volatile_kind(before: str, after: str) -> Volatile | None:
     """What differs, if the texts are the same apart from clocks, ids and counters."""
+    if before == after or abs(len(before) - len(after)) > _MAX_LENGTH_CHANGE:
+        return None
     start, end = differing_span(before, after)
-    if before == after or abs(len(before) - len(after)) > 64:
-        return None
     left = max(start - _CONTEXT, 0)
-    old, new = (text[left : len(text) - end + _CONTEXT].split() for text in (before, after))
-    if len(old) != len(new):
+    old_words = before[left : len(before) - end + _CONTEXT].split()
+    new_words = after[left : len(after) - end + _CONTEXT].split()
+    if len(old_words) != len(new_words):
         return None
-    changed = [(one, other) for one, other in zip(old, new, strict=True) if one != other]
-    if not changed or any(without_volatile(one) != without_volatile(other) for one, other in changed):
+    changed = [(old, new) for old, new in zip(old_words, new_words, strict=True) if old != new]
+    if not changed or any(without_volatile(old) != without_volatile(new) for old, new in changed):
         return None
-    word = changed[0][1]
-    if re.search(_CLOCK, word) or re.search(_CALENDAR, after[max(start - 12, 0) : start + 12]):
+    old_word, new_word = changed[0]
+    nearby = after[max(start - _CALENDAR_REACH, 0) : start + _CALENDAR_REACH]
+    if re.search(_CLOCK, new_word) or re.search(_CALENDAR, nearby):
         return "clock"
-    if re.search(_ID, word):
+    if re.search(_ID, new_word):
         return "id"
-    # A changed number is an edit, unless it went up by one or the words before it count something.
-    was, now = (re.sub(r"\D", "", word)[:18] or "0" for word in changed[0])
-    label = after[max(start - 30, 0) : start + 24]
-    counts = re.search(_COUNTED, label, re.IGNORECASE) or (int(now) - int(was) == 1 and "version" not in label.lower())
-    return "counter" if counts and len(changed) <= 3 else None
+    label = after[max(start - _LABEL_BEFORE, 0) : start + _LABEL_AFTER]
+    if len(changed) <= _MAX_COUNTER_WORDS and _counts(old_word, new_word, label):
+        return "counter"
+    return None
 
 
-def excerpt(text: str, offset: int, width: int = 60) -> str:
-    """The line around an offset, cut at spaces to about `width` characters."""
-    line_start = text.rfind("\n", 0, offset) + 1
-    line_end = found if (found := text.find("\n", offset + 1)) >= 0 else len(text)
-    if line_end == offset or text[offset : offset + 1] == "\n":
-        line_end = min(len(text), offset + width)  # The change starts on the next line.
-    start, end = max(line_start, offset - width // 2), min(line_end, offset + width // 2)
-    if start > line_start and (space := text.find(" ", start, offset)) >= 0:
-        start = space + 1
-    if end < line_end and (space := text.rfind(" ", offset + 1, end)) >= 0:
-        end = space
-    return "…" * (start > line_start) + " ".join(text[start:end].split()) + "…" * (end < line_end)
+def _counts(old_word: str, new_word: str, label: str) -> bool:
+    """A changed number is an edit, unless it went up by one or the words around it count something."""
+    if re.search(_COUNTED, label, re.IGNORECASE):
+        return True
+    return _number_in(new_word) - _number_in(old_word) == 1 and "version" not in label.lower()
+
+
+def _number_in(word: str) -> int:
+    return int(re.sub(r"\D", "", word)[:_MAX_DIGITS] or "0")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import threading
 from functools import cache
@@ -17,16 +16,19 @@ if TYPE_CHECKING:
 ESTIMATE = "estimate"
 
 # In UTF-8, U+3000 to U+D7FF (kana, han, hangul) are the characters that start with these bytes.
-_NOT_CJK_LEAD = bytes(byte for byte in range(256) if not 0xE3 <= byte <= 0xED)
+_NOT_CJK_LEAD = bytes(byte for byte in range(256) if byte not in range(0xE3, 0xEE))
 _DATA_URL = re.compile(r";base64,[A-Za-z0-9+/=]{64,}")
 _OPENAI_MODEL = re.compile(r"(?:^|[/:.])(?:gpt-|chatgpt-|codex-|o[1-9]\b)")
 _CL100K_MODEL = re.compile(r"gpt-(?:3|4(?:-|$))")
 # tiktoken is quadratic in an unbroken run and panics on a million spaces, so long text goes in pieces.
 _PIECE = 20_000
+# Seconds to wait for the vocabulary: long where the user asked for it by name, short where an estimate will do.
 _PINNED_WAIT = 30.0
+DEFAULT_WAIT = 3.0
 
 
 def estimate(text: str) -> int:
+    """A token for every 1.5 CJK characters and every 4 others, rounded up."""
     if text.isascii():
         return (len(text) + 3) // 4
     cjk = len(text.encode(errors="replace").translate(None, _NOT_CJK_LEAD))
@@ -41,10 +43,8 @@ class _Vocabulary(threading.Thread):
         self.encoding: Encoding | None = None
 
     def run(self) -> None:
-        import platformdirs
         import tiktoken
 
-        os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(platformdirs.user_cache_path("context-inspector") / "tiktoken"))
         try:
             self.encoding = tiktoken.get_encoding(self.name)
         except (OSError, ValueError):
@@ -61,7 +61,7 @@ def _vocabulary(name: str) -> _Vocabulary:
 class Tokenizer:
     """Chooses once per vocabulary, so one trace is never counted two ways."""
 
-    def __init__(self, pinned: str | None = None, wait: float = 3.0) -> None:
+    def __init__(self, pinned: str | None = None, wait: float = DEFAULT_WAIT) -> None:
         self._pinned = pinned
         self._wait = wait
         self._by_name: dict[str, Encoding | None] = {ESTIMATE: None}
@@ -95,14 +95,16 @@ class Tokenizer:
 
 
 def count(block: Block, encoding: Encoding | None) -> int:
+    """A block's size by itself, before it is fitted to reported usage."""
     if block.tokens is not None:
         return block.tokens
     if block.kind == "missing":
         return 0
-    text = block.text
+    content = block.content
+    text = content.text
     if ";base64," in text:
         text = _DATA_URL.sub("", text)
     if encoding is None:
-        return estimate(text) + block.unseen
+        return estimate(text) + content.unseen
     pieces = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
-    return sum(len(encoding.encode_ordinary(piece)) for piece in pieces) + block.unseen
+    return sum(len(encoding.encode_ordinary(piece)) for piece in pieces) + content.unseen

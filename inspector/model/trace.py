@@ -1,77 +1,40 @@
-"""Turns, threads and the trace that holds them."""
+"""A trace as it grows, and a snapshot of it that never changes."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from operator import attrgetter
-from typing import Literal, NamedTuple
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from inspector.model.blocks import Block, Lane, Placed
-from inspector.model.window import Window
+from msgspec import Struct
+from msgspec.structs import replace
 
-How = Literal["dropped", "truncated", "cleared", "compacted"]
-Basis = Literal["reported", "counted", "estimated"]
-
-
-class Usage(NamedTuple):
-    """What the provider reported. `input` includes cached tokens; None is unknown."""
-
-    input: int
-    cache_read: int | None = None
-    cache_write: int | None = None
-    output: int | None = None
-    long_write: int = 0
-    """The part of `cache_write` that was bought with the provider's longer lifetime."""
-    billed: tuple[Usage, ...] = ()
-    """The server's internal calls, where it lists them. They are what is paid for."""
-
-    @property
-    def cached(self) -> int | None:
-        """Read plus write, if both were reported."""
-        return None if self.cache_read is None or self.cache_write is None else self.cache_read + self.cache_write
+from inspector.model.blocks import Block
+from inspector.model.turns import INDEX, How, Thread, Turn
 
 
-class Mark(NamedTuple):
-    """A cache breakpoint after the first `end` blocks. No `ttl` means the provider's default."""
-
-    end: int
-    ttl: float | None = None
+class Skipped(NamedTuple):
+    line: int | None
+    reason: str
 
 
-class Eviction(NamedTuple):
-    block: Block
-    lane: Lane
-    tokens: int
-    how: How
-    reason: str = ""
-    for_space: bool = True
-    """False where more room would not have kept it: an abandoned branch, the last query's chunks."""
-    declared: bool = False
+class TraceFacts(Struct, frozen=True, kw_only=True):
+    """What holds for the whole file."""
+
+    format: str = ""
+    tokenizer: str = "estimate"
+    cwd: str | None = None
+    """The working folder that the client recorded, or told the model."""
+    commit: str | None = None
+    """The git commit that the client recorded."""
+    window: int | None = None
+    """The client's own limit, where it shows itself to be below the model's."""
+    declares_lanes: bool = False
+    declares_evictions: bool = False
+    simulated: bool = False
 
 
-@dataclass(slots=True, eq=False)
-class Change:
-    """How a window differs from its parent's. Positions in `removed` are the parent's."""
-
-    shared: int = 0
-    """Leading blocks with the same content as in the parent."""
-    added: Sequence[Placed] = ()
-    removed: Sequence[Placed] = ()
-    kept: Sequence[tuple[int, int, int]] = ()
-    """Ranges carried over, as old start, new start and length."""
-    moved: Sequence[tuple[int, int]] = ()
-    """Old and new position of content that is now elsewhere, or has another lane or priority."""
-    edits: Sequence[tuple[Placed, Placed]] = ()
-    """Pairs from `removed` and `added` that are versions of one block."""
-    resized: Sequence[int] = ()
-    """Positions whose size gave way to reported usage."""
-    ended: Sequence[Stay] = ()
-    """Content of which no copy is left."""
-
-
-@dataclass(slots=True, eq=False)
-class Stay:
+class Residency(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     """An unbroken stretch of turns in which a thread's window held some content."""
 
     block: Block
@@ -80,136 +43,85 @@ class Stay:
     left_at: Turn | None = None
     """The first turn without it."""
     left_by: How | None = None
-    copies: int = 1
-
-    @property
-    def last(self) -> Turn:
-        return (self.left_at and self.left_at.parent) or self.first.thread.turns[-1]
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Thread:
-    name: str
-    own_file: bool = False
-    """A sub-agent's file, whose turns are numbered by themselves."""
-    turns: list[Turn] = field(default_factory=list)
-    stays: list[Stay] = field(default_factory=list)
-    present: dict[int, Stay] = field(default_factory=dict)
-    """The stays of the newest window, by block key."""
+class ThreadSnapshot(Struct, frozen=True, kw_only=True):
+    turns: tuple[Turn, ...]
+    residencies: tuple[Residency, ...]
 
 
-_NO_THREAD = Thread("")
-_NO_WINDOW = Window()
-_NO_CHANGE = Change()
-NO_SETTINGS: Mapping[str, str] = {}
+class TraceSnapshot(Struct, frozen=True, kw_only=True, eq=False):
+    """A trace at one moment. Any thread of the program may read it while the file is still being read."""
 
-
-@dataclass(slots=True, eq=False, repr=False)
-class Turn:
-    """One model call. A format fills the first group of fields and the builder the second."""
-
-    line: int | None = None
-    id: str | None = None
-    time: float | None = None
-    """When the request started, in epoch seconds."""
-    model: str | None = None
-    usage: Usage | None = None
-    reply: Sequence[Block] = ()
-    latency: float | None = None
-    api: str | None = None
-    host: str | None = None
-    marks: Sequence[Mark] | None = None
-    """None where the file cannot show them."""
-    settings: Mapping[str, str] = field(default_factory=lambda: NO_SETTINGS)
-    miss_reason: str | None = None
-    budget: int | None = None
-    reserve: int = 0
-    failed: bool = False
-    rebuilt: bool = False
-    """The window comes from a client's session file and not from the request itself."""
-    cwd: str | None = None
-    """Where the client's shell stood when the reply's tool calls ran."""
-    compacted: bool = False
-    rewound: bool = False
-    evicted: Sequence[Eviction] = ()
-    origin: Turn | None = None
-    """For a simulated turn, the recorded one."""
-    needed: int | None = None
-    """For a simulated turn that cannot fit, the budget that it needs."""
-
-    index: int = 0
-    number: int = 0
-    thread: Thread = _NO_THREAD
-    parent: Turn | None = None
-    window: Window = _NO_WINDOW
-    change: Change = _NO_CHANGE
-    basis: Basis = "estimated"
-    task: Sequence[int] = ()
-    """Positions of the newest user message, which is history in later turns."""
-    tools_end: int = 0
-    head_end: int = 0
-    """Where the tools end, and where the tools and system text end."""
+    facts: TraceFacts
+    turns: tuple[Turn, ...]
+    """`turns[n].index` is n."""
+    threads: Mapping[Thread, ThreadSnapshot]
+    skipped: tuple[Skipped, ...]
 
     def __repr__(self) -> str:
-        return f"<Turn {self.number} of {self.thread.name}: {self.tokens} tokens>"
+        return f"<TraceSnapshot of {len(self.turns)} turns>"
 
-    @property
-    def recorded(self) -> Turn:
-        """Itself, unless it is simulated."""
-        return self.origin or self
+    def last_held(self, thread: Thread, left_at: Turn | None) -> Turn:
+        """The last turn that held something which left at `left_at`, or which is still there."""
+        if left_at and left_at.parent:
+            return left_at.parent
+        return self.threads[thread].turns[-1]
 
-    @property
-    def summary(self) -> Placed | None:
-        """The summary that arrived with this turn."""
-        return next((placed for placed in self.change.added if placed.block.kind == "summary"), None)
-
-    @property
-    def has_unreadable_summary(self) -> bool:
-        return any(block.kind == "summary" and block.opaque for _, block, _ in self.change.added)
-
-    @property
-    def tokens(self) -> int:
-        return self.window.tokens
-
-    @property
-    def lanes(self) -> dict[Lane, int]:
-        lanes = self.window.lanes()
-        for position in self.task:
-            _, block, tokens = self.window[position]
-            lanes[block.lane] -= tokens
-            lanes["task"] += tokens
-        return lanes
-
-    def lane_of(self, placed: Placed) -> Lane:
-        return "task" if placed.position in self.task else placed.block.lane
-
-    @property
-    def answer(self) -> str:
-        return "\n".join(block.text for block in self.reply if block.kind == "reply")
+    def between(self, first: Turn, last: Turn) -> tuple[Turn, ...]:
+        """The turns of one thread from `first` to `last`, both included."""
+        turns = self.threads[first.thread].turns
+        start = bisect_left(turns, first.index, key=INDEX)
+        stop = bisect_right(turns, last.index, key=INDEX)
+        return turns[start:stop]
 
 
-INDEX = attrgetter("index")
-"""The key that any list of turns is sorted by."""
+class _ThreadHistory:
+    def __init__(self) -> None:
+        self.turns: list[Turn] = []
+        self.residencies: list[Residency] = []
+        self._open: dict[int, int] = {}
+        """For each content key in the newest window, its place in `residencies`."""
+
+    def add(self, turn: Turn) -> None:
+        self.turns.append(turn)
+        for _, block, tokens in turn.change.added:
+            key = block.content.key
+            if key not in self._open:
+                self._open[key] = len(self.residencies)
+                self.residencies.append(Residency(block=block, tokens=tokens, first=turn))
+        if not turn.change.ended:
+            return
+        how_by_key: dict[int, How] = {eviction.block.content.key: eviction.how for eviction in turn.evicted}
+        for key in turn.change.ended:
+            place = self._open.pop(key)
+            how = how_by_key.get(key, "dropped")
+            self.residencies[place] = replace(self.residencies[place], left_at=turn, left_by=how)
 
 
-class Skipped(NamedTuple):
-    line: int | None
-    reason: str
-
-
-@dataclass(slots=True, eq=False, repr=False)
 class Trace:
-    format: str = ""
-    turns: list[Turn] = field(default_factory=list)
-    threads: dict[str, Thread] = field(default_factory=dict)
-    skipped: list[Skipped] = field(default_factory=list)
-    tokenizer: str = "estimate"
-    cwd: str | None = None
-    commit: str | None = None
-    """The working folder and git commit that the client recorded."""
-    window: int | None = None
-    """The client's own limit, where it shows itself to be below the model's."""
-    declares_lanes: bool = False
-    declares_evictions: bool = False
-    what_if: str | None = None
-    """For a simulated trace, what was changed, in words."""
+    """Only the thread that reads the file touches this. Everyone else gets a snapshot."""
+
+    def __init__(self, facts: TraceFacts | None = None) -> None:
+        self.facts = facts or TraceFacts()
+        self.turns: list[Turn] = []
+        self.skipped: list[Skipped] = []
+        self._histories: dict[Thread, _ThreadHistory] = {}
+
+    def learn(self, **facts: Any) -> None:
+        """Set fields of `facts`."""
+        self.facts = replace(self.facts, **facts)
+
+    def add(self, turn: Turn) -> None:
+        history = self._histories.get(turn.thread)
+        if history is None:
+            history = self._histories[turn.thread] = _ThreadHistory()
+        history.add(turn)
+        self.turns.append(turn)
+
+    def snapshot(self) -> TraceSnapshot:
+        threads = {
+            thread: ThreadSnapshot(turns=tuple(history.turns), residencies=tuple(history.residencies))
+            for thread, history in self._histories.items()
+        }
+        return TraceSnapshot(facts=self.facts, turns=tuple(self.turns), threads=threads, skipped=tuple(self.skipped))

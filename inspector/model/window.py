@@ -17,6 +17,7 @@ _WEIGHTS = {lane: 1 | 1 << shift for lane, shift in _SHIFTS.items()}
 _PRIME = (1 << 61) - 1
 _BASE = 0x1F3D5B79A2C4E681
 
+# Every look-up walks the runs, so a window with more than this is copied onto fewer tapes.
 _MAX_RUNS = 10
 
 
@@ -26,6 +27,8 @@ def _power(exponent: int) -> int:
 
 
 class Tape:
+    """Blocks in a row, with the running sum of their sizes and the running hash of their keys."""
+
     __slots__ = ("blocks", "hashes", "sums")
 
     def __init__(self) -> None:
@@ -38,13 +41,14 @@ class Tape:
         total, digest = sums[-1], hashes[-1]
         for block, size in zip(blocks, sizes, strict=True):
             total += size * _WEIGHTS[block.lane]
-            digest = (digest * _BASE + block.key) % _PRIME
+            digest = (digest * _BASE + block.content.key) % _PRIME
             sums.append(total)
             hashes.append(digest)
         self.blocks += blocks
 
 
 Run = tuple[Tape, int, int]
+"""A tape, and where a stretch of it starts and stops."""
 
 
 class Window:
@@ -91,13 +95,16 @@ class Window:
         return found
 
     def cut(self, first: int, end: int) -> list[Run]:
+        """The runs that hold the positions from `first` up to `end`."""
         runs = []
         for tape, start, stop in self.runs:
             if end <= 0:
                 break
             length = stop - start
             if first < length and first < end:
-                runs.append((tape, start + first if first > 0 else start, start + end if end < length else stop))
+                cut_start = start + first if first > 0 else start
+                cut_stop = start + end if end < length else stop
+                runs.append((tape, cut_start, cut_stop))
             first -= length
             end -= length
         return runs
@@ -136,7 +143,9 @@ class Window:
         return digest
 
     def same_content(self, other: Window) -> bool:
-        return self is other or (self.length == other.length and self.digest(self.length) == other.digest(self.length))
+        if self.length != other.length:
+            return False
+        return self is other or self.digest(self.length) == other.digest(self.length)
 
     def shared_with(self, other: Window) -> int:
         """How many leading blocks have the same content in both."""
@@ -150,6 +159,7 @@ class Window:
         return low
 
     def resized(self, sizes: dict[int, int]) -> Window:
+        """The same blocks, with other sizes at these positions."""
         runs: list[Run] = []
         done = 0
         for position in sorted(sizes):
@@ -179,5 +189,6 @@ def _defragment(runs: list[Run]) -> list[Run]:
             merged.append((tape, start, stop))
         else:
             sums = tape.sums
-            append(merged, tape.blocks[start:stop], [(sums[at + 1] - sums[at]) & _MASK for at in range(start, stop)])
+            sizes = [(sums[at + 1] - sums[at]) & _MASK for at in range(start, stop)]
+            append(merged, tape.blocks[start:stop], sizes)
     return merged

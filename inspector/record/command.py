@@ -12,9 +12,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from inspector.errors import InspectorError
+from inspector.present.figures import plural
 from inspector.record.log_file import LogFile
 from inspector.record.proxy import Proxy
-from inspector.text import plural
 
 # For each SDK: the variable that sets its base URL, and the vendor's own.
 PROVIDERS = {

@@ -17,7 +17,7 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
-from inspector.formats.values import RecordError, decode, encode
+from inspector.ingest.json_values import RecordError, decode, encode
 from inspector.record.log_file import LogFile
 
 _HOP_BY_HOP = {

@@ -2,26 +2,46 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections import ChainMap
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Protocol, Self, runtime_checkable
+
+from xxhash import xxh3_128_hexdigest
 
 from inspector.errors import InspectorError
-from inspector.formats.native import VERSION, as_block, write_block
+from inspector.ingest.formats.native_declared import BlockLike, checked_block
+from inspector.ingest.formats.native_fields import VERSION, without_none, write_block
+from inspector.ingest.json_values import Json
 from inspector.model.blocks import Block
-from inspector.model.trace import Eviction
+from inspector.model.declared import DeclaredEviction
+from inspector.model.turns import Eviction
 from inspector.record.log_file import LogFile
 
-if TYPE_CHECKING:
-    from inspector.assembling import Assembled
+EvictionLike = DeclaredEviction | Eviction | BlockLike
+"""One from `assemble` or from a loaded turn, or a block. An entry may hold `reason`, `how` and `lost`."""
 
-BlockLike = Block | Mapping[str, Any]
 _USAGE_KEYS = ("input", "cache_read", "cache_write", "output")
+# 80 bits: short enough to repeat on every line as an id, and too long for two blocks to share.
+_DIGEST_LENGTH = 20
+
+
+@runtime_checkable
+class FittedWindow(Protocol):
+    """What `assemble` returns."""
+
+    @property
+    def window(self) -> Sequence[BlockLike]: ...
+    @property
+    def evicted(self) -> Sequence[EvictionLike]: ...
+    @property
+    def budget(self) -> int: ...
+    @property
+    def reserve(self) -> int: ...
 
 
 class Recorder:
@@ -31,15 +51,16 @@ class Recorder:
         self._file = LogFile(Path(path))
         self._model = model
         self._lock = threading.Lock()
-        self._written: dict[str, str] = {}
+        self._digests: dict[str, str] = {}
+        """For each id in the file, a digest of the entry that it names now."""
 
     def record(
         self,
-        window: Assembled | Iterable[BlockLike],
+        window: FittedWindow | Iterable[BlockLike],
         *,
         answer: str | None = None,
         usage: Mapping[str, int | None] | None = None,
-        evicted: Iterable[BlockLike | Eviction] | None = None,
+        evicted: Iterable[EvictionLike] | None = None,
         budget: int | None = None,
         reserve: int | None = None,
         model: str | None = None,
@@ -47,48 +68,34 @@ class Recorder:
         timestamp: datetime | float | None = None,
     ) -> None:
         """Write one model call. In `usage`, `input` includes the cached tokens."""
-        blocks: Any = window
-        if hasattr(blocks, "evicted"):
-            evicted = [*blocks.evicted, *(evicted or ())]
-            blocks, budget, reserve = blocks.window, budget or blocks.budget, reserve or blocks.reserve
-        if usage and (unknown := usage.keys() - set(_USAGE_KEYS)):
-            raise InspectorError(f"usage has {min(unknown)!r}; its keys are {', '.join(_USAGE_KEYS)}")
-        moment = datetime.now(UTC) if timestamp is None else timestamp
-        fields = {
-            "v": VERSION,
-            "timestamp": moment.astimezone(UTC).isoformat() if isinstance(moment, datetime) else moment,
-            "model": model or self._model,
-            "thread": thread,
-            "budget": budget,
-            "reserve": reserve or None,
-            "answer": answer,
-            "usage": usage and dict(usage),
-        }
-        line: dict[str, Any] = {name: value for name, value in fields.items() if value is not None}
-        kept, left = [as_block(block) for block in blocks], [_as_eviction(each) for each in evicted or ()]
+        if isinstance(window, FittedWindow):
+            evicted = [*window.evicted, *(evicted or ())]
+            budget = budget or window.budget
+            reserve = reserve or window.reserve
+            window = window.window
+        line = without_none(
+            {
+                "v": VERSION,
+                "timestamp": _written_time(timestamp),
+                "model": model or self._model,
+                "thread": thread,
+                "budget": budget,
+                "reserve": reserve or None,
+                "answer": answer,
+                "usage": _checked_usage(usage),
+            }
+        )
+        blocks = [checked_block(block) for block in window]
+        evictions = [_checked_eviction(each) for each in evicted or ()]
         with self._lock:
-            written: dict[str, str] = {}
-            line["blocks"] = [self._entry(block, written) for block in kept]
+            # Kept apart until the line is written, so that no later line repeats a block that the file never got.
+            new_digests: dict[str, str] = {}
+            digests = ChainMap(new_digests, self._digests)
+            line["blocks"] = [_block_entry(block, digests) for block in blocks]
             if evicted is not None:
-                line["evicted"] = [self._evicted_entry(eviction, written) for eviction in left]
+                line["evicted"] = [_eviction_entry(eviction, digests) for eviction in evictions]
             self._file.append(json.dumps(line, separators=(",", ":")).encode())
-            self._written |= written
-
-    def _entry(self, block: Block, written: dict[str, str]) -> dict[str, Any]:
-        entry = write_block(block)
-        digest = hashlib.sha256(json.dumps(entry).encode()).hexdigest()[:20]
-        name = block.id or digest
-        if written.get(name, self._written.get(name)) == digest:
-            return {"id": name}
-        written[name] = digest
-        return entry if block.id else {"id": name, "anonymous": True, **entry}
-
-    def _evicted_entry(self, eviction: Eviction, written: dict[str, str]) -> dict[str, Any]:
-        told = {"reason": eviction.reason, "how": eviction.how}
-        if eviction.how == "truncated":
-            # The id goes on naming the part that stayed.
-            return {**write_block(eviction.block), **told, "lost": eviction.tokens}
-        return self._entry(eviction.block, written) | told
+            self._digests |= new_digests
 
     def close(self) -> None:
         with self._lock:
@@ -101,8 +108,53 @@ class Recorder:
         self.close()
 
 
-def _as_eviction(given: BlockLike | Eviction) -> Eviction:
-    if isinstance(given, Eviction):
-        return given
-    block, told = as_block(given), {} if isinstance(given, Block) else given
-    return Eviction(block, block.lane, told.get("lost", 0), told.get("how", "dropped"), told.get("reason", ""))
+def _written_time(timestamp: datetime | float | None) -> str | float:
+    if timestamp is None:
+        timestamp = datetime.now(UTC)
+    if isinstance(timestamp, datetime):
+        return timestamp.astimezone(UTC).isoformat()
+    return timestamp
+
+
+def _checked_usage(usage: Mapping[str, int | None] | None) -> Json | None:
+    if usage is None:
+        return None
+    if unknown := usage.keys() - _USAGE_KEYS:
+        raise InspectorError(f"usage has {min(unknown)!r}; its keys are {', '.join(_USAGE_KEYS)}")
+    return dict(usage)
+
+
+def _checked_eviction(given: EvictionLike) -> Eviction:
+    if isinstance(given, DeclaredEviction | Eviction):
+        block = checked_block(given.block)
+        return Eviction(block=block, lane=given.lane, tokens=given.tokens, how=given.how, reason=given.reason)
+    block = checked_block(given)
+    fields = given if isinstance(given, Mapping) else {}
+    return Eviction(
+        block=block,
+        lane=block.lane,
+        tokens=fields.get("lost", 0),
+        how=fields.get("how", "dropped"),
+        reason=fields.get("reason", ""),
+    )
+
+
+def _block_entry(block: Block, digests: MutableMapping[str, str]) -> Json:
+    """The id alone if the file has the block already. Otherwise the whole entry, which is noted in `digests`."""
+    entry = write_block(block)
+    digest = xxh3_128_hexdigest(json.dumps(entry).encode())[:_DIGEST_LENGTH]
+    block_id = block.id or digest
+    if digests.get(block_id) == digest:
+        return {"id": block_id}
+    digests[block_id] = digest
+    if block.id:
+        return entry
+    return {"id": block_id, "anonymous": True, **entry}
+
+
+def _eviction_entry(eviction: Eviction, digests: MutableMapping[str, str]) -> Json:
+    fields = {"reason": eviction.reason, "how": eviction.how}
+    if eviction.how == "truncated":
+        # Written whole and not noted, because the id goes on naming the part that stayed.
+        return {**write_block(eviction.block), **fields, "lost": eviction.tokens}
+    return _block_entry(eviction.block, digests) | fields

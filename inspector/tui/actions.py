@@ -1,70 +1,228 @@
-"""One table of actions drives the keys, the footer, the help and the palette."""
+"""One table of actions drives the keys, the footer, the help and the command palette."""
 
 from typing import NamedTuple
 
+from msgspec import Struct
 
-class Action(NamedTuple):
+
+class Hint(NamedTuple):
+    """An entry of the footer."""
+
+    keys: str
+    label: str
+
+
+class Action(Struct, frozen=True, kw_only=True):
     name: str
+    runs: str | None = None
+    """What Textual is to run, if not the name itself. "leap(1)" is the screen's `action_leap(1)`."""
     keys: str
     shown_as: str
     """The keys as the help shows them."""
     description: str
-    footer: tuple[str, str] | None = None
+    hint: Hint | None = None
+
+    @property
+    def call(self) -> str:
+        return self.runs or self.name
 
 
 VIEW_NAMES = ("Window", "Cache", "Stale", "Evictions", "Budget", "Findings")
 
 GROUPS: dict[str, list[Action]] = {
     "Turns": [
-        Action("next_turn", "right,l", "→ l", "Next turn", ("←→", "turn")),
-        Action("previous_turn", "left,h", "← h", "Previous turn"),
-        Action("leap(10)", "shift+right,right_square_bracket", "]", "Ten turns on"),
-        Action("leap(-10)", "shift+left,left_square_bracket", "[", "Ten turns back"),
-        Action("first_turn", "g,home", "g", "First turn"),
-        Action("last_turn", "G,end", "G", "Last turn, and follow the file"),
-        Action("jump", "colon", ":", "Go to a turn by number"),
-        Action("next_problem", "n", "n", "Next problem, or next match", ("n/N", "problem")),
-        Action("previous_problem", "N", "N", "Previous problem, or previous match"),
-        Action("play", "space", "space", "Play or pause", ("space", "play")),
-        Action("speed(2)", "greater_than_sign", ">", "Play faster"),
-        Action("speed(0.5)", "less_than_sign", "<", "Play slower"),
-        Action("pick_thread", "t", "t", "Switch thread", ("t", "thread")),
+        Action(
+            name="next_turn",
+            runs="leap(1)",
+            keys="right,l",
+            shown_as="→ l",
+            description="Next turn",
+            hint=Hint("←→", "turn"),
+        ),
+        Action(name="previous_turn", runs="leap(-1)", keys="left,h", shown_as="← h", description="Previous turn"),
+        Action(
+            name="ten_turns_on",
+            runs="leap(10)",
+            keys="shift+right,right_square_bracket",
+            shown_as="]",
+            description="Ten turns on",
+        ),
+        Action(
+            name="ten_turns_back",
+            runs="leap(-10)",
+            keys="shift+left,left_square_bracket",
+            shown_as="[",
+            description="Ten turns back",
+        ),
+        Action(name="first_turn", keys="g,home", shown_as="g", description="First turn"),
+        Action(name="last_turn", keys="G,end", shown_as="G", description="Last turn, and follow the file"),
+        Action(name="jump", keys="colon", shown_as=":", description="Go to a turn by number"),
+        Action(
+            name="next_problem",
+            runs="go_to_stop(1)",
+            keys="n",
+            shown_as="n",
+            description="Next problem, or next match",
+            hint=Hint("n/N", "problem"),
+        ),
+        Action(
+            name="previous_problem",
+            runs="go_to_stop(-1)",
+            keys="N",
+            shown_as="N",
+            description="Previous problem, or previous match",
+        ),
+        Action(name="play", keys="space", shown_as="space", description="Play or pause", hint=Hint("space", "play")),
+        Action(name="faster", runs="speed(2)", keys="greater_than_sign", shown_as=">", description="Play faster"),
+        Action(name="slower", runs="speed(0.5)", keys="less_than_sign", shown_as="<", description="Play slower"),
+        Action(name="pick_thread", keys="t", shown_as="t", description="Switch thread", hint=Hint("t", "thread")),
     ],
-    "Views": [Action(f"view({at})", str(at + 1), str(at + 1), f"{name} view") for at, name in enumerate(VIEW_NAMES)],
+    "Views": [
+        Action(name=name, runs=f"view({name!r})", keys=str(number), shown_as=str(number), description=f"{name} view")
+        for number, name in enumerate(VIEW_NAMES, 1)
+    ],
     "Lists and text": [
-        Action("next_row", "down,j", "↓ j", "Next row", ("↑↓", "select")),
-        Action("previous_row", "up,k", "↑ k", "Previous row"),
-        Action("page_rows(1)", "ctrl+d", "ctrl+d", "A page of rows down"),
-        Action("page_rows(-1)", "ctrl+u", "ctrl+u", "A page of rows up"),
-        Action("open_evidence", "enter", "enter", "Go to the evidence", ("enter", "evidence")),
-        Action("scroll_down", "pagedown,J", "pgdn J", "Scroll the detail down", ("J/K", "scroll")),
-        Action("scroll_up", "pageup,K", "pgup K", "Scroll the detail up"),
-        Action("zoom", "z", "z", "Enlarge the detail, or restore it"),
-        Action("find", "slash", "/", "Follow a phrase through the turns", ("/", "find")),
-        Action("pin_phrase", "asterisk", "*", "Pin the phrase, or unpin the last", ("*", "pin phrase")),
-        Action("copy_finding", "y", "y", "Copy the finding as Markdown", ("y", "copy")),
+        Action(
+            name="next_row",
+            runs="step_row(1)",
+            keys="down,j",
+            shown_as="↓ j",
+            description="Next row",
+            hint=Hint("↑↓", "select"),
+        ),
+        Action(name="previous_row", runs="step_row(-1)", keys="up,k", shown_as="↑ k", description="Previous row"),
+        Action(
+            name="page_down", runs="page_rows(1)", keys="ctrl+d", shown_as="ctrl+d", description="A page of rows down"
+        ),
+        Action(name="page_up", runs="page_rows(-1)", keys="ctrl+u", shown_as="ctrl+u", description="A page of rows up"),
+        Action(
+            name="open_evidence",
+            keys="enter",
+            shown_as="enter",
+            description="Go to the evidence",
+            hint=Hint("enter", "evidence"),
+        ),
+        Action(
+            name="scroll_down",
+            runs="page_detail(1)",
+            keys="pagedown,J",
+            shown_as="pgdn J",
+            description="Scroll the detail down",
+            hint=Hint("J/K", "scroll"),
+        ),
+        Action(
+            name="scroll_up",
+            runs="page_detail(-1)",
+            keys="pageup,K",
+            shown_as="pgup K",
+            description="Scroll the detail up",
+        ),
+        Action(name="zoom", keys="z", shown_as="z", description="Enlarge the detail, or restore it"),
+        Action(
+            name="find",
+            keys="slash",
+            shown_as="/",
+            description="Follow a phrase through the turns",
+            hint=Hint("/", "find"),
+        ),
+        Action(
+            name="pin_phrase",
+            keys="asterisk",
+            shown_as="*",
+            description="Pin the phrase, or unpin the last",
+            hint=Hint("*", "pin phrase"),
+        ),
+        Action(
+            name="copy_finding",
+            keys="y",
+            shown_as="y",
+            description="Copy the finding as Markdown",
+            hint=Hint("y", "copy"),
+        ),
     ],
     "What if": [
-        Action("lower_budget", "minus", "-", "Smaller budget", ("+/-", "budget")),
-        Action("raise_budget", "plus,equals_sign", "+", "Larger budget"),
-        Action("type_budget", "b", "b", "Type a budget"),
-        Action("raise_reserve", "r", "r", "Larger output reserve", ("r/R", "reserve")),
-        Action("lower_reserve", "R", "R", "Smaller output reserve"),
-        Action("next_policy", "P", "P", "Next policy", ("P", "policy")),
-        Action("pin_block", "p", "p", "Pin the selected block", ("p", "pin")),
-        Action("drop_block", "x", "x", "Drop the selected block", ("x", "drop")),
-        Action("try_fix", "f", "f", "Try the cache fix, or undo it", ("f", "try the fix")),
-        Action("compare", "c", "c", "Compare every policy", ("c", "compare")),
-        Action("sweep", "s", "s", "Chart cost and losses against budget", ("s", "sweep")),
-        Action("save_policy", "w", "w", "Write the policy and its design sheet", ("w", "save")),
-        Action("back", "escape", "esc", "Leave the zoom, search or what-if", ("esc", "back")),
+        Action(
+            name="lower_budget",
+            runs="step_budget(-1)",
+            keys="minus",
+            shown_as="-",
+            description="Smaller budget",
+            hint=Hint("+/-", "budget"),
+        ),
+        Action(
+            name="raise_budget",
+            runs="step_budget(1)",
+            keys="plus,equals_sign",
+            shown_as="+",
+            description="Larger budget",
+        ),
+        Action(name="type_budget", keys="b", shown_as="b", description="Type a budget"),
+        Action(
+            name="raise_reserve",
+            runs="step_reserve(1)",
+            keys="r",
+            shown_as="r",
+            description="Larger output reserve",
+            hint=Hint("r/R", "reserve"),
+        ),
+        Action(
+            name="lower_reserve", runs="step_reserve(-1)", keys="R", shown_as="R", description="Smaller output reserve"
+        ),
+        Action(name="next_policy", keys="P", shown_as="P", description="Next policy", hint=Hint("P", "policy")),
+        Action(name="pin_block", keys="p", shown_as="p", description="Pin the selected block", hint=Hint("p", "pin")),
+        Action(
+            name="drop_block", keys="x", shown_as="x", description="Drop the selected block", hint=Hint("x", "drop")
+        ),
+        Action(
+            name="try_fix",
+            keys="f",
+            shown_as="f",
+            description="Try the cache fix, or undo it",
+            hint=Hint("f", "try the fix"),
+        ),
+        Action(
+            name="compare",
+            runs="study('compare')",
+            keys="c",
+            shown_as="c",
+            description="Compare every policy",
+            hint=Hint("c", "compare"),
+        ),
+        Action(
+            name="sweep",
+            runs="study('sweep')",
+            keys="s",
+            shown_as="s",
+            description="Chart cost and losses against budget",
+            hint=Hint("s", "sweep"),
+        ),
+        Action(
+            name="save_policy",
+            keys="w",
+            shown_as="w",
+            description="Write the policy and its design sheet",
+            hint=Hint("w", "save"),
+        ),
+        Action(
+            name="back",
+            keys="escape",
+            shown_as="esc",
+            description="Leave the zoom, search or what-if",
+            hint=Hint("esc", "back"),
+        ),
     ],
     "App": [
-        Action("app.sessions", "o", "o", "Open another session"),
-        Action("app.switch_theme", "T", "T", "Dark or light theme"),
-        Action("app.command_palette", "ctrl+p", "ctrl+p", "Command palette"),
-        Action("help", "question_mark", "?", "Help", ("?", "help")),
-        Action("app.quit", "q,ctrl+c", "q", "Quit", ("q", "quit")),
+        Action(name="sessions", runs="app.sessions", keys="o", shown_as="o", description="Open another session"),
+        Action(name="switch_theme", runs="app.switch_theme", keys="T", shown_as="T", description="Dark or light theme"),
+        Action(
+            name="command_palette",
+            runs="app.command_palette",
+            keys="ctrl+p",
+            shown_as="ctrl+p",
+            description="Command palette",
+        ),
+        Action(name="help", keys="question_mark", shown_as="?", description="Help", hint=Hint("?", "help")),
+        Action(name="quit", runs="app.quit", keys="q,ctrl+c", shown_as="q", description="Quit", hint=Hint("q", "quit")),
     ],
 }
 ACTIONS = {action.name: action for group in GROUPS.values() for action in group}

@@ -1,4 +1,4 @@
-"""The app: themes, the palette, and which screen is up."""
+"""The app: themes, the command palette, and which screen is up."""
 
 from __future__ import annotations
 
@@ -13,13 +13,18 @@ from textual.app import App, SystemCommand
 from textual.screen import Screen
 
 from inspector.errors import InspectorError
-from inspector.session import Options
-from inspector.text import crash_report, visible
+from inspector.present.safe_text import crash_report, visible
+from inspector.session.session import Options
 from inspector.tui.actions import ACTIONS
-from inspector.tui.follower import Follower
-from inspector.tui.ink import DARK, LIGHT, ink_for
+from inspector.tui.palette import DARK, LIGHT, palette_of
 from inspector.tui.picker import Picked, Picker
 from inspector.tui.screen import TraceScreen
+
+# The height of the stack with one screen of ours on it: Textual keeps an empty one at the bottom.
+_LONE_SCREEN = 2
+_COMMANDS_ON_EVERY_SCREEN = ("quit", "switch_theme")
+# Reading runs beside the screen. At the default 5 ms each key press would wait its turn several times over.
+_THREAD_SWITCH_SECONDS = 0.001
 
 
 class InspectorApp(App[None]):
@@ -30,38 +35,39 @@ class InspectorApp(App[None]):
         """Raises `InspectorError` if the path is a file of no use."""
         super().__init__()
         self._options = options or Options()
-        self._folder = path if path and path.is_dir() else None
-        self._first = self._screen_for(path) if path and not self._folder else None
+        self._folder: Path | None = None
+        self._first_screen: TraceScreen | None = None
+        if path and path.is_dir():
+            self._folder = path
+        elif path:
+            self._first_screen = TraceScreen(path, self._options)
         for theme in (DARK, LIGHT):
             self.register_theme(theme)
         self.theme = DARK.name
 
-    def _screen_for(self, path: Path) -> TraceScreen:
-        return TraceScreen(path, Follower(path, self._options), self._options.what_if)
-
     def on_mount(self) -> None:
-        if self._first:
-            self.push_screen(self._first)
-            self._first = None
+        if self._first_screen:
+            self.push_screen(self._first_screen)
+            self._first_screen = None  # Or its trace would stay in memory after another is opened.
         else:
             self.action_sessions()
 
     def action_sessions(self) -> None:
-        self.push_screen(Picker(self._folder, ink_for(self.current_theme.dark, self.no_color)))
+        self.push_screen(Picker(self._folder, palette_of(self)))
 
     def action_leave_picker(self) -> None:
-        if len(self.screen_stack) > 2:
+        if len(self.screen_stack) > _LONE_SCREEN:
             self.pop_screen()
         else:
             self.exit()
 
     async def on_picked(self, event: Picked) -> None:
         try:
-            screen = self._screen_for(event.path)
+            screen = TraceScreen(event.path, self._options)
         except InspectorError as error:
             self.notify(visible(str(error)), severity="error", markup=False)
             return
-        while len(self.screen_stack) > 2:
+        while len(self.screen_stack) > _LONE_SCREEN:
             await self.pop_screen()
         await self.switch_screen(screen)
 
@@ -70,14 +76,11 @@ class InspectorApp(App[None]):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for action in ACTIONS.values():
-            if action.name != "app.command_palette" and (
-                isinstance(screen, TraceScreen) or action.name in ("app.quit", "app.switch_theme")
-            ):
-                yield SystemCommand(
-                    action.description,
-                    f"key: {action.shown_as}".replace("[", r"\["),
-                    partial(self.run_action, action.name, screen),
-                )
+            if action.name == "command_palette":
+                continue
+            if isinstance(screen, TraceScreen) or action.name in _COMMANDS_ON_EVERY_SCREEN:
+                key = action.shown_as.replace("[", r"\[")  # Textual reads this as markup.
+                yield SystemCommand(action.description, f"key: {key}", partial(self.run_action, action.call, screen))
 
     def _fatal_error(self) -> None:
         """Textual's own report prints local variables, which hold trace text."""
@@ -89,7 +92,6 @@ def run(path: Path | None, options: Options) -> int:
     app = InspectorApp(path, options)
     if not sys.stdout.isatty():
         raise InspectorError("the app needs a terminal; `inspector report PATH` prints the findings instead")
-    # Reading runs beside the screen. At the default 5 ms each key press would wait its turn several times over.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     app.run()
     return 2 if app.return_code else 0

@@ -3,90 +3,143 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from rich.text import Text
 
-from inspector.output import tables
-from inspector.text import one_line, plural, short
+from inspector.analysis.report import Report
+from inspector.model.names import one_line
+from inspector.present import tables
+from inspector.present.figures import plural, short
+from inspector.present.headline import headline
+from inspector.present.wording import Quoter
 from inspector.tui.actions import ACTIONS, VIEW_NAMES
-from inspector.tui.ink import Ink, Part, line, spread
-from inspector.tui.scene import Scene
+from inspector.tui.palette import Palette
+from inspector.tui.playback import Playback
+from inspector.tui.text import Part, line, spread
+from inspector.tui.view_state import ViewState
+
+_PROGRESS_CELLS = 10
+# The header leaves out figures before it cuts the file's name below this.
+_ROOM_FOR_NAME = 12
+# More than two lines of any terminal.
+_HEADLINE_WIDTH = 600
+_DOT = " · "
 
 
-def progress_bar(share: float, ink: Ink) -> list[Part]:
-    done = round(share * 10)
-    return [("━" * done, ink.accent), ("─" * (10 - done), ink.faint), (f" {share:.0%}", ink.accent)]
+def status(state: ViewState, progress: float | None, playback: Playback) -> list[Part]:
+    """Loading, playing, live or paused."""
+    palette = state.palette
+    if progress is not None:
+        done = round(progress * _PROGRESS_CELLS)
+        bar = [("━" * done, palette.accent), ("─" * (_PROGRESS_CELLS - done), palette.faint)]
+        return [*bar, (f" {progress:.0%}", palette.accent)]
+    if playback.is_playing:
+        return [(f"▶ {playback.speed:g}/s", palette.accent)]
+    if state.is_on_newest:
+        return [("● live", palette.good)]
+    return [("‖ paused", palette.quiet)]
 
 
-def header(name: str, scene: Scene, status: Sequence[Part], width: int) -> Text:
-    report, turn = scene.shown
-    ink, summary, budget = scene.ink, scene.report.summary, report.budget_of(turn)
-    recorded = scene.recording.timeline[-1].thread
-    last = (
-        scene.turns[-1].number
-        if recorded.own_file
-        else sum(len(each.turns) for each in list(scene.recording.trace.threads.values()) if not each.own_file)
-    )
-    figures = [
-        tables.size_of(turn) + (f" of {short(budget)}" if budget else ""),
-        f"cache {tables.hit_rate_of(summary)}",
-    ]
-    figures.append("cost unknown" if summary.cost_usd is None else tables.cost_of(summary))
-    right = line(*status, "  ", (f"turn {turn.number}/{last}", "bold"))
-    for figure in figures:
-        if right.cell_len + len(figure) + 15 <= width:
-            right.append(" · ", ink.quiet).append(figure)
-    about = [turn.model, turn.thread.name if len(scene.recording.trace.threads) > 1 else None]
+def header(name: str, state: ViewState, status: Sequence[Part], width: int) -> Text:
+    """The file on the left and the turn on the right, each with as much about it as fits."""
+    _, turn = state.shown
+    quiet = state.palette.quiet
+    right = line(*status, "  ", (f"turn {turn.number}/{_last_number(state)}", "bold"))
+    for figure in _figures(state):
+        if right.cell_len + len(_DOT + figure) + _ROOM_FOR_NAME <= width:
+            right.append_text(line((_DOT, quiet), figure))
+
     left = line((name, "bold"))
-    for part in filter(None, about):
-        if left.cell_len + len(part) + right.cell_len + 4 <= width:
-            left.append_text(line((f" · {part}", ink.quiet)))
+    thread_name = turn.thread.name if state.has_threads else None
+    for detail in (turn.model, thread_name):
+        if detail and left.cell_len + len(_DOT + detail) + right.cell_len < width:
+            left.append_text(line((_DOT + detail, quiet)))
     return spread(left, right, width)
 
 
-def tab_at(column: int) -> int | None:
-    for at, name in enumerate(VIEW_NAMES):
-        column -= len(name) + 4
-        if column < 0:
-            return at
+def _last_number(state: ViewState) -> int:
+    """The threads of the main file share their numbers, so the last may be that of a thread out of sight."""
+    if state.turns[-1].thread.own_file:
+        return state.turns[-1].number
+    threads = state.recording.trace.threads
+    return sum(len(history.turns) for thread, history in threads.items() if not thread.own_file)
+
+
+def _figures(state: ViewState) -> list[str]:
+    report, turn = state.shown
+    summary = state.report.summary
+    size = tables.size_of(turn)
+    if budget := report.budgets.of(turn):
+        size += f" of {short(budget)}"
+    cost = "cost unknown" if summary.cost_usd is None else tables.cost_of(summary)
+    return [size, f"cache {tables.hit_rate_of(summary)}", cost]
+
+
+def tab_at(x: int) -> str | None:
+    """The name of the view whose tab is there."""
+    end = 0
+    for number, name in enumerate(VIEW_NAMES, 1):
+        end += len(f" {number} {name} ")
+        if x < end:
+            return name
     return None
 
 
-def tabs(current: int, ink: Ink, skipped: int, width: int) -> Text:
+def tabs(current: str, state: ViewState, width: int) -> Text:
+    palette = state.palette
     parts: list[Part] = []
-    for at, name in enumerate(VIEW_NAMES):
-        chosen = f"bold reverse {ink.accent}"
-        parts += (
-            [(f" {at + 1} {name} ", chosen)]
-            if at == current
-            else [(f" {at + 1}", ink.accent), (f" {name} ", ink.quiet)]
-        )
-    left, told = line(*parts), f"{plural(skipped, 'line')} skipped"
-    told = told if left.cell_len + len(told) < width else f"{skipped} skipped"
-    return spread(left, line((told, ink.warn)), width) if skipped else left
+    for number, name in enumerate(VIEW_NAMES, 1):
+        if name == current:
+            parts.append((f" {number} {name} ", f"bold reverse {palette.accent}"))
+        else:
+            parts += [(f" {number}", palette.accent), (f" {name} ", palette.quiet)]
+    left = line(*parts)
+    skipped = len(state.recording.trace.skipped)
+    if not skipped:
+        return left
+    warning = f"{plural(skipped, 'line')} skipped"
+    if left.cell_len + len(warning) >= width:
+        warning = f"{skipped} skipped"
+    return spread(left, line((warning, palette.warn)), width)
 
 
-def headline(scene: Scene) -> Text:
-    ink, report = scene.ink, scene.report
-    mark, colour = ink.severity(report.worst.severity) if report.worst else ("✓", ink.good)
-    told = line((f"{mark} ", f"bold {colour}"), (one_line(report.headline, 600), "" if report.worst else colour))
-    if not scene.what_if.changes_anything:
-        return told
-    label = line((" WHAT-IF ", f"bold reverse {ink.what_if}"), (f" {scene.what_if.describe()} ", ink.what_if))
-    return label.append_text(line(("working…", ink.quiet)) if scene.working else told)
+def headline_line(state: ViewState) -> Text:
+    palette = state.palette
+    if not state.what_if.changes_anything:
+        return _worst(state.report, palette)
+    badge = (" WHAT-IF ", f"bold reverse {palette.what_if}")
+    label = line(badge, (f" {tables.describe_what_if(state.what_if)} ", palette.what_if))
+    if state.working:
+        return label.append_text(line(("working…", palette.quiet)))
+    return label.append_text(_worst(state.report, palette))
 
 
-def footer(names: Sequence[str], ink: Ink, width: int) -> Text:
+@lru_cache(maxsize=2)
+def _worst(report: Report, palette: Palette) -> Text:
+    """Kept, because every key draws it and wording a finding can mean comparing long texts."""
+    sentence = one_line(headline(report, Quoter(report.cwd)), _HEADLINE_WIDTH)
+    if report.worst is None:
+        return line(("✓ ", f"bold {palette.good}"), (sentence, palette.good))
+    symbol, colour = palette.severity_mark(report.worst.severity)
+    return line((f"{symbol} ", f"bold {colour}"), sentence)
+
+
+def footer(names: Sequence[str], palette: Palette, width: int) -> Text:
     """As many of the named actions as fit. Help and quit always do."""
-
-    def entry(name: str) -> Text:
-        key, label = ACTIONS[name].footer or ("", "")
-        return line((key, f"bold {ink.accent}"), f" {label}  ")
-
-    left, right = line(), entry("help").append_text(entry("app.quit"))
+    right = _hint("help", palette).append_text(_hint("quit", palette))
     right.rstrip()
+    left = line()
     for name in dict.fromkeys(names):
-        if left.cell_len + entry(name).cell_len + right.cell_len <= width + 1:
-            left.append_text(entry(name))
+        hint = _hint(name, palette)
+        # Of the two spaces that end a hint, the last one needs only one.
+        if left.cell_len + hint.cell_len - 1 + right.cell_len <= width:
+            left.append_text(hint)
     left.rstrip()
     return spread(left, right, width)
+
+
+def _hint(name: str, palette: Palette) -> Text:
+    hint = ACTIONS[name].hint
+    assert hint, f"the footer has no words for {name}"
+    return line(palette.key(hint.keys), f" {hint.label}  ")

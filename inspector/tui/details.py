@@ -1,51 +1,109 @@
-"""A block's text and its diffs, as lines for the detail pane."""
+"""Lines that several views share: labelled lines, a block's text, and diffs."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import orjson
 from rich.text import Text
 
-from inspector.analysis.checks import Check
-from inspector.analysis.memory.search import phrase_pattern
+from inspector.analysis.search import phrase_pattern
 from inspector.model.blocks import Block
 from inspector.model.textdiff import differing_span
-from inspector.tui.ink import Ink, Part, line
+from inspector.present.checks import Check
+from inspector.tui.palette import Palette
+from inspector.tui.text import line
 
-_LABEL = 11
-_CHUNK = 2000
-_PRETTY_LIMIT = 2 << 20
-_DIFF_LINES = 4000
-_AROUND = 120
+_LABEL_WIDTH = 11
+# Limits that keep a key press quick on any text. A longer line is cut into pieces, because a piece is wrapped whole.
+_LONGEST_LINE = 2000
+_LONGEST_JSON = 2 << 20
+_MOST_DIFF_LINES = 4000
+# The characters that a diff shows on each side of a change.
+_CONTEXT = 120
+
+_LINE = re.compile(rf"[^\n]{{1,{_LONGEST_LINE}}}\n?|\n")
 _JSON_KEY = re.compile(r'^\s*"[^"\\]*":')
+_MISSING = (
+    "The provider counted this, but the file does not hold it. Its size is what is left of the reported total.",
+    "To see it, record the requests: inspector record -o trace.jsonl -- COMMAND",
+)
 
 
-def labelled(label: str, text: str, ink: Ink, style: str = "") -> Text:
-    return line((f"{label:<{_LABEL}}", ink.quiet), (text, style))
+def labelled(label: str, text: str, palette: Palette, style: str = "") -> Text:
+    return line((label.ljust(_LABEL_WIDTH), palette.quiet), (text, style))
 
 
 def hanging(text: Text, width: int) -> list[Text]:
     """A labelled line on two lines if it needs them, the second under the text and not the label."""
-    cut = text.plain.rfind(" ", _LABEL, width + 1) if text.cell_len > width else -1
-    return [text] if cut < 0 else [text[:cut], line(" " * _LABEL).append_text(text[cut + 1 :])]
+    cut = text.plain.rfind(" ", _LABEL_WIDTH, width + 1)
+    if text.cell_len <= width or cut < 0:
+        return [text]
+    return [text[:cut], line(" " * _LABEL_WIDTH).append_text(text[cut + 1 :])]
 
 
-def done_when(check: Check, ink: Ink) -> Text:
-    mark, colour = {"pass": ("✓ PASS", ink.good), "fail": ("✗ FAIL", ink.bad)}.get(
-        check.status, ("? UNKNOWN", ink.warn)
-    )
-    return line(
-        (f"{'Done when':<{_LABEL}}", ink.quiet),
-        (mark, f"bold {colour}"),
-        f" {check.name}: ",
-        (check.evidence, ink.quiet),
-    )
+def divider(width: int, palette: Palette) -> Text:
+    return line(("─" * width, palette.faint))
 
 
-def _pretty(text: str) -> str | None:
-    if text[:1] not in ("{", "[") or len(text) > _PRETTY_LIMIT:
+def done_when(check: Check, palette: Palette, width: int) -> list[Text]:
+    """A runbook's test, and how it came out."""
+    outcomes = {"pass": ("✓ PASS", palette.good), "fail": ("✗ FAIL", palette.bad)}
+    outcome, colour = outcomes.get(check.status, ("? UNKNOWN", palette.warn))
+    text = labelled("Done when", outcome, palette, f"bold {colour}")
+    text.append_text(line(f" {check.name}: ", (check.evidence, palette.quiet)))
+    return hanging(text, width)
+
+
+def block_lines(block: Block, palette: Palette, phrase: str | None = None) -> Iterator[Text]:
+    """A block's text, with JSON indented and the phrase picked out."""
+    if block.kind == "missing":
+        yield from (line((sentence, palette.quiet)) for sentence in _MISSING)
+    elif not block.text:
+        why = "It is encrypted or withheld, so it cannot be read." if block.opaque else "It has no text."
+        yield line((why, palette.quiet))
+    indented = _indented_json(block.text)
+    pattern = re.compile(phrase_pattern(phrase).pattern, re.IGNORECASE) if phrase else None
+    for found in _LINE.finditer(indented or block.text):
+        shown = line(found[0].rstrip("\r\n"))
+        if indented:
+            shown.highlight_regex(_JSON_KEY, palette.accent)
+        if pattern:
+            shown.highlight_regex(pattern, f"bold reverse {palette.good}")
+        yield shown
+
+
+def diff_lines(before: str, after: str, palette: Palette) -> Iterator[Text]:
+    """From the first line that differs."""
+    from rapidfuzz.distance import Levenshtein
+
+    indented_before = _indented_json(before)
+    indented_after = _indented_json(after)
+    # Where only the spacing differs, indenting would hide the change.
+    if indented_before and indented_after and indented_before != indented_after:
+        before = indented_before
+        after = indented_after
+    first_change, _ = differing_span(before, after)
+    start = before.rfind("\n", 0, first_change) + 1
+    old = before[start:].split("\n", _MOST_DIFF_LINES)[:_MOST_DIFF_LINES]
+    new = after[start:].split("\n", _MOST_DIFF_LINES)[:_MOST_DIFF_LINES]
+    for step in Levenshtein.opcodes(old, new):
+        old_lines = old[step.src_start : step.src_end]
+        if step.tag == "equal":
+            same = old_lines[0][:_CONTEXT] if len(old_lines) == 1 else f"… {len(old_lines):,} lines unchanged"
+            yield line((f"  {same}", palette.quiet))
+            continue
+        for removed, added in zip_longest(old_lines, new[step.dest_start : step.dest_end]):
+            if removed is not None:
+                yield _changed_line("-", removed, added, palette.bad, palette.removed)
+            if added is not None:
+                yield _changed_line("+", added, removed, palette.good, palette.added)
+
+
+def _indented_json(text: str) -> str | None:
+    if not text.startswith(("{", "[")) or len(text) > _LONGEST_JSON:
         return None
     try:
         return orjson.dumps(orjson.loads(text), option=orjson.OPT_INDENT_2).decode()
@@ -53,64 +111,17 @@ def _pretty(text: str) -> str | None:
         return None
 
 
-def text_lines(text: str, ink: Ink, phrase: str | None = None) -> Iterator[Text]:
-    pretty = _pretty(text)
-    pattern = re.compile(phrase_pattern(phrase).pattern, re.IGNORECASE) if phrase else None
-    for found in re.finditer(rf"[^\n]{{1,{_CHUNK}}}\n?|\n", pretty or text):
-        shown = line(found[0].rstrip("\r\n"))
-        if pretty:
-            shown.highlight_regex(_JSON_KEY, ink.accent)
-        if pattern:
-            shown.highlight_regex(pattern, f"bold reverse {ink.good}")
-        yield shown
-
-
-def block_lines(block: Block, ink: Ink, phrase: str | None = None) -> Iterator[Text]:
-    if block.kind == "missing":
-        yield line(
-            (
-                "The provider counted this, but the file does not hold it. Its size is what is left "
-                "of the reported total.",
-                ink.quiet,
-            )
-        )
-        yield line(("To see it, record the requests: inspector record -o trace.jsonl -- COMMAND", ink.quiet))
-    elif not block.text:
-        yield line(
-            ("It is encrypted or withheld, so it cannot be read." if block.opaque else "It has no text.", ink.quiet)
-        )
-    yield from text_lines(block.text, ink, phrase)
-
-
 def _changed_line(sign: str, text: str, other: str | None, colour: str, highlight: str) -> Text:
     """With the characters that differ from `other` picked out, and far context cut."""
     if other is None:
-        return line((f"{sign} {text[:_CHUNK]}", colour))
-    start, end = differing_span(text, other)
-    stop = len(text) - end
-    parts: list[Part] = [(f"{sign} {'…' * (start > _AROUND)}{text[max(start - _AROUND, 0) : start]}", colour)]
-    parts.append((text[start : min(stop, start + _CHUNK)], f"bold {highlight}"))
-    return line(*parts, (text[stop : stop + _AROUND] + "…" * (end > _AROUND), colour))
-
-
-def diff_lines(before: str, after: str, ink: Ink) -> Iterator[Text]:
-    from rapidfuzz.distance import Levenshtein
-
-    pretty = _pretty(before), _pretty(after)
-    if pretty[0] and pretty[1] and pretty[0] != pretty[1]:
-        before, after = pretty[0], pretty[1]
-    start = before.rfind("\n", 0, differing_span(before, after)[0]) + 1
-    old, new = (text[start:].split("\n", _DIFF_LINES)[:_DIFF_LINES] for text in (before, after))
-    for step in Levenshtein.opcodes(old, new):
-        old_start, old_end, new_start, new_end = step.src_start, step.src_end, step.dest_start, step.dest_end
-        if step.tag == "equal":
-            count = old_end - old_start
-            yield line((f"  {old[old_start][:_AROUND]}" if count == 1 else f"  … {count:,} lines unchanged", ink.quiet))
-            continue
-        for at in range(max(old_end - old_start, new_end - new_start)):
-            gone = old[old_start + at] if old_start + at < old_end else None
-            come = new[new_start + at] if new_start + at < new_end else None
-            if gone is not None:
-                yield _changed_line("-", gone, come, ink.bad, ink.removed)
-            if come is not None:
-                yield _changed_line("+", come, gone, ink.good, ink.added)
+        return line((f"{sign} {text[:_LONGEST_LINE]}", colour))
+    same_start, same_end = differing_span(text, other)
+    stop = len(text) - same_end
+    lead = text[:same_start]
+    if len(lead) > _CONTEXT:
+        lead = "…" + lead[-_CONTEXT:]
+    rest = text[stop:]
+    if len(rest) > _CONTEXT:
+        rest = rest[:_CONTEXT] + "…"
+    changed = text[same_start:stop][:_LONGEST_LINE]
+    return line((f"{sign} {lead}", colour), (changed, f"bold {highlight}"), (rest, colour))

@@ -1,8 +1,9 @@
-"""Small screens on top of the main one: a question, a choice and the help."""
+"""Small screens on top of the main one: a question, the choice of a thread, and the help."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import ClassVar
 
 from rich.text import Text
@@ -12,14 +13,23 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from inspector.model.blocks import LANES
+from inspector.model.names import title_of
+from inspector.model.trace import TraceSnapshot
+from inspector.present.figures import plural
 from inspector.tui.actions import GROUPS
-from inspector.tui.ink import Ink, line
-from inspector.tui.widgets import Clicked, Prose, Rows
+from inspector.tui.palette import Palette
+from inspector.tui.text import line
+from inspector.tui.widgets import Clicked, Prose, Rows, row_within
 
 _HELP_COLUMN = 46
+# In two columns, this group starts the second, which makes them about equally long.
+_SECOND_COLUMN_FROM = "Lists and text"
+_BORDER_LINES = 2
 
 
 class Question(ModalScreen[str]):
+    """Gives what was typed, or None."""
+
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "dismiss")]
     DEFAULT_CSS = """
     Question { align: center bottom; background: transparent; }
@@ -38,7 +48,7 @@ class Question(ModalScreen[str]):
         self.dismiss(event.value.strip())
 
 
-class Choice(ModalScreen[int]):
+class ThreadChoice(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         ("escape,q", "dismiss"),
         ("down,j,t", "move(1)"),
@@ -48,16 +58,27 @@ class Choice(ModalScreen[int]):
         ("enter", "choose"),
     ]
     DEFAULT_CSS = """
-    Choice { align: center middle; }
-    Choice Rows { width: 90%; max-width: 110; max-height: 80%; border: round $primary; background: $background; }
+    ThreadChoice { align: center middle; }
+    ThreadChoice Rows { width: 90%; max-width: 110; max-height: 80%; border: round $primary; background: $background; }
     """
 
-    def __init__(self, title: str, choices: Sequence[Text], selected: int, ink: Ink) -> None:
+    def __init__(
+        self, trace: TraceSnapshot, current: str | None, palette: Palette, pick: Callable[[str | None], None]
+    ) -> None:
+        """`current`, and what `pick` is called with, is a thread's name or None for all threads."""
         super().__init__()
-        self._choices, self._selected, self._ink = choices, selected, ink
+        self._palette = palette
+        self._pick = pick
+        self._names = [None, *(thread.name for thread in trace.threads)]
+        self._selected = self._names.index(current) if current in self._names else 0
+        self._lines = [line(" All threads")]
+        name_width = max((len(thread.name) for thread in trace.threads), default=0)
+        for thread, history in trace.threads.items():
+            count = (f"{plural(len(history.turns), 'turn'):>11}  ", palette.quiet)
+            self._lines.append(line(f" {thread.name:<{name_width}} ", count, title_of(history.turns[0])))
         self._rows = Rows("choices")
-        self._rows.entitle(title)
-        self._rows.styles.height = len(choices) + 2
+        self._rows.set_title("Threads")
+        self._rows.styles.height = len(self._lines) + _BORDER_LINES
 
     def compose(self) -> ComposeResult:
         yield self._rows
@@ -66,14 +87,17 @@ class Choice(ModalScreen[int]):
         self.action_move(0)
 
     def action_move(self, step: int) -> None:
-        self._selected = max(min(self._selected + step, len(self._choices) - 1), 0)
-        self._rows.show(len(self._choices), lambda index, _: self._choices[index], self._selected, self._ink.selected)
+        count = len(self._lines)
+        self._selected = row_within(self._selected + step, count)
+        self._rows.show(count, lambda index, _width: self._lines[index], self._selected, self._palette.selected)
 
     def action_choose(self) -> None:
-        self.dismiss(self._selected)
+        self._pick(self._names[self._selected])
+        self.dismiss()
 
     def on_clicked(self, event: Clicked) -> None:
-        self.dismiss(event.y)
+        self._selected = event.y
+        self.action_choose()
 
 
 class Help(ModalScreen[None]):
@@ -90,41 +114,48 @@ class Help(ModalScreen[None]):
     Help Prose { padding-left: 1; border: round $primary; background: $background; }
     """
 
-    def __init__(self, ink: Ink) -> None:
+    def __init__(self, palette: Palette) -> None:
         super().__init__()
-        self._ink = ink
+        self._palette = palette
         self._prose = Prose("help")
 
     def compose(self) -> ComposeResult:
         yield self._prose
 
     def on_mount(self) -> None:
-        self._prose.entitle("Help · ↑↓ scroll · esc close")
+        self._prose.set_title("Help · ↑↓ scroll · esc close")
         self._prose.show(self._lines)
 
     def action_scroll(self, lines: int) -> None:
         self._prose.move(lines)
 
     def _lines(self, width: int) -> Iterator[Text]:
-        ink = self._ink
-        keys: list[Text] = []
-        for title, actions in GROUPS.items():
-            keys += [
-                line((title, "bold")),
-                *(line((f"{each.shown_as:<8}", ink.accent), each.description) for each in actions),
-                line(),
-            ]
-        half = (
-            next(at for at in range(len(keys) // 2 - 8, len(keys)) if not keys[at].plain) + 1
-            if width >= _HELP_COLUMN * 2
-            else len(keys)
-        )
-        for at in range(max(half, len(keys) - half)):
-            left = keys[at] if at < half else line()
-            if half + at < len(keys):
-                left.truncate(_HELP_COLUMN, pad=True)
-                left.append_text(keys[half + at])
-            yield left
+        titles = list(GROUPS)
+        if width < _HELP_COLUMN * 2:
+            yield from self._keys(titles)
+        else:
+            split = titles.index(_SECOND_COLUMN_FROM)
+            yield from _side_by_side(self._keys(titles[:split]), self._keys(titles[split:]))
         yield line(("Marks  ", "bold"), "✗ cache miss  ! stale  ▼ evicted  ◆ compaction  + new  ← reply")
         yield line(("Sizes  ", "bold"), "~ is an estimate or a prediction; a plain figure was reported or counted")
-        yield line(("Lanes  ", "bold"), *(part for lane in LANES for part in (ink.swatch(lane), f"\u00a0{lane}  ")))
+        lanes = line(("Lanes  ", "bold"))
+        for lane in LANES:
+            # A no-break space keeps each name with its swatch.
+            lanes.append_text(line(self._palette.swatch(lane), f"\u00a0{lane}  "))
+        yield lanes
+
+    def _keys(self, titles: Sequence[str]) -> Iterator[Text]:
+        for title in titles:
+            yield line((title, "bold"))
+            for action in GROUPS[title]:
+                yield line((f"{action.shown_as:<8}", self._palette.accent), action.description)
+            yield line()
+
+
+def _side_by_side(left_column: Iterable[Text], right_column: Iterable[Text]) -> Iterator[Text]:
+    for left, right in zip_longest(left_column, right_column):
+        both = line() if left is None else left
+        if right is not None:
+            both.truncate(_HELP_COLUMN, pad=True)
+            both.append_text(right)
+        yield both

@@ -1,227 +1,380 @@
-"""The main screen: what the keys and the mouse do to move around a trace."""
+"""The main screen: it hands each key, click and piece of news to the collaborator for it, and has the result drawn."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import ClassVar
 
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.timer import Timer
+from textual.message import Message
+from textual.screen import Screen
 
 from inspector.assembly.what_if import WhatIf
-from inspector.model.names import title_of
-from inspector.text import parse_tokens, plural
+from inspector.errors import InspectorError
+from inspector.model.blocks import Block
+from inspector.present.figures import parse_tokens
+from inspector.present.safe_text import visible
+from inspector.session.demos import display_name
+from inspector.session.session import Options
 from inspector.tui import chrome
-from inspector.tui.actions import ACTIONS, VIEW_NAMES
+from inspector.tui.actions import ACTIONS
 from inspector.tui.bars import block_at
-from inspector.tui.ink import line
-from inspector.tui.timeline import GUTTER, Columns
-from inspector.tui.views.evictions import EvictionsView
-from inspector.tui.what_if_keys import WhatIfKeys
-from inspector.tui.widgets import Clicked
+from inspector.tui.inbox import Inbox, Replaced
+from inspector.tui.painter import Painter
+from inspector.tui.palette import palette_of
+from inspector.tui.playback import Playback
+from inspector.tui.simulation_worker import Outcome, Study
+from inspector.tui.timeline import position_at
+from inspector.tui.trace_worker import TraceUpdate, TraceWorker
+from inspector.tui.view_state import ViewState
+from inspector.tui.views.window import WindowView
+from inspector.tui.what_if_controller import WhatIfController
+from inspector.tui.widgets import Clicked, row_within
+
+_NOTICE_SECONDS = 4
+_ACTIONS_WITHOUT_A_TRACE = ("help", "view", "pick_thread")
 
 
-class TraceScreen(WhatIfKeys):
+class Published(Message):
+    """Carries a worker's news over to the screen's thread."""
+
+    def __init__(self, news: TraceUpdate | Outcome | Exception) -> None:
+        super().__init__()
+        self.news = news
+
+
+class TraceScreen(Screen[None]):
+    AUTO_FOCUS = None
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(action.keys, action.name, show=False) for action in ACTIONS.values()
+        Binding(action.keys, action.call, show=False) for action in ACTIONS.values()
     ]
+    DEFAULT_CSS = """
+    TraceScreen { overflow: hidden hidden; }
+    TraceScreen Lines { padding: 0 1; }
+    TraceScreen #panes { height: 1fr; }
+    TraceScreen #rows { width: 44%; }
+    TraceScreen #detail { width: 1fr; padding-left: 1; }
+    """
 
-    _speed = 4.0
-    _timer: Timer | None = None
+    def __init__(self, path: Path, options: Options) -> None:
+        """Raises `InspectorError` if the path is a file of no use."""
+        super().__init__()
+        self._trace_worker = TraceWorker(path, options, self._publish)
+        self._what_ifs = WhatIfController(self._publish)
+        self._inbox = Inbox(self._what_ifs, options.what_if)
+        self._playback = Playback(self, self._play_on)
+        self._painter = Painter(self, display_name(path))
+
+    @property
+    def state(self) -> ViewState:
+        assert self._inbox.state, "check_action holds actions back until there is a state"
+        return self._inbox.state
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self._inbox.state is not None or action in _ACTIONS_WITHOUT_A_TRACE
+
+    def compose(self) -> ComposeResult:
+        return self._painter.compose()
+
+    def on_mount(self) -> None:
+        self._trace_worker.start()
+        self._what_ifs.start()
+        self.app.theme_changed_signal.subscribe(self, lambda _theme: self._draw())
+
+    def on_unmount(self) -> None:
+        self._what_ifs.stop()
+        self._trace_worker.stop()
+
+    def on_key(self) -> None:
+        self._trace_worker.give_way()
+
+    def on_resize(self) -> None:
+        self._draw()
+
+    # Drawing, telling and asking.
+
+    def _draw(self, *, reselect: bool = False, keep_place: bool = True) -> None:
+        palette = palette_of(self.app)
+        update = self._inbox.update
+        if update is None:
+            self._painter.draw_loading(palette)
+        elif update.report is None:
+            self._painter.draw_waiting(update.waiting, palette)
+        else:
+            self.state.palette = palette
+            status = chrome.status(self.state, update.progress, self._playback)
+            self._painter.draw(self.state, status, reselect=reselect, keep_place=keep_place)
+
+    def _tell(self, message: str) -> None:
+        self.notify(visible(message), markup=False, timeout=_NOTICE_SECONDS)
+
+    def _ask(self, question: str, then: Callable[[str], None], suggestion: str = "") -> None:
+        """`then` gets the answer, if there is one, and may refuse it with an `InspectorError`."""
+        from inspector.tui.dialogs import Question
+
+        def answered(answer: str | None) -> None:
+            if answer and self._inbox.state:
+                try:
+                    then(answer)
+                except InspectorError as error:
+                    self._tell(str(error))
+
+        self.app.push_screen(Question(question, suggestion), answered)
+
+    # News from the workers.
+
+    def _publish(self, news: TraceUpdate | Outcome | Exception) -> None:
+        self.post_message(Published(news))
+
+    def on_published(self, event: Published) -> None:
+        news = event.news
+        if isinstance(news, TraceUpdate):
+            self._draw_news(self._inbox.take_update(news, palette_of(self.app)))
+        elif isinstance(news, InspectorError):
+            self._take_refusal(news)
+        elif isinstance(news, Exception):
+            raise news
+        elif replaced := self._inbox.take_outcome(news):
+            self._draw_news(replaced)
+
+    def _draw_news(self, replaced: Replaced) -> None:
+        """The selected row stays, unless its list is a new one."""
+        self._draw(reselect=replaced == "trace" or (replaced == "window" and self._painter.follows_turn))
+
+    def _take_refusal(self, error: InspectorError) -> None:
+        """The what-if cannot be simulated, as when its reserve is larger than its budget."""
+        self._tell(str(error))
+        if self._inbox.state:
+            self._what_ifs.change_to(self.state, WhatIf())
+            self._draw(reselect=True)
+
+    # Turns.
 
     def _go(self, position: int) -> None:
-        self._scene.go(position)
-        self.draw(reselect=True)
+        self.state.go(position)
+        self._draw(reselect=True)
 
     def action_leap(self, turns: int) -> None:
-        self._go(self._scene.position + turns)
-
-    def action_next_turn(self) -> None:
-        self.action_leap(1)
-
-    def action_previous_turn(self) -> None:
-        self.action_leap(-1)
+        self._go(self.state.position + turns)
 
     def action_first_turn(self) -> None:
         self._go(0)
 
     def action_last_turn(self) -> None:
-        self._go(len(self._scene.turns))
+        self._go(len(self.state.turns) - 1)
 
     def action_jump(self) -> None:
         def jump(typed: str) -> None:
-            self._scene.go_to(self._scene.report.turn(parse_tokens(typed) or 0))
-            self.draw(reselect=True)
+            self.state.go_to(self.state.report.turn(parse_tokens(typed) or 0))
+            self._draw(reselect=True)
 
         self._ask("Go to turn", jump)
 
-    def action_next_problem(self, backwards: bool = False) -> None:
-        scene = self._scene
-        stops, here = scene.stops(), scene.turn.index
-        if not stops:
-            self.tell("No window held this phrase." if scene.search else "No turn has a problem.")
-            return
-        before, after = [turn for turn in stops if turn.index < here], [turn for turn in stops if turn.index > here]
-        scene.go_to((before or stops)[-1] if backwards else (after or stops)[0])
-        self.draw(reselect=True)
-
-    def action_previous_problem(self) -> None:
-        self.action_next_problem(backwards=True)
+    def action_go_to_stop(self, direction: int) -> None:
+        if stop := self.state.next_stop(backwards=direction < 0):
+            self.state.go_to(stop)
+            self._draw(reselect=True)
+        else:
+            self._tell("No window held this phrase." if self.state.search else "No turn has a problem.")
 
     def action_play(self) -> None:
-        if not self.playing and self._scene.cursor is None:
-            self._scene.go(0)
-        self._set_playing(not self.playing)
+        if self._playback.is_playing:
+            self._playback.pause()
+        else:
+            if self.state.is_on_newest:
+                self.state.go(0)
+            self._playback.play()
+        self._draw(reselect=True)
 
     def action_speed(self, factor: float) -> None:
-        self._speed = min(max(self._speed * factor, 0.5), 512)
-        self._set_playing(bool(self.playing))
-        if not self.playing:
-            self.tell(f"Replay speed: {self._speed:g} turns a second")
+        self._playback.change_speed(factor)
+        self._draw(reselect=True)
+        if not self._playback.is_playing:
+            self._tell(f"Replay speed: {self._playback.speed:g} turns a second")
 
-    def _set_playing(self, playing: bool) -> None:
-        if self._timer:
-            self._timer.stop()
-        self._timer = self.set_interval(1 / min(self._speed, 16), self._tick) if playing else None
-        self.playing = self._speed if playing else None
-        self.draw(reselect=True)
-
-    def _tick(self) -> None:
-        if self.scene:
-            self.action_leap(max(round(self._speed / 16), 1))
-        if not self.scene or self.scene.cursor is None:
-            self._set_playing(False)
+    def _play_on(self, turns: int) -> None:
+        if self._inbox.state:
+            self.state.go(self.state.position + turns)
+        if self._inbox.state is None or self.state.is_on_newest:
+            self._playback.pause()
+        self._draw(reselect=True)
 
     def action_pick_thread(self) -> None:
-        from inspector.tui.dialogs import Choice
+        from inspector.tui.dialogs import ThreadChoice
 
-        if not (session := self.session):
-            return
-        threads, ink = list(session.trace.threads.values()), self.ink
-        names = [None, *(thread.name for thread in threads)]
-        width = max((len(thread.name) for thread in threads), default=0)
-        choices = [line(" All threads")] + [
-            line(
-                f" {thread.name:<{width}} ", (f"{plural(len(thread.turns), 'turn'):>11}  ", ink.quiet), title_of(thread)
+        if update := self._inbox.update:
+            choice = ThreadChoice(
+                update.trace, update.thread_name, palette_of(self.app), self._trace_worker.pick_thread
             )
-            for thread in threads
-        ]
+            self.app.push_screen(choice)
 
-        def chosen(index: int | None) -> None:
-            if index is not None:
-                self.follower.pick_thread(names[index])
+    # Views, lists and text.
 
-        current = names.index(session.options.thread) if session.options.thread in names else 0
-        self.app.push_screen(Choice("Threads", choices, current, ink), chosen)
-
-    def action_view(self, number: int) -> None:
-        self.view_number, self.selected, self.zoomed = number, 0, False
-        self.draw(reselect=True)
+    def action_view(self, name: str) -> None:
+        self._painter.open_view(name)
+        self._draw(reselect=True)
 
     def _select(self, index: int) -> None:
-        scene = self._scene
-        view = self.view(scene)
-        self.selected = max(min(index, self.rows.count - 1), 0)
-        if isinstance(view, EvictionsView) and (evidence := view.evidence(self.selected)):
-            scene.go_to(evidence.turn)
-        self.draw(keep_place=False)
+        view = self._painter.view(self.state)
+        self._painter.selected = row_within(index, view.row_count)
+        if view.row_moves_cursor and (evidence := view.evidence(self._painter.selected)):
+            self.state.go_to(evidence.turn)
+        self._draw(keep_place=False)
 
-    def action_next_row(self) -> None:
-        if self.rows.display:
-            self._select(self.selected + 1)
+    def action_step_row(self, step: int) -> None:
+        if self._painter.rows.display:
+            self._select(self._painter.selected + step)
         else:
-            self.detail.move(1)
-
-    def action_previous_row(self) -> None:
-        if self.rows.display:
-            self._select(self.selected - 1)
-        else:
-            self.detail.move(-1)
+            self._painter.detail.move(step)
 
     def action_page_rows(self, direction: int) -> None:
-        self._select(self.selected + direction * max(self.rows.size.height, 1))
+        page = max(self._painter.rows.size.height, 1)
+        self._select(self._painter.selected + direction * page)
 
-    def action_scroll_down(self) -> None:
-        self.detail.move(max(self.detail.size.height - 1, 1))
-
-    def action_scroll_up(self) -> None:
-        self.detail.move(-max(self.detail.size.height - 1, 1))
+    def action_page_detail(self, direction: int) -> None:
+        page = max(self._painter.detail.size.height - 1, 1)
+        self._painter.detail.move(direction * page)
 
     def action_zoom(self) -> None:
-        self.zoomed = not self.zoomed
-        self.draw()
+        self._painter.zoomed = not self._painter.zoomed
+        self._draw()
 
     def action_open_evidence(self) -> None:
-        scene = self._scene
-        evidence = self.view(scene).evidence(self.selected)
+        evidence = self._painter.view(self.state).evidence(self._painter.selected)
         if evidence is None:
             self.action_zoom()
             return
-        if evidence.turn not in scene.turns:
-            self.follower.pick_thread(evidence.turn.thread.name)
-        scene.go_to(*evidence)
-        self.action_view(0)
+        if evidence.turn not in self.state.turns:
+            self._trace_worker.pick_thread(evidence.turn.thread.name)
+        self.state.go_to(evidence.turn, evidence.block)
+        self.action_view("Window")
 
     def action_find(self) -> None:
         def search(phrase: str) -> None:
-            scene = self._scene
-            scene.search = phrase
-            if stops := scene.stops():
-                left = [each.left_at for each in scene.followed()[-1].present if each.left_at in stops]
-                scene.go_to(left[0] if left and left[0] else stops[0])
-            self.action_view(0)
+            self.state.start_search(phrase)
+            self.action_view("Window")
 
-        self._ask("Follow a phrase", search, self._scene.search or "")
+        self._ask("Follow a phrase", search, self.state.search or "")
 
     def action_pin_phrase(self) -> None:
-        scene = self._scene
-        if scene.search:
-            scene.phrases, scene.search = [*dict.fromkeys([*scene.phrases, scene.search])], None
-        elif scene.phrases:
-            scene.phrases.pop()
+        if self.state.search:
+            self.state.pin_search()
+        elif self.state.pinned_phrases:
+            self.state.pinned_phrases.pop()
         else:
-            self.tell("Press / to follow a phrase, then * to pin it.")
-        self.draw()
+            self._tell("Press / to follow a phrase, then * to pin it.")
+        self._draw()
 
     def action_copy_finding(self) -> None:
-        from inspector.output.shared_finding import as_markdown
+        from inspector.present.shared_finding import as_markdown
 
-        finding = self.view(self._scene).finding(self.selected)
-        if finding:
-            self.app.copy_to_clipboard(as_markdown(finding))
-        self.tell(f"Copied {finding.code} as Markdown." if finding else "There is no finding here to copy.")
+        view = self._painter.view(self.state)
+        if finding := view.finding(self._painter.selected):
+            self.app.copy_to_clipboard(as_markdown(finding, view.quoter))
+            self._tell(f"Copied {finding.code} as Markdown.")
+        else:
+            self._tell("There is no finding here to copy.")
 
     def action_back(self) -> None:
-        scene = self._scene
-        if self.zoomed:
-            self.zoomed = False
-        elif scene.study and VIEW_NAMES[self.view_number] == "Budget":
-            scene.study = None
-        elif scene.search:
-            scene.search = None
+        state = self.state
+        if self._painter.zoomed:
+            self._painter.zoomed = False
+        elif state.study and self._painter.view_name == "Budget":
+            state.study = None
+        elif state.search:
+            state.search = None
         else:
-            scene.study = None
-            self.set_what_if(WhatIf())
-        self.draw()
+            self._what_ifs.leave(state)
+            self._draw_what_if()
+            return
+        self._draw()
 
     def action_help(self) -> None:
         from inspector.tui.dialogs import Help
 
-        self.app.push_screen(Help(self.ink))
+        self.app.push_screen(Help(palette_of(self.app)))
+
+    # What if.
+
+    def _draw_what_if(self) -> None:
+        """The recording is back at once. A simulation comes later, and its row is chosen then."""
+        self._draw(reselect=not self.state.what_if.changes_anything)
+
+    def action_step_budget(self, direction: int) -> None:
+        self._what_ifs.step_budget(self.state, up=direction > 0)
+        self._draw_what_if()
+
+    def action_type_budget(self) -> None:
+        def set_budget(typed: str) -> None:
+            self._what_ifs.set_budget(self.state, typed)
+            self._draw_what_if()
+
+        self._ask("Budget in tokens, such as 60k", set_budget)
+
+    def action_step_reserve(self, direction: int) -> None:
+        self._what_ifs.step_reserve(self.state, up=direction > 0)
+        self._draw_what_if()
+
+    def action_next_policy(self) -> None:
+        self._what_ifs.next_policy(self.state)
+        self._draw_what_if()
+
+    def _change_selected_block(self, change: Callable[[ViewState, Block], None]) -> None:
+        view = self._painter.view(self.state)
+        if isinstance(view, WindowView) and view.row_count:
+            change(self.state, view.block(self._painter.selected))
+            self._draw_what_if()
+        else:
+            self._tell("Select a block in the Window or Budget view first.")
+
+    def action_pin_block(self) -> None:
+        self._change_selected_block(self._what_ifs.toggle_pin)
+
+    def action_drop_block(self) -> None:
+        self._change_selected_block(self._what_ifs.toggle_drop)
+
+    def action_try_fix(self) -> None:
+        selected = self._painter.view(self.state).finding(self._painter.selected)
+        if self._what_ifs.try_next_fix(self.state, selected):
+            self._draw_what_if()
+        else:
+            self._tell("No replayable fix would help this trace.")
+
+    def action_study(self, study: Study) -> None:
+        self._what_ifs.toggle_study(self.state, study)
+        self._painter.view_name = "Budget"
+        self._draw_what_if()
+
+    def action_save_policy(self) -> None:
+        def save(name: str) -> None:
+            sheet = self._what_ifs.save(self.state, Path(name).expanduser())
+            self._tell(f"Wrote {name} and {sheet}.")
+
+        if self.state.what_if.is_budgeted and not self.state.working:
+            self._ask("Write the policy to", save, "policy.toml")
+        else:
+            self._tell("Try a budget or a policy first.")
+
+    # The mouse.
 
     def on_clicked(self, event: Clicked) -> None:
-        scene, part = self.scene, event.widget.id
-        if scene is None:
+        if self._inbox.state is None:
             return
-        if part == "tabs" and (tab := chrome.tab_at(event.x)) is not None:
-            self.action_view(tab)
-        elif part == "headline":
-            self.action_view(VIEW_NAMES.index("Findings"))
-        elif part == "timeline":
-            held = Columns(len(scene.turns), self.lead_width).turns_at(event.x - GUTTER)
-            self._go(next((at for at in held if scene.turns[at] in scene.report.problems), held[0]))
-        elif part == "lead" and self.view_number == 0 and len(scene.shown[1].window):
-            self._select(block_at(scene.shown[1], event.x, self.lead_width))
-        elif part == "rows":
-            self._select(event.y)
-            if event.double:
-                self.action_open_evidence()
+        match event.widget.id:
+            case "tabs":
+                if name := chrome.tab_at(event.x):
+                    self.action_view(name)
+            case "headline":
+                self.action_view("Findings")
+            case "timeline":
+                self._go(position_at(self.state.report, self._painter.width, event.x))
+            case "lead":
+                _, turn = self.state.shown
+                if self._painter.view_name == "Window" and len(turn.window):
+                    self._select(block_at(turn, event.x, self._painter.width))
+            case "rows":
+                self._select(event.y)
+                if event.double:
+                    self.action_open_evidence()

@@ -1,180 +1,222 @@
-"""Every turn as a column, stacked by lane or by what the cache did."""
+"""Draws the timeline in a terminal's cells: each column stacked by lane, or by what the cache did."""
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
+from typing import NamedTuple
 
 from rich.text import Text
 
-from inspector.analysis.memory.search import Found
 from inspector.analysis.report import Problem, Report
-from inspector.model.trace import INDEX, Turn
-from inspector.output.lanes import COLOURS, LETTERS, STACKING
-from inspector.text import one_line, short
-from inspector.tui.ink import Ink, line
-from inspector.tui.scene import Scene
+from inspector.analysis.search import Found
+from inspector.model.names import one_line
+from inspector.model.turns import INDEX, Turn
+from inspector.present.figures import short
+from inspector.present.lanes import COLOURS, LETTERS
+from inspector.present.timeline import MARKS, Column, timeline_of
+from inspector.tui.palette import CACHE_LOST, CACHE_READ, Palette
+from inspector.tui.text import GUTTER, Styled, in_gutter, joined, line
+from inspector.tui.view_state import ViewState
 
-GUTTER = 7
-SYMBOLS: dict[Problem, str] = {"compaction": "◆", "stale": "!", "miss": "✗", "eviction": "▼", "other": "•"}
-_NAMES = {"compaction": "compaction", "stale": "stale", "miss": "cache miss", "eviction": "evicted", "other": "finding"}
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
-_WIDEST = 12
-Cell = tuple[str, str]
-Layer = tuple[int, str, str]
+_LEVELS = 8
+# In cells. A few turns are not stretched over the whole screen, and only a wide column can spare a gap.
+_WIDEST_COLUMN = 12
+_GAP_FROM = 4
+# The cache chart is drawn in thousandths of each column's tokens.
+_WHOLE = 1000
 
 
-def joined(cells: list[Cell]) -> list[Cell]:
-    return [("".join(text for text, _ in run), style) for style, run in groupby(cells, key=lambda cell: cell[1])]
+class _Layer(NamedTuple):
+    size: int
+    colour: str
+    letter: str
+    """What fills it where there is no colour."""
 
 
-class Columns:
-    """Which turns each column stands for. With more turns than columns, a column shows its largest."""
+class _Grid:
+    """A report's timeline spread over the cells of a line. `x` counts from the gutter."""
 
-    def __init__(self, count: int, width: int) -> None:
-        self.count = count
-        self.width = max(min(width - GUTTER, count * _WIDEST), 1)
-        self.gapped = self.width >= count * 4
+    def __init__(self, report: Report, width: int) -> None:
+        room = max(width - GUTTER, 1)
+        self.timeline = timeline_of(report, room)
+        self.room = room
+        count = len(self.timeline.columns)
+        self.width = min(room, count * _WIDEST_COLUMN)
+        self.has_gaps = self.width >= count * _GAP_FROM
+        self.numbers = [x * count // self.width for x in range(self.width)]
+        """The number of the column at each x."""
 
-    def turns_at(self, column: int) -> range:
-        first = min(max(column, 0), self.width - 1) * self.count // self.width
-        return range(
-            first,
-            max(min((column + 1) * self.count // self.width, self.count), first + 1)
-            if self.count > self.width
-            else first + 1,
-        )
+    def positions_at(self, x: int) -> range:
+        nearest = min(max(x, 0), self.width - 1)
+        return self.timeline.columns[self.numbers[nearest]].positions
 
-    def of(self, position: int) -> int:
-        if self.count > self.width:
-            return min(((position + 1) * self.width - 1) // self.count, self.width - 1)
-        start, end = (-(-edge * self.width // self.count) for edge in (position, position + 1))
-        return (start + end - 1 - self.gapped) // 2
+    def is_gap(self, x: int) -> bool:
+        ends_a_column = x == self.width - 1 or self.numbers[x + 1] != self.numbers[x]
+        return self.has_gaps and ends_a_column
 
+    def middle_of(self, number: int) -> int:
+        """The x under the middle of a column."""
+        first = bisect_left(self.numbers, number)
+        last = bisect_right(self.numbers, number) - 1
+        if self.has_gaps:
+            last -= 1
+        return (first + last) // 2
 
-def _stack(layers: list[Layer], scale: int, height: int, plain: bool) -> list[Cell | None]:
-    """A column from the bottom up. A cell has two colours and eight levels between them."""
-    levels: list[Layer] = []
-    total = 0
-    for layer in layers:
-        total += layer[0]
-        levels += [layer] * (min(round(total * height * 8 / scale), height * 8) - len(levels))
-    if total and not levels:
-        levels = [max(layers)]
-    cells: list[Cell | None] = []
-    for row in range(height):
-        part = levels[row * 8 : row * 8 + 8]
-        if not part:
-            cells.append(None)
-            continue
-        main = max(part, key=part.count)
-        if len(part) < 8:
-            cells.append((_EIGHTHS[len(part)], main[1]))
-        elif plain or part[0] is part[-1]:
-            cells.append((main[2], "") if plain else ("█", f"{main[1]} on {main[1]}"))
-        else:
-            lower, upper = (main, part[-1]) if main is not part[-1] else (part[0], main)
-            cells.append((_EIGHTHS[part.index(upper)], f"{lower[1]} on {upper[1]}"))
-    return cells
+    def x_of(self, position: int) -> int:
+        return self.middle_of(self.timeline.column_of(position))
 
 
-def _by_lane(turns: list[Turn]) -> list[Layer]:
-    lanes = max(turns, key=lambda turn: turn.window.tokens).lanes
-    return [(lanes[lane], COLOURS[lane], LETTERS[lane]) for lane in STACKING if lanes[lane]]
+# Two, so that going back and forth between a recording and its what-if works nothing out again.
+_grid = lru_cache(maxsize=2)(_Grid)
 
 
-def _by_cache(report: Report, turns: list[Turn], ink: Ink) -> list[Layer]:
-    """Thousandths of the turns' tokens that were read, paid again and new."""
-    verdicts, tokens = [report.verdict(turn) for turn in turns], sum(turn.window.tokens for turn in turns) or 1
-    read = min(1000 * sum(verdict.read for verdict in verdicts) // tokens, 1000)
-    lost = min(1000 * sum(verdict.lost for verdict in verdicts) // tokens, 1000 - read)
-    return [(read, COLOURS["system"], "█"), (lost, COLOURS["tool_output"], "x"), (1000 - read - lost, ink.faint, "·")]
+def position_at(report: Report, width: int, x: int) -> int:
+    """The place in `report.timeline` that a click means: of a column's turns, the first with a problem if any."""
+    positions = _grid(report, width).positions_at(x - GUTTER)
+    return next((position for position in positions if report.timeline[position] in report.problems), positions[0])
+
+
+def timeline_lines(state: ViewState, width: int, height: int, *, by_cache: bool, with_legend: bool) -> list[Text]:
+    """The chart, its axis with the marks and the cursor, and a band for each phrase that is followed."""
+    grid = _grid(state.report, width)
+    lines = [*_chart(grid, height, state.palette, by_cache), _axis(grid, state.position, state.palette)]
+    lines += [_band(grid, found, state.turns, state.palette) for found in state.followed()]
+    if with_legend:
+        lines.append(_legend(grid, state.turn, state.palette))
+    return lines
 
 
 @lru_cache(maxsize=2)
-def _chart(report: Report, width: int, height: int, ink: Ink, by_cache: bool) -> tuple[list[Text], list[Cell]]:
-    turns = report.timeline
-    columns = Columns(len(turns), width)
-    chosen = [columns.turns_at(column) for column in range(columns.width)]
-    groups = {held: turns[held.start : held.stop] for held in chosen}
-    layers = {held: _by_cache(report, group, ink) if by_cache else _by_lane(group) for held, group in groups.items()}
-    peak = max(sum(layer[0] for layer in each) for each in layers.values()) or 1
-    budget = None if by_cache else report.budget_of(turns[-1])
-    in_sight = budget is not None and budget <= peak * 2
-    scale = 1000 if by_cache else max(peak, budget or 0) if in_sight else peak
-    budget_row = min((budget * height - 1) // scale, height - 1) if budget and in_sight else None
-    stacks = {held: _stack(each, scale, height, ink.plain) for held, each in layers.items()}
+def _chart(grid: _Grid, height: int, palette: Palette, by_cache: bool) -> list[Text]:
+    """The rows from the top down."""
+    timeline = grid.timeline
+    top = height - 1
+    labels: dict[int, str] = {}
+    captions: dict[int, str] = {}
+    budget_row = None
+    if by_cache:
+        stacks = [_stack(_cache_layers(column, palette), _WHOLE, height, palette) for column in timeline.columns]
+        labels[top] = "100%"
+    else:
+        stacks = [_stack(_lane_layers(column), timeline.scale, height, palette) for column in timeline.columns]
+        labels[top] = short(timeline.scale)
+        if timeline.budget_line:
+            budget_row = (timeline.budget_line * height - 1) // timeline.scale
+            labels[budget_row] = short(timeline.budget)
+            captions[budget_row] = " budget "
+        elif timeline.budget:
+            captions[top] = f"budget {short(timeline.budget)} ↑"
+
     rows = []
     for row in reversed(range(height)):
-        empty = ("╌", ink.quiet) if row == budget_row else (" ", "")
-        cells = [
-            empty if columns.gapped and chosen[column + 1 : column + 2] != [at] else stacks[at][row] or empty
-            for column, at in enumerate(chosen)
-        ]
-        cells += [empty] * (width - GUTTER - len(cells))
-        caption = (
-            " budget "
-            if row == budget_row
-            else f"budget {short(budget)} ↑"
-            if budget and not in_sight and row == height - 1
-            else ""
-        )
+        empty = ("╌", palette.quiet) if row == budget_row else (" ", "")
+        cells = [empty] * grid.room
+        for x, number in enumerate(grid.numbers):
+            if row < len(stacks[number]) and not grid.is_gap(x):
+                cells[x] = stacks[number][row]
+        caption = captions.get(row)
         if caption and all(cell is empty for cell in cells[1 : len(caption) + 2]):
-            cells[1 : len(caption) + 1] = [(letter, ink.quiet) for letter in caption]
-        label = (
-            short(budget) if row == budget_row else ("100%" if by_cache else short(scale)) if row == height - 1 else ""
-        )
-        rows.append(line((f"{label:>{GUTTER - 1}}{'┤' if label else '│'}", ink.quiet), *joined(cells)))
-    return rows, _marks(report, columns, ink)
+            cells[1 : len(caption) + 1] = [(letter, palette.quiet) for letter in caption]
+        gutter = in_gutter(labels[row], "┤") if row in labels else in_gutter("", "│")
+        rows.append(line((gutter, palette.quiet), *joined(cells)))
+    return rows
 
 
-def _marks(report: Report, columns: Columns, ink: Ink) -> list[Cell]:
-    colours = {"compaction": ink.what_if, "stale": ink.warn, "miss": ink.bad, "eviction": ink.accent, "other": ink.warn}
-    order = list(SYMBOLS)
-    worst: dict[int, Problem] = {}
-    for position, turn in enumerate(report.timeline):
-        if problem := report.problems.get(turn):
-            column = columns.of(position)
-            worst[column] = min(problem, worst.get(column, problem), key=order.index)
-    return [
-        (SYMBOLS[worst[at]], colours[worst[at]]) if at in worst else ("─", ink.faint) for at in range(columns.width)
-    ]
+def _lane_layers(column: Column) -> list[_Layer]:
+    return [_Layer(tokens, COLOURS[lane], LETTERS[lane]) for lane, tokens in column.lanes.items()]
 
 
-def _band(found: Found, turns: list[Turn], columns: Columns, ink: Ink) -> Text:
-    cells: list[Cell] = [("·", ink.faint)] * columns.width
-    shown = {turn.thread for turn in turns}
-    for presences, cell in ((found.near, ("≈", ink.warn)), (found.present, ("━", ink.good))):
+def _cache_layers(column: Column, palette: Palette) -> list[_Layer]:
+    tokens = max(column.cache.tokens, 1)
+    read = min(_WHOLE * column.cache.read // tokens, _WHOLE)
+    lost = min(_WHOLE * column.cache.lost // tokens, _WHOLE - read)
+    new = _WHOLE - read - lost
+    return [_Layer(read, CACHE_READ, "█"), _Layer(lost, CACHE_LOST, "x"), _Layer(new, palette.faint, "·")]
+
+
+def _stack(layers: list[_Layer], scale: int, height: int, palette: Palette) -> list[Styled]:
+    """A column's cells from the bottom up, as far as it reaches."""
+    most_levels = height * _LEVELS
+    levels: list[_Layer] = []
+    total = 0
+    for layer in layers:
+        total += layer.size
+        reached = min(round(total * most_levels / scale), most_levels)
+        levels += [layer] * (reached - len(levels))
+    if total and not levels:
+        levels = [max(layers)]  # However small, a turn shows.
+    return [_cell(levels[start : start + _LEVELS], palette) for start in range(0, len(levels), _LEVELS)]
+
+
+def _cell(levels: list[_Layer], palette: Palette) -> Styled:
+    """A cell has two colours, and the edge between them can lie at any eighth of its height."""
+    main = max(levels, key=levels.count)
+    if len(levels) < _LEVELS:
+        return _EIGHTHS[len(levels)], main.colour
+    if palette.plain:
+        return main.letter, ""
+    upper = levels[-1]
+    if levels[0] is upper:
+        return "█", f"{main.colour} on {main.colour}"
+    lower = levels[0] if main is upper else main
+    return _EIGHTHS[levels.index(upper)], f"{lower.colour} on {upper.colour}"
+
+
+def _mark(problem: Problem, palette: Palette) -> Styled:
+    colours = {
+        "compaction": palette.what_if,
+        "stale": palette.warn,
+        "miss": palette.bad,
+        "eviction": palette.accent,
+        "other": palette.warn,
+    }
+    return MARKS[problem].symbol, colours[problem]
+
+
+@lru_cache(maxsize=2)
+def _marks(grid: _Grid, palette: Palette) -> dict[int, Styled]:
+    """By x."""
+    columns = enumerate(grid.timeline.columns)
+    return {grid.middle_of(number): _mark(column.problem, palette) for number, column in columns if column.problem}
+
+
+def _axis(grid: _Grid, position: int, palette: Palette) -> Text:
+    marks = _marks(grid, palette)
+    unmarked = ("─", palette.faint)
+    cells = [marks.get(x, unmarked) for x in range(grid.width)]
+    cursor = grid.x_of(position)
+    if cursor in marks:
+        symbol, colour = marks[cursor]
+        cells[cursor] = (symbol, f"bold reverse {colour}")
+    else:
+        cells[cursor] = ("▲", "bold")
+    return line((in_gutter("", "└"), palette.quiet), *joined(cells))
+
+
+def _band(grid: _Grid, found: Found, turns: Sequence[Turn], palette: Palette) -> Text:
+    """Where the window held a phrase. An exact match is drawn over a near one."""
+    cells = [("·", palette.faint)] * grid.width
+    threads = {turn.thread for turn in turns}
+    for presences, cell in ((found.near, ("≈", palette.warn)), (found.present, ("━", palette.good))):
         for presence in presences:
-            first, end = (
-                bisect_left(turns, presence.first.index, key=INDEX),
-                bisect_right(turns, presence.last.index, key=INDEX),
-            )
-            for column in range(columns.width) if presence.first.thread in shown else ():
-                held = columns.turns_at(column)
-                if held.start < end and held.stop > first:
-                    cells[column] = cell
-            if presence.cannot_tell and end < len(turns):
-                cells[columns.of(end)] = "?", ink.warn
-    return line((f"{one_line(found.phrase, GUTTER - 1):>{GUTTER - 1}} ", ink.good), *joined(cells))
+            start = bisect_left(turns, presence.first.index, key=INDEX)
+            stop = bisect_right(turns, presence.last.index, key=INDEX)
+            if presence.first.thread in threads:
+                for x in range(grid.width):
+                    positions = grid.positions_at(x)
+                    if positions.start < stop and positions.stop > start:
+                        cells[x] = cell
+            if presence.cannot_tell and stop < len(turns):
+                cells[grid.x_of(stop)] = ("?", palette.warn)
+    label = in_gutter(one_line(found.phrase, GUTTER - 1))
+    return line((label, palette.good), *joined(cells))
 
 
-def timeline(scene: Scene, width: int, height: int, by_cache: bool, with_legend: bool) -> list[Text]:
-    ink, turns = scene.ink, scene.turns
-    rows, marks = _chart(scene.report, width, height, ink, by_cache)
-    columns = Columns(len(turns), width)
-    at = columns.of(scene.position)
-    cursor = ("▲", "bold") if marks[at][0] == "─" else (marks[at][0], f"bold reverse {marks[at][1]}")
-    axis = line((f"{'└':>{GUTTER}}", ink.quiet), *joined([*marks[:at], cursor, *marks[at + 1 :]]))
-    lines = [*rows, axis, *(_band(found, turns, columns, ink) for found in scene.followed())]
-    if with_legend:
-        present = {cell[0]: cell[1] for cell in marks}
-        legend = [
-            part
-            for kind, symbol in SYMBOLS.items()
-            if symbol in present
-            for part in ((symbol, present[symbol]), (f" {_NAMES[kind]}   ", ink.quiet))
-        ]
-        lines.append(line(" " * GUTTER, (f"▲ turn {scene.turn.number}   ", ink.quiet), *legend))
-    return lines
+def _legend(grid: _Grid, turn: Turn, palette: Palette) -> Text:
+    legend = line(" " * GUTTER, (f"▲ turn {turn.number}   ", palette.quiet))
+    for problem in grid.timeline.problems:
+        legend.append_text(line(_mark(problem, palette), (f" {MARKS[problem].label}   ", palette.quiet)))
+    return legend

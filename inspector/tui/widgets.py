@@ -9,18 +9,23 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.content import Content
-from textual.geometry import Region
+from textual.geometry import Region, clamp
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from inspector.text import one_line, visible
+from inspector.model.names import one_line
+from inspector.present.safe_text import visible
 
-_WHEEL = 3
+_LINES_A_NOTCH = 3
 _THUMB = Style(color="#7d8590")
+_TITLE_WIDTH = 120
+# A pane has no size before it is laid out, and text must still have a width to wrap to.
+_NARROWEST = 8
 
 
 def _strip(widget: Widget, text: Text | None, width: int, style: str = "") -> Strip:
+    """A line as Textual draws it, cut or padded to the width."""
     base = widget.rich_style
     if text is None:
         return Strip.blank(width, base)
@@ -28,14 +33,25 @@ def _strip(widget: Widget, text: Text | None, width: int, style: str = "") -> St
     if text.cell_len > width:
         text = text.copy()
         text.truncate(width, overflow="ellipsis")
-    base = base + console.get_style(style) if style else base
+    if style:
+        base += console.get_style(style)
     return Strip(Segment.apply_style(text.render(console), base)).adjust_cell_length(width, base)
 
 
+def row_within(index: int, count: int) -> int:
+    """The nearest row that a list of this length has. An empty list has row 0."""
+    return clamp(index, 0, max(count - 1, 0))
+
+
 class Clicked(Message):
-    def __init__(self, widget: Widget, x: int, y: int, double: bool = False) -> None:
+    """`x` and `y` count from the start of the widget's content, wherever it is scrolled to."""
+
+    def __init__(self, widget: Widget, *, x: int, y: int, double: bool = False) -> None:
         super().__init__()
-        self.widget, self.x, self.y, self.double = widget, x, y, double
+        self.widget = widget
+        self.x = x
+        self.y = y
+        self.double = double
 
 
 class Lines(Widget):
@@ -57,10 +73,11 @@ class Lines(Widget):
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
     def render_line(self, y: int) -> Strip:
-        return _strip(self, self.lines[y] if y < len(self.lines) else None, self.size.width)
+        text = self.lines[y] if y < len(self.lines) else None
+        return _strip(self, text, self.size.width)
 
     def on_click(self, event: events.Click) -> None:
-        self.post_message(Clicked(self, event.x - self.gutter.left, event.y))
+        self.post_message(Clicked(self, x=event.x - self.gutter.left, y=event.y))
 
 
 class _Pane(Widget):
@@ -79,32 +96,36 @@ class _Pane(Widget):
 
     @property
     def width(self) -> int:
-        """One column is kept for the scroll mark."""
-        return max(self.size.width - 1, 8)
+        """One column is kept for the scroll bar."""
+        return max(self.size.width - 1, _NARROWEST)
 
-    def entitle(self, title: str) -> None:
+    def set_title(self, title: str) -> None:
         if title != self._title:
             self._title = title
-            self.border_title = Content(visible(one_line(title, 120)))
+            self.border_title = Content(visible(one_line(title, _TITLE_WIDTH)))
 
     def move(self, lines: int) -> None:
+        """Scroll down, or up if `lines` is negative."""
         self.top = max(min(self.top + lines, self.count - self.size.height), 0)
         self.refresh()
 
     def on_mouse_scroll_down(self) -> None:
-        self.move(_WHEEL)
+        self.move(_LINES_A_NOTCH)
 
     def on_mouse_scroll_up(self) -> None:
-        self.move(-_WHEEL)
+        self.move(-_LINES_A_NOTCH)
 
-    def _with_mark(self, y: int, text: Text | None, style: str = "") -> Strip:
-        height, mark = self.size.height, " "
-        if self.count > height:
-            length = max(height * height // self.count, 1)
-            start = self.top * (height - length) // (self.count - height)
-            mark = "▐" if start <= y < start + length else " "
-        thumb = Segment(mark, self.rich_style + _THUMB)
-        return Strip([*_strip(self, text, self.width, style), thumb], self.width + 1)
+    def _thumb_covers(self, y: int) -> bool:
+        height = self.size.height
+        if self.count <= height:
+            return False
+        length = max(height * height // self.count, 1)
+        start = self.top * (height - length) // (self.count - height)
+        return start <= y < start + length
+
+    def _with_scroll_bar(self, y: int, text: Text | None, style: str = "") -> Strip:
+        bar = Segment("▐" if self._thumb_covers(y) else " ", self.rich_style + _THUMB)
+        return Strip([*_strip(self, text, self.width, style), bar], self.width + 1)
 
 
 class Rows(_Pane):
@@ -117,27 +138,39 @@ class Rows(_Pane):
         self._selected_style = ""
 
     def show(self, count: int, row: Callable[[int, int], Text], selected: int, selected_style: str) -> None:
-        moved = selected != self.selected
-        self.count, self._row, self.selected, self._selected_style = count, row, selected, selected_style
-        self.move(self._to_selected() if moved else 0)
+        """`row` makes the line for an index and a width."""
+        has_moved = selected != self.selected
+        self.count = count
+        self.selected = selected
+        self._row = row
+        self._selected_style = selected_style
+        self.move(self._lines_to_selected() if has_moved else 0)
 
-    def _to_selected(self) -> int:
+    def _lines_to_selected(self) -> int:
         """One row at a time past an edge; after a jump, to the middle."""
-        offset, height = self.selected - self.top, self.size.height
-        return 0 if 0 <= offset < height else {-1: -1, height: 1}.get(offset, offset - height // 2)
+        offset = self.selected - self.top
+        height = self.size.height
+        if 0 <= offset < height:
+            return 0
+        if offset == -1:
+            return -1
+        if offset == height:
+            return 1
+        return offset - height // 2
 
     def on_resize(self) -> None:
-        self.move(self._to_selected())
+        self.move(self._lines_to_selected())
 
     def render_line(self, y: int) -> Strip:
         index = y + self.top
         text = self._row(index, self.width) if index < self.count else None
-        return self._with_mark(y, text, self._selected_style if index == self.selected else "")
+        style = self._selected_style if index == self.selected else ""
+        return self._with_scroll_bar(y, text, style)
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
         if offset and offset.y + self.top < self.count:
-            self.post_message(Clicked(self, offset.x, offset.y + self.top, event.chain > 1))
+            self.post_message(Clicked(self, x=offset.x, y=offset.y + self.top, double=event.chain > 1))
 
 
 class Prose(_Pane):
@@ -146,17 +179,25 @@ class Prose(_Pane):
     def __init__(self, id: str) -> None:
         super().__init__(id)
         self._source: Callable[[int], Iterable[Text]] = lambda _width: ()
-        self._rest: Iterator[Text] = iter(())
+        self._unwrapped: Iterator[Text] = iter(())
         self._lines: list[Text] = []
 
     def show(self, source: Callable[[int], Iterable[Text]], keep_place: bool = False) -> None:
-        self._source, self._rest, self._lines = source, iter(source(self.width)), []
+        """`source` makes the lines for a width."""
+        self._source = source
+        self._unwrapped = iter(source(self.width))
+        self._lines = []
         self.move(0 if keep_place else -self.top)
 
     def move(self, lines: int) -> None:
-        wanted, width = self.top + lines + self.size.height * 2, self.width
-        while len(self._lines) < wanted and (text := next(self._rest, None)) is not None:
-            self._lines += [text] if text.cell_len <= width else text.wrap(self.app.console, width, no_wrap=False)
+        # A page beyond the one in sight, so that the scroll bar shows that there is more.
+        wanted = self.top + lines + self.size.height * 2
+        width = self.width
+        while len(self._lines) < wanted and (text := next(self._unwrapped, None)) is not None:
+            if text.cell_len <= width:
+                self._lines.append(text)
+            else:
+                self._lines += text.wrap(self.app.console, width, no_wrap=False)
         self.count = len(self._lines)
         super().move(lines)
 
@@ -164,4 +205,6 @@ class Prose(_Pane):
         self.show(self._source, keep_place=True)
 
     def render_line(self, y: int) -> Strip:
-        return self._with_mark(y, self._lines[y + self.top] if y + self.top < self.count else None)
+        index = y + self.top
+        text = self._lines[index] if index < self.count else None
+        return self._with_scroll_bar(y, text)

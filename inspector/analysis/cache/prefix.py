@@ -2,49 +2,35 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
-
 import orjson
+from msgspec import Struct
+from msgspec.structs import replace
 
+from inspector.analysis.cache.causes import Cause
 from inspector.model.blocks import CONVERSATION_LANES, Block, Placed
 from inspector.model.textdiff import Volatile, common_prefix, has_clock, volatile_kind
-from inspector.model.trace import Turn
+from inspector.model.turns import Turn
 
-Cause = Literal[
-    "volatile-text",
-    "system-changed",
-    "source-changed",
-    "tools-changed",
-    "tool-order",
-    "key-order",
-    "history-rewritten",
-    "history-trimmed",
-    "compaction",
-    "model-changed",
-    "setting-changed",
-    "expired",
-    "no-breakpoint",
-    "breakpoint-misplaced",
-    "below-minimum",
-    "look-back",
-    "unexplained",
-]
 _BY_LANE: dict[str, Cause] = {
     "tools": "tools-changed",
     "system": "system-changed",
     "memory": "source-changed",
     "retrieval": "source-changed",
 }
-_SLIGHT = 50
+# A last system block of fewer tokens than this is where changing text belongs, so its change spoils nothing.
+_SLIGHT_TOKENS = 50
+# Removed text that holds a clock is only a time stamp, unless it has more characters than this.
+_LONGEST_STAMP = 120
 
 
-class Break(NamedTuple):
+class Break(Struct, frozen=True, kw_only=True):
     position: int
     block: Block
     """The block to point at: the new version, the one put in, or the one taken out."""
     tokens: int
     """Tokens ahead of the first differing character."""
     offset: int | None = None
+    """The first differing character of the block."""
     earlier: Block | None = None
     """The block's previous version, if it was edited."""
     cause: Cause | None = None
@@ -56,80 +42,122 @@ class Break(NamedTuple):
 
 def find_break(turn: Turn) -> Break | None:
     """None for a first turn and for a pure append."""
-    parent, change = turn.parent, turn.change
-    if parent is None or change.shared >= parent.window.length:
+    parent = turn.parent
+    position = turn.change.shared
+    if parent is None or position >= parent.window.length:
         return None
-    position = change.shared
     before = parent.window[position]
-    after = turn.window[position] if position < turn.window.length else None
     tokens = turn.window.tokens_before(position)
     if before.block.is_missing_head:
-        return Break(position, before.block, tokens)  # Nothing can be said of text that the file lacks.
+        # Nothing can be said of text that the file lacks.
+        return Break(position=position, block=before.block, tokens=tokens)
     disturbs = not turn.rewound and _disturbs(turn, parent, position)
-    if after and any(old.position == position == new.position for old, new in change.edits):
-        found = edit_break(before, after, tokens)._replace(disturbs=disturbs)
-        oldest = position == turn.head_end and before.block.kind != "result"
-        if found.cause == "history-rewritten" and any(
-            left.how == "truncated" and (oldest or left.declared) for left in turn.evicted
-        ):
-            found = found._replace(cause="history-trimmed")
-        if not disturbs and found.cause == "history-rewritten" and not _reminder_removed(before.block, after.block):
-            found = found._replace(cause=None)
+    if any(old.position == position == new.position for old, new in turn.change.edits):
+        found = _edited(turn, before, disturbs=disturbs)
     else:
-        taken_out = any(placed.position == position for placed in change.removed)
-        reminder_moved_on = before.block.kind == "note" and (
-            any(old == position for old, _ in change.moved) or (after is not None and after.block.role == "assistant")
-        )
-        pointed = before if taken_out or reminder_moved_on or after is None else after
-        found = Break(
-            position, pointed.block, tokens, 0, cause=_cause_of_gap(turn, parent, pointed, taken_out), disturbs=disturbs
-        )
-        if after and found.cause in ("system-changed", "source-changed") and before.block.lane == after.block.lane:
-            renamed = edit_break(before, after, tokens)._replace(disturbs=disturbs)
-            found = renamed if renamed.volatile and not after.block.source else found
-    if found.block.lane == "tools" and found.cause == "tools-changed" and tool_keys(parent) == tool_keys(turn):
-        found = found._replace(cause="tool-order", earlier=None, offset=0)
+        found = _put_in_or_taken_out(turn, parent, before)
     if turn.compacted and not found.volatile:
         summary = turn.summary.block if turn.summary else found.block
-        return Break(position, summary, tokens, cause="compaction", disturbs=True)
-    return found
+        return Break(position=position, block=summary, tokens=tokens, cause="compaction", disturbs=True)
+    if found.cause == "tools-changed" and tool_keys(parent) == tool_keys(turn):
+        found = replace(found, cause="tool-order", earlier=None, offset=0)
+    return replace(found, disturbs=disturbs)
 
 
-def edit_break(before: Placed, after: Placed, tokens_before: int) -> Break:
-    old, new = before.block, after.block
+def break_at(turn: Turn, position: int) -> Break:
+    """The start of the block at a position, or of the nearest one."""
+    position = max(min(position, turn.window.length - 1), 0)
+    return Break(position=position, block=turn.window[position].block, tokens=turn.window.tokens_before(position))
+
+
+def edit_break(old: Block, turn: Turn, position: int) -> Break:
+    """Where the turn's block at a position parts from an older version of it."""
+    _, new, tokens = turn.window[position]
     offset = common_prefix(old.text, new.text)
-    volatile = volatile_kind(old.text, new.text)
-    # Outside the system text a changed number is changed content, and only a clock or an id is noise.
-    if volatile == "counter" and new.lane != "system":
-        volatile = None
-    if new.lane == "retrieval" and volatile != "clock":
-        volatile = None
+    volatile = _volatile_kind(old, new)
     cause = _BY_LANE.get(new.lane, "history-rewritten")
     if volatile:
         cause = "volatile-text"
-    elif len(old.text) == len(new.text) and old.text != new.text and _same_json(old.text, new.text):
+    elif _keys_reordered(old.text, new.text):
         cause = "key-order"
-    tokens = tokens_before + after.tokens * offset // max(len(new.text), 1)
-    return Break(after.position, new, tokens, offset, old, cause, volatile)
+    return Break(
+        position=position,
+        block=new,
+        tokens=turn.window.tokens_before(position) + tokens * offset // max(len(new.text), 1),
+        offset=offset,
+        earlier=old,
+        cause=cause,
+        volatile=volatile,
+    )
 
 
-def _same_json(one: str, other: str) -> bool:
+def tool_keys(turn: Turn) -> list[int]:
+    """The tool definitions, whatever their order."""
+    return sorted(block.key for block in turn.window.blocks(0, turn.head_end) if block.lane == "tools")
+
+
+def _volatile_kind(old: Block, new: Block) -> Volatile | None:
+    volatile = volatile_kind(old.text, new.text)
+    # Outside the system text a changed number is changed content, and only a clock or an id is noise.
+    if volatile == "counter" and new.lane != "system":
+        return None
+    if new.lane == "retrieval" and volatile != "clock":
+        return None
+    return volatile
+
+
+def _keys_reordered(old: str, new: str) -> bool:
+    if len(old) != len(new) or old == new:
+        return False
     try:
-        return bool(orjson.loads(one) == orjson.loads(other))
+        return bool(orjson.loads(old) == orjson.loads(new))
     except orjson.JSONDecodeError:
         return False
 
 
-def tool_keys(turn: Turn) -> list[int]:
-    return sorted(block.key for block in turn.window.blocks(0, turn.head_end) if block.lane == "tools")
+def _edited(turn: Turn, before: Placed, *, disturbs: bool) -> Break:
+    """The break where a block gave way to another version of itself."""
+    found = edit_break(before.block, turn, before.position)
+    if found.cause != "history-rewritten":
+        return found
+    is_oldest = before.position == turn.head_end and before.block.kind != "result"
+    if any(eviction.how == "truncated" and (is_oldest or eviction.declared) for eviction in turn.evicted):
+        return replace(found, cause="history-trimmed")
+    if disturbs or _reminder_removed(before.block, found.block):
+        return found
+    return replace(found, cause=None)
 
 
 def _reminder_removed(old: Block, new: Block) -> bool:
-    extra = old.text.replace(new.text, "")
-    return len(extra) < len(old.text) and ("reminder" in extra or len(extra) > 120 or not has_clock(extra))
+    removed = old.text.replace(new.text, "")
+    if len(removed) == len(old.text):
+        return False
+    return "reminder" in removed or len(removed) > _LONGEST_STAMP or not has_clock(removed)
 
 
-def _cause_of_gap(turn: Turn, parent: Turn, placed: Placed, taken_out: bool) -> Cause | None:
+def _put_in_or_taken_out(turn: Turn, parent: Turn, before: Placed) -> Break:
+    """The break where the parent's block `before` was removed, moved or pushed on by another."""
+    position = before.position
+    after = turn.window[position] if position < turn.window.length else None
+    taken_out = any(placed.position == position for placed in turn.change.removed)
+    culprit = before if after is None or taken_out or _reminder_moved_on(turn, before, after) else after
+    cause = _cause_of_gap(turn, parent, culprit, taken_out=taken_out)
+    if after and cause in ("system-changed", "source-changed") and before.block.lane == after.block.lane:
+        # Blocks with different ids are never paired as an edit, yet a clock may be all that parts them.
+        as_edit = edit_break(before.block, turn, position)
+        if as_edit.volatile and not after.block.source:
+            return as_edit
+    tokens = turn.window.tokens_before(position)
+    return Break(position=position, block=culprit.block, tokens=tokens, offset=0, cause=cause)
+
+
+def _reminder_moved_on(turn: Turn, before: Placed, after: Placed) -> bool:
+    if before.block.kind != "note":
+        return False
+    return after.block.role == "assistant" or any(old == before.position for old, _ in turn.change.moved)
+
+
+def _cause_of_gap(turn: Turn, parent: Turn, placed: Placed, *, taken_out: bool) -> Cause | None:
     block = placed.block
     if turn.rewound:
         return None
@@ -137,25 +165,30 @@ def _cause_of_gap(turn: Turn, parent: Turn, placed: Placed, taken_out: bool) -> 
         return _BY_LANE[block.lane]
     if not taken_out:
         return "history-rewritten"
-    left = next((eviction for eviction in turn.evicted if eviction.block.key == block.key), None)
-    if left is None and parent.lane_of(placed) == "task":
-        return None
-    trimmed = left and left.how != "cleared" and (left.declared or block.kind not in ("note", "thinking"))
-    return "history-trimmed" if trimmed else "history-rewritten"
+    eviction = next((each for each in turn.evicted if each.block.key == block.key), None)
+    if eviction is None:
+        return None if parent.lane_of(placed) == "task" else "history-rewritten"
+    if eviction.how != "cleared" and (eviction.declared or block.kind not in ("note", "thinking")):
+        return "history-trimmed"
+    return "history-rewritten"
 
 
 def _disturbs(turn: Turn, parent: Turn, position: int) -> bool:
-    change = turn.change
+    """Whether the change at a position spoils content that was meant to stay."""
     if turn.compacted or any(eviction.for_space and eviction.lane != "task" for eviction in turn.evicted):
         return True
-    asked = [parent.window[at] for at in parent.task if at >= position]
-    asked += [
-        placed for old, _ in change.moved if old >= position and (placed := parent.window[old]).block.lane == "task"
-    ]
-    gone = {placed.position for placed in change.removed} | {placed.position for placed in asked}
-    if parent.window.length - position > len(gone):
+    if parent.window.length - position > len(_replaceable(turn, parent, position)):
         return True
-    return any(_edit_disturbs(parent, old, new) or _answered_with_a_clock(turn, old, new) for old, new in change.edits)
+    edits = turn.change.edits
+    return any(_edit_disturbs(parent, old, new) or _answered_with_a_clock(turn, old, new) for old, new in edits)
+
+
+def _replaceable(turn: Turn, parent: Turn, position: int) -> set[int]:
+    """The parent's positions from here on that nobody would read again: what was removed, and the last question."""
+    removed = {placed.position for placed in turn.change.removed}
+    asked = {old for old in parent.task if old >= position}
+    asked_again = {old for old, _ in turn.change.moved if old >= position and parent.window[old].block.lane == "task"}
+    return removed | asked | asked_again
 
 
 def _answered_with_a_clock(turn: Turn, old: Placed, new: Placed) -> bool:
@@ -167,6 +200,6 @@ def _answered_with_a_clock(turn: Turn, old: Placed, new: Placed) -> bool:
 def _edit_disturbs(parent: Turn, old: Placed, new: Placed) -> bool:
     """Whether an edit with nothing unchanged behind it still spoils text that was meant to stay."""
     if old.position < parent.head_end:
-        return old.tokens >= _SLIGHT or not old.position
+        return old.tokens >= _SLIGHT_TOKENS or old.position == 0
     is_history = old.block.lane in CONVERSATION_LANES and old.block.kind != "note" and parent.lane_of(old) != "task"
     return is_history and old.block.lane != "scratchpad" and not new.block.text.startswith(old.block.text)

@@ -2,31 +2,37 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from msgspec import Struct
 
-from inspector.analysis.cache.model import Prediction
-from inspector.analysis.cache.prefix import Break, Cause
-from inspector.model.trace import Turn
+from inspector.analysis.cache.causes import Cause, Detail
+from inspector.analysis.cache.prediction import Prediction
+from inspector.analysis.cache.prefix import Break
+from inspector.model.turns import Turn
 
 
-@dataclass(slots=True, eq=False)
-class Verdict:
+class Verdict(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     turn: Turn
     prediction: Prediction
     diff: Break | None = None
     """The prefix diff against the parent turn, harmless or not."""
+
+    # The rest is set only for a miss.
     cause: Cause | None = None
     where: Break | None = None
     """The place that the cause points at."""
+    detail: Detail | None = None
     lost: int = 0
     """Tokens that the cache could have served and that were paid for again."""
-    detail: str = ""
+    lost_usd: float | None = 0
+    """What they cost above the price of reading them. None if the price is unknown."""
 
     @property
     def reported(self) -> int | None:
+        """The provider's own figure for what was read."""
         return self.turn.usage.cache_read if self.turn.usage else None
 
     @property
     def read(self) -> int:
+        """As reported, or else as predicted."""
         reported = self.reported
         return self.prediction.read if reported is None else reported

@@ -1,7 +1,9 @@
 """A tool call and its result stay or go together."""
 
-from inspector.model.blocks import Block
-from inspector.model.trace import Turn
+from collections.abc import Container, Sequence
+
+from inspector.model.blocks import Block, Placed
+from inspector.model.turns import Turn
 
 
 class PairCheck:
@@ -11,29 +13,38 @@ class PairCheck:
         self._declares_lanes = declares_lanes
         self._calls: dict[str, int] = {}
         self._results: dict[str, int] = {}
-        self._severed: dict[str, Block] = {}
-
-    def _is_split(self, call_id: str) -> bool:
-        calls, results = self._calls.get(call_id, 0), self._results.get(call_id, 0)
-        # Our own format may give both halves the same lane.
-        return calls + results == 1 if self._declares_lanes else bool(calls) != bool(results)
+        self._suspects: dict[str, Block] = {}
 
     def lone_half(self, turn: Turn) -> Block | None:
+        """A call without its result, or the reverse, if the window has one for certain."""
         # Only a record of the request itself proves a lone half. Spans lose ids, and clients make up missing results.
-        exact = turn.marks is not None or self._declares_lanes
-        cut = {eviction.block.call_id for eviction in turn.evicted} if turn.origin else ()
-        for step, changed in ((-1, turn.change.removed), (1, turn.change.added)):
-            for _, block, _ in changed:
-                if call_id := block.call_id:
-                    counts = self._calls if block.kind == "call" else self._results
-                    counts[call_id] = counts.get(call_id, 0) + step
-                    if exact or call_id in cut:
-                        self._severed[call_id] = block
-        if not self._severed:
+        exact = turn.breakpoints is not None or self._declares_lanes
+        simulated_cuts = {eviction.block.call_id for eviction in turn.evicted} if turn.origin else ()
+        self._count(turn.change.removed, -1, exact, simulated_cuts)
+        self._count(turn.change.added, 1, exact, simulated_cuts)
+        if not self._suspects:
             return None
-        self._severed = {call_id: block for call_id, block in self._severed.items() if self._is_split(call_id)}
-        if not self._severed or (
-            exact and any(block.kind == "missing" for block in turn.window.blocks(0, turn.head_end + 1))
-        ):
-            return None  # The other half may be in the history that the server holds.
-        return next(iter(self._severed.values()))
+        self._suspects = {call_id: block for call_id, block in self._suspects.items() if self._is_split(call_id)}
+        if exact and self._suspects and _server_holds_history(turn):
+            return None
+        return next(iter(self._suspects.values()), None)
+
+    def _count(self, changed: Sequence[Placed], step: int, exact: bool, cut: Container[str | None]) -> None:
+        for _, block, _ in changed:
+            if call_id := block.call_id:
+                counts = self._calls if block.kind == "call" else self._results
+                counts[call_id] = counts.get(call_id, 0) + step
+                if exact or call_id in cut:
+                    self._suspects[call_id] = block
+
+    def _is_split(self, call_id: str) -> bool:
+        calls = self._calls.get(call_id, 0)
+        results = self._results.get(call_id, 0)
+        if self._declares_lanes:
+            return calls + results == 1  # Our own format may give both halves the same lane.
+        return bool(calls) != bool(results)
+
+
+def _server_holds_history(turn: Turn) -> bool:
+    """Then the other half may be there."""
+    return any(block.kind == "missing" for block in turn.window.blocks(0, turn.head_end + 1))

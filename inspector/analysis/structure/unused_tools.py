@@ -1,45 +1,52 @@
 """Tools that are defined on every turn and never called."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from inspector.analysis.cost.prices import Prices
 from inspector.analysis.finding import Finding
-from inspector.analysis.prices import Prices
-from inspector.model.trace import Trace, Turn
-from inspector.text import dollars, plural, short
+from inspector.analysis.protocol import Scope
+from inspector.model.turns import INDEX, Turn
 
+# A shorter thread has hardly had the chance to call them.
 _ENOUGH_TURNS = 3
 
 
-def unused_tool_findings(trace: Trace, called: set[str | None], prices: Prices) -> Iterator[Finding]:
-    if trace.declares_lanes and (None in called or not called):
+def unused_tool_findings(scope: Scope, called: set[str | None], prices: Prices) -> Iterator[Finding[tuple[str, ...]]]:
+    """The evidence is the tools' names, the largest definition first."""
+    if scope.trace.facts.declares_lanes and (None in called or not called):
         return  # Our own format need not say which tool a call is for.
-    threads = [
-        thread for thread in trace.threads.values() if len(thread.turns) >= _ENOUGH_TURNS and not thread.own_file
-    ]
-    called = called | {block.tool for thread in trace.threads.values() for block in thread.turns[-1].reply}
+    threads = [thread.turns for thread in scope.trace.threads.values()]
+    called = called | {block.tool for turns in threads for block in turns[-1].reply}
     unused: dict[str, int] = {}
-    turns: list[Turn] = []
+    carrying: list[Turn] = []
     cost: float | None = 0.0
-    for thread in threads:
-        last = thread.turns[-1]
-        idle = {
-            tool: tokens
-            for _, block, tokens in last.window.placed(0, last.tools_end)
-            if (tool := block.tool) and tool not in called
-        }
+    for turns in threads:
+        last = turns[-1]
+        if len(turns) < _ENOUGH_TURNS or last.thread.own_file or not scope.covers(last):
+            continue
+        definitions = last.window.placed(0, last.tools_end)
+        idle = {block.tool: tokens for _, block, tokens in definitions if block.tool and block.tool not in called}
         if idle:
             unused |= idle
-            turns += thread.turns
-            rates = prices.rates(last, last.tokens)
-            hits = sum(bool(turn.usage and turn.usage.cache_read) for turn in thread.turns)
-            price = None if rates is None else hits * rates.cache_read + (len(thread.turns) - hits) * rates.input
+            carrying += turns
+            price = _price_of_carrying_a_token(turns, prices)
             cost = None if price is None or cost is None else cost + price * sum(idle.values())
     if unused:
-        names, tokens = sorted(unused, key=lambda name: -unused[name]), sum(unused.values())
-        listed = ", ".join(names[:3]) + ", …" * (len(names) > 3)
-        message = f"{plural(len(names), 'tool')} defined but never called ({listed}): {short(tokens)} tokens a turn"
-        message += "." if cost is None else f", about {dollars(cost)} in all."
-        turns.sort(key=lambda turn: turn.index)
         yield Finding(
-            "unused-tools", "R3", "info", turns, message, "Remove them, or defer their loading.", tokens, cost
+            code="unused-tools",
+            runbook="R3",
+            severity="info",
+            turns=tuple(sorted(carrying, key=INDEX)),
+            evidence=tuple(sorted(unused, key=lambda name: -unused[name])),
+            tokens=sum(unused.values()),
+            usd=cost,
         )
+
+
+def _price_of_carrying_a_token(turns: Sequence[Turn], prices: Prices) -> float | None:
+    """Tools come first in a prompt, so any turn that read from the cache read them."""
+    rates = prices.rates(turns[-1], turns[-1].tokens)
+    if rates is None:
+        return None
+    hits = sum(bool(turn.usage and turn.usage.cache_read) for turn in turns)
+    return hits * rates.cache_read + (len(turns) - hits) * rates.input

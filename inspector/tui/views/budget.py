@@ -6,15 +6,22 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from inspector.experiments import smallest_lossless
-from inspector.output import tables
-from inspector.output.lanes import COLOURS, SHORT
-from inspector.text import short
+from inspector.analysis.summary import Summary
+from inspector.present import tables
+from inspector.present.figures import short
+from inspector.present.lanes import COLOURS, SHORT
+from inspector.simulation.experiments import smallest_lossless
 from inspector.tui.bars import window_bars
-from inspector.tui.ink import line
+from inspector.tui.text import line
 from inspector.tui.views.window import WindowView
 
-_HEADINGS = ["", "Peak", "Hits", "Cost", "Lost", "Overflow", "Evicted"]
+# For the first rows of `tables.side_by_side`, which lie on their side here.
+_FIGURE_HEADINGS = ("Peak", "Hits", "Cost", "Lost", "Overflow")
+# In cells.
+_ROOM_FOR_LANE_NAMES = 101
+_SWEEP_FIGURES_WIDTH = 48
+_SHORTEST_BAR = 4
+_LONGEST_BAR = 80
 
 
 class BudgetView(WindowView):
@@ -33,73 +40,89 @@ class BudgetView(WindowView):
     )
 
     def lead(self, width: int, tall: bool) -> list[Text]:
-        scene, ink = self.scene, self.ink
-        summaries = scene.recording.summary, scene.report.summary
-        figures = tables.side_by_side(*summaries, predicted=True)[:5]
-        rows = [_HEADINGS]
-        for at, (label, summary) in enumerate(zip(("Recording", "What-if"), summaries, strict=True), 1):
-            lanes = sorted(summary.evicted_tokens.items(), key=lambda item: -item[1])
-            rows.append(
-                [
-                    label,
-                    *(row[at] for row in figures),
-                    ", ".join(f"{lane if width > 100 else SHORT[lane]} {short(tokens)}" for lane, tokens in lanes)
-                    or "nothing",
-                ]
-            )
-        heading, recording, what_if = tables.aligned(rows)
-        if scene.working or not scene.simulated:
-            what_if = "What-if    " + (
-                "working…" if scene.working else "press - or + for a budget, b to type one, P for a policy"
-            )
-        lines = [line((heading, ink.quiet)), line(recording), line((what_if, ink.what_if))]
-        bars = [] if scene.study else window_bars(self.report, self.turn, ink, width, False)
-        return [*lines, line(), *bars] if tall and bars else lines + bars[1:2]
+        figures = self._figures(width)
+        if self.state.study:
+            return figures
+        earlier, now, cache = window_bars(self.report, self.turn, self.palette, width, False)
+        if tall:
+            return [*figures, line(), earlier, now, cache]
+        return [*figures, now]
+
+    def _figures(self, width: int) -> list[Text]:
+        state = self.state
+        recorded = state.recording.summary
+        simulated = state.report.summary
+        figures = tables.side_by_side(recorded, simulated, predicted=True)[: len(_FIGURE_HEADINGS)]
+        heading, recording, what_if = tables.aligned(
+            [
+                ["", *_FIGURE_HEADINGS, "Evicted"],
+                ["Recording", *(figure for _, figure, _ in figures), _evicted(recorded, width)],
+                ["What-if", *(figure for _, _, figure in figures), _evicted(simulated, width)],
+            ]
+        )
+        if state.working:
+            what_if = "What-if    working…"
+        elif state.simulated is None:
+            what_if = "What-if    press - or + for a budget, b to type one, P for a policy"
+        return [line((heading, self.palette.quiet)), line(recording), line((what_if, self.palette.what_if))]
 
     @property
     def needs_full_width(self) -> bool:
-        return self.scene.study is not None or super().needs_full_width
+        return self.state.study is not None or super().needs_full_width
 
     def detail_title(self, index: int) -> str:
-        scene = self.scene
-        if scene.study is None:
+        state = self.state
+        if state.study is None:
             return super().detail_title(index)
-        title = (
-            "Every policy"
-            if scene.study == "compare"
-            else f"Cost and decisions lost against budget, under {scene.what_if.resolved().name}"
-        )
-        return title + " · working…" * (not scene.study_finished)
+        if state.study == "compare":
+            title = "Every policy"
+        else:
+            title = f"Cost and decisions lost against budget, under {state.what_if.resolved().name}"
+        return title if state.study_finished else f"{title} · working…"
 
     def detail(self, index: int, width: int) -> Iterator[Text]:
-        if self.scene.study == "compare":
-            table = [tables.TRIAL_HEADINGS, *map(tables.trial_row, self.scene.trials)]
-            heading, *rows = tables.aligned([[name, *figures] for name, _, *figures in table])
-            yield line((heading, self.ink.quiet))
-            yield from (
-                line((row, self.ink.good * trial.loses_nothing))
-                for row, trial in zip(rows, self.scene.trials, strict=True)
-            )
-        elif self.scene.study == "sweep":
-            yield from self._sweep(width)
-        else:
-            yield from super().detail(index, width)
+        if self.state.study == "compare":
+            return self._comparison()
+        if self.state.study == "sweep":
+            return self._sweep(width)
+        return super().detail(index, width)
+
+    def _comparison(self) -> Iterator[Text]:
+        trials = self.state.trials
+        table = [tables.TRIAL_HEADINGS, *map(tables.trial_row, trials)]
+        # All have the same budget, and the headline gives it.
+        heading, *rows = tables.aligned([[name, *figures] for name, _budget, *figures in table])
+        yield line((heading, self.palette.quiet))
+        for row, trial in zip(rows, trials, strict=True):
+            yield line((row, self.palette.good if trial.loses_nothing else ""))
 
     def _sweep(self, width: int) -> Iterator[Text]:
-        ink, trials = self.ink, sorted(self.scene.trials, key=lambda trial: -(trial.what_if.budget or 0))
+        palette = self.palette
+        trials = sorted(self.state.trials, key=lambda trial: -(trial.what_if.budget or 0))
         smallest = smallest_lossless(trials)
-        if self.scene.study_finished:
-            yield line((tables.lossless_line(smallest), f"bold {ink.good if smallest else ink.warn}"))
+        if self.state.study_finished:
+            colour = palette.good if smallest else palette.warn
+            yield line((tables.lossless_line(smallest), f"bold {colour}"))
         costs = [trial.summary.predicted_cost_usd or 0 for trial in trials]
-        span = max(min(width - 48, 80), 4)
+        highest = max(costs, default=0) or 1
+        bar_width = max(min(width - _SWEEP_FIGURES_WIDTH, _LONGEST_BAR), _SHORTEST_BAR)
         for trial, cost in zip(trials, costs, strict=True):
-            _, budget, _, _, lost, hits, dollars, remark = tables.trial_row(trial)
-            bar = ("━" * round(cost * span / (max(costs) or 1))).ljust(span)
-            outcome = ("✓ none lost", ink.good) if trial.loses_nothing else (f"✗ {remark or f'{lost} lost'}", ink.bad)
+            _policy, budget, _overflow, _evicted, lost, hits, dollars, remark = tables.trial_row(trial)
+            bar = "━" * round(cost * bar_width / highest)
+            loss = remark or f"{lost} lost"
             yield line(
-                (f"{budget:>7} ", "bold" * (trial.what_if.budget == smallest)),
-                (bar, COLOURS["system"]),
+                (f"{budget:>7} ", "bold" if trial.what_if.budget == smallest else ""),
+                (bar.ljust(bar_width), COLOURS["system"]),
                 f" {dollars:>9}",
-                (f" {hits:>5} hits  ", ink.quiet),
-                outcome,
+                (f" {hits:>5} hits  ", palette.quiet),
+                ("✓ none lost", palette.good) if trial.loses_nothing else (f"✗ {loss}", palette.bad),
             )
+
+
+def _evicted(summary: Summary, width: int) -> str:
+    """Each lane's evicted tokens, the most first."""
+    parts = []
+    for lane, tokens in sorted(summary.evicted_tokens.items(), key=lambda item: -item[1]):
+        name = lane if width >= _ROOM_FOR_LANE_NAMES else SHORT[lane]
+        parts.append(f"{name} {short(tokens)}")
+    return ", ".join(parts) or "nothing"

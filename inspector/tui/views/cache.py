@@ -6,85 +6,96 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from inspector.analysis.checks import cache_recovered
-from inspector.analysis.finding import Finding
-from inspector.output import tables
-from inspector.output.lanes import COLOURS
-from inspector.text import dollars, duration, percent, short
+from inspector.analysis.summary import Summary
+from inspector.present import tables
+from inspector.present.catalogue.cache import describe_gain
+from inspector.present.checks import cache_recovered
+from inspector.present.figures import dollars, duration, percent, short
 from inspector.tui.details import done_when, hanging, labelled
-from inspector.tui.ink import line
-from inspector.tui.scene import Scene
-from inspector.tui.views.findings import finding_lines, finding_row, finding_title
-from inspector.tui.views.view import Evidence, View
+from inspector.tui.palette import CACHE_LOST, CACHE_READ
+from inspector.tui.text import line
+from inspector.tui.view_state import ViewState
+from inspector.tui.views.findings import FindingListView
 
 
-class CacheView(View):
+class CacheView(FindingListView):
+    """Rows are the causes of misses, the dearest first."""
+
     name = "Cache"
     keys = ("open_evidence", "try_fix", "next_row", "next_turn", "copy_finding")
+    charts_cache = True
+    shows_runbook = False
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        causes = [finding for finding in self.report.findings if finding.runbook == "R1"]
-        self._causes = sorted(causes, key=lambda finding: (-(finding.usd or 0), -(finding.tokens or 0)))
+    def __init__(self, state: ViewState) -> None:
+        causes = [finding for finding in state.report.findings if finding.runbook == "R1"]
+        causes.sort(key=lambda finding: (-(finding.usd or 0), -(finding.tokens or 0)))
+        super().__init__(state, causes)
         self._check = cache_recovered(self.report)
 
     def lead(self, width: int, tall: bool) -> list[Text]:
-        ink, summary, turn = self.ink, self.report.summary, self.scene.turn
-        verdict = self.report.verdict(turn)
-        symptom = f"hit rate {tables.hit_rate_of(summary)}, cost {tables.cost_of(summary)}"
+        action = hanging(self._action(), width)
+        return [self._symptom(width), self._this_turn(), *action, *done_when(self._check, self.palette, width)]
+
+    def _symptom(self, width: int) -> Text:
+        """With the chart's legend after it, if there is room."""
+        summary = self.report.summary
+        told = f"hit rate {tables.hit_rate_of(summary)}, cost {tables.cost_of(summary)}"
         if summary.hit_latency_s and summary.miss_latency_s:
-            symptom += f"; a hit takes {duration(summary.hit_latency_s)}, a miss {duration(summary.miss_latency_s)}"
-        key = line(
-            ("█" if ink.plain else "■", COLOURS["system"]),
-            " read  ",
-            ("x" if ink.plain else "■", COLOURS["tool_output"]),
-            " paid again",
-        )
+            told += f"; a hit takes {duration(summary.hit_latency_s)}, a miss {duration(summary.miss_latency_s)}"
+        symptom = labelled("Symptom", told, self.palette)
+        read, lost = "█x" if self.palette.plain else "■■"
+        legend = line("   ", (read, CACHE_READ), " read  ", (lost, CACHE_LOST), " paid again")
+        if symptom.cell_len + legend.cell_len <= width:
+            symptom.append_text(legend)
+        return symptom
+
+    def _this_turn(self) -> Text:
+        turn = self.state.turn
+        verdict = self.report.verdict(turn)
         reported = "not reported" if verdict.reported is None else f"{short(verdict.reported)} reported"
-        this_turn = f"read {reported}, ~{short(verdict.prediction.read)} predicted, of {tables.size_of(turn)}"
-        lines = [
-            labelled("Symptom", symptom, ink),
-            labelled(f"Turn {turn.number}", this_turn, ink).append_text(line((f"  {verdict.cause or ''}", ink.bad))),
-            *hanging(self._action(), width),
-            *hanging(done_when(self._check, ink), width),
-        ]
-        if lines[0].cell_len + key.cell_len + 3 <= width:
-            lines[0].append("   ").append_text(key)
-        return lines
+        told = f"read {reported}, ~{short(verdict.prediction.read)} predicted, of {tables.size_of(turn)}"
+        cause = line((f"  {verdict.cause or ''}", self.palette.bad))
+        return labelled(f"Turn {turn.number}", told, self.palette).append_text(cause)
 
     def _action(self) -> Text:
-        ink, scene = self.ink, self.scene
-        if scene.simulated:
-            before, after = scene.recording.summary, scene.simulated.summary
-            change = f"hit rate ~{percent(before.predicted_hit_rate)} to ~{percent(after.predicted_hit_rate)}"
-            if before.predicted_cost_usd is not None:
-                change += f", cost ~{dollars(before.predicted_cost_usd)} to ~{dollars(after.predicted_cost_usd)}"
-            return labelled("What-if", f"{change}; esc goes back", ink, ink.what_if)
-        if helpful := next((finding for finding in self._causes if finding.fixes), None):
-            return labelled("Action", "", ink).append_text(
-                line(("f", f"bold {ink.accent}"), " tries ", helpful.fix[helpful.fix.index("--fix") :])
-            )
-        return labelled("Action", self._causes[0].fix if self._causes else "None needed.", ink)
+        palette = self.palette
+        if simulated := self.state.simulated:
+            change = _change(self.state.recording.summary, simulated.summary)
+            return labelled("What-if", f"{change}; esc goes back", palette, palette.what_if)
+        if gain := next((finding.gain for finding in self.findings if finding.gain), None):
+            offer = line(palette.key("f"), f" tries {describe_gain(gain)}.")
+            return labelled("Action", "", palette).append_text(offer)
+        if self.findings:
+            return labelled("Action", self.wording(self.findings[0]).fix, palette)
+        return labelled("Action", "None needed.", palette)
 
-    def rows(self) -> tuple[str, int]:
-        return "Causes, by cost", len(self._causes)
+    @property
+    def rows_title(self) -> str:
+        return "Causes, by cost"
+
+    @property
+    def row_count(self) -> int:
+        return len(self.findings)
 
     def row(self, index: int, width: int) -> Text:
-        return finding_row(self._causes[index], self.ink, width, with_runbook=False)
+        return self.finding_row(self.findings[index], width)
 
     def detail_title(self, index: int) -> str:
-        return finding_title(self._causes[index]) if self._causes else "Evidence"
+        finding = self.finding(index)
+        return self.finding_title(finding) if finding else "Evidence"
 
     def detail(self, index: int, width: int) -> Iterator[Text]:
-        if self._causes:
-            yield from finding_lines(self._causes[index], self.ink)
+        if finding := self.finding(index):
+            yield from self.finding_lines(finding)
         elif self._check.status == "pass":
-            yield line(("No cache miss. ", self.ink.good), "Every turn read what the one before it had paid for.")
+            yield line(("No cache miss. ", self.palette.good), "Every turn read what the one before it had paid for.")
         else:
             yield line("A miss shows between two turns of one thread, and no thread here has two yet.")
 
-    def finding(self, index: int) -> Finding | None:
-        return self._causes[index] if self._causes else None
 
-    def evidence(self, index: int) -> Evidence | None:
-        return Evidence(self._causes[index].turns[0], self._causes[index].block) if self._causes else None
+def _change(before: Summary, after: Summary) -> str:
+    """Prediction against prediction, since a what-if has no reported figures."""
+    change = f"hit rate ~{percent(before.predicted_hit_rate)} to ~{percent(after.predicted_hit_rate)}"
+    if before.predicted_cost_usd is not None:
+        change += f", cost ~{dollars(before.predicted_cost_usd)} to ~{dollars(after.predicted_cost_usd)}"
+    return change

@@ -2,95 +2,107 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
 
 from rich.text import Text
 
 from inspector.analysis.finding import Finding
-from inspector.output.tables import summary_rows
-from inspector.text import dollars, plural, short
+from inspector.present.figures import dollars, place, plural, short
+from inspector.present.tables import summary_rows
 from inspector.tui.details import diff_lines
-from inspector.tui.ink import Ink, line, spread
-from inspector.tui.scene import Scene
-from inspector.tui.views.view import Evidence, View
+from inspector.tui.text import line, spread
+from inspector.tui.view_state import ViewState
+from inspector.tui.views.view import Place, View
+
+# From this width on, a row has room for the start of its message.
+_ROOM_FOR_MESSAGE = 61
 
 
-def finding_row(finding: Finding, ink: Ink, width: int, with_runbook: bool) -> Text:
-    size = dollars(finding.usd) if finding.usd else short(finding.tokens) if finding.tokens else ""
-    runbook = (f"{finding.runbook} " * with_runbook, ink.quiet)
-    left = line(
-        ink.severity(finding.severity),
-        " ",
-        runbook,
-        finding.code,
-        (f" ×{len(finding.turns)}" * (len(finding.turns) > 1), ink.quiet),
-    )
-    if width > 60:
-        left.append_text(line((f"  {finding.message}", ink.quiet)))
-    return spread(left, line(size), width)
+class FindingListView(View):
+    """A view whose first rows are findings."""
 
+    shows_runbook: ClassVar[bool] = True
 
-def finding_title(finding: Finding) -> str:
-    return f"{finding.severity} · {finding.place}"
+    def __init__(self, state: ViewState, findings: Sequence[Finding[Any]]) -> None:
+        super().__init__(state)
+        self.findings = findings
 
+    def finding(self, index: int) -> Finding[Any] | None:
+        return self.findings[index] if index < len(self.findings) else None
 
-def finding_lines(finding: Finding, ink: Ink) -> Iterator[Text]:
-    yield line(finding.message)
-    yield line()
-    yield line(("Fix  ", f"bold {ink.good}"), finding.fix)
-    if finding.diff:
+    def evidence(self, index: int) -> Place | None:
+        finding = self.finding(index)
+        return Place(turn=finding.turns[0], block=finding.block) if finding else None
+
+    def finding_row(self, finding: Finding[Any], width: int) -> Text:
+        quiet = self.palette.quiet
+        left = line(self.palette.severity_mark(finding.severity), " ")
+        if self.shows_runbook:
+            left.append(f"{finding.runbook} ", quiet)
+        left.append(finding.code)
+        if len(finding.turns) > 1:
+            left.append(f" ×{len(finding.turns)}", quiet)
+        if width >= _ROOM_FOR_MESSAGE:
+            left.append_text(line((f"  {self.wording(finding).message}", quiet)))
+        return spread(left, line(_size(finding)), width)
+
+    def finding_title(self, finding: Finding[Any]) -> str:
+        return f"{finding.severity} · {place(*finding.turns)}"
+
+    def finding_lines(self, finding: Finding[Any]) -> Iterator[Text]:
+        wording = self.wording(finding)
+        yield line(wording.message)
         yield line()
-        yield from diff_lines(*finding.diff, ink)
+        yield line(("Fix  ", f"bold {self.palette.good}"), wording.fix)
+        if finding.diff:
+            yield line()
+            yield from diff_lines(*finding.diff, self.palette)
 
 
-class FindingsView(View):
+def _size(finding: Finding[Any]) -> str:
+    if finding.usd:
+        return dollars(finding.usd)
+    return short(finding.tokens) if finding.tokens else ""
+
+
+class FindingsView(FindingListView):
     """Rows are the findings, and then one for the lines that were skipped."""
 
     name = "Findings"
     keys = ("next_row", "open_evidence", "copy_finding", "try_fix")
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self._findings = self.report.findings
-        self._skipped = list(self.report.trace.skipped)
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(state, state.report.findings)
+        self._skipped = state.recording.trace.skipped
 
     def lead(self, width: int, tall: bool) -> list[Text]:
-        return [line((f"{label:<16}", self.ink.quiet), value) for label, value in summary_rows(self.report.summary)]
+        return [line((f"{label:<16}", self.palette.quiet), value) for label, value in summary_rows(self.report.summary)]
 
-    def rows(self) -> tuple[str, int]:
-        return plural(len(self._findings), "finding"), len(self._findings) + bool(self._skipped)
+    @property
+    def rows_title(self) -> str:
+        return plural(len(self.findings), "finding")
+
+    @property
+    def row_count(self) -> int:
+        return len(self.findings) + (1 if self._skipped else 0)
 
     def row(self, index: int, width: int) -> Text:
         if finding := self.finding(index):
-            return finding_row(finding, self.ink, width, with_runbook=True)
-        return line((f"! {plural(len(self._skipped), 'line')} skipped", self.ink.warn))
+            return self.finding_row(finding, width)
+        return line((f"! {plural(len(self._skipped), 'line')} skipped", self.palette.warn))
 
     def detail_title(self, index: int) -> str:
-        return (
-            finding_title(finding)
-            if (finding := self.finding(index))
-            else "Unreadable lines"
-            if self._skipped
-            else self.name
-        )
+        if finding := self.finding(index):
+            return self.finding_title(finding)
+        return "Unreadable lines" if self._skipped else self.name
 
     def detail(self, index: int, width: int) -> Iterator[Text]:
         if finding := self.finding(index):
-            yield from finding_lines(finding, self.ink)
+            yield from self.finding_lines(finding)
         elif self._skipped:
-            yield from (
-                line((f"line {each.line}: " if each.line else "", self.ink.quiet), each.reason)
-                for each in self._skipped
-            )
+            for number, reason in self._skipped:
+                yield line((f"line {number}: " if number else "", self.palette.quiet), reason)
         else:
-            yield line(
-                ("No findings. ", self.ink.good),
-                "Press - to see what a smaller budget would lose, or / to follow a phrase.",
-            )
-
-    def finding(self, index: int) -> Finding | None:
-        return self._findings[index] if index < len(self._findings) else None
-
-    def evidence(self, index: int) -> Evidence | None:
-        finding = self.finding(index)
-        return Evidence(finding.turns[0], finding.block) if finding else None
+            advice = "Press - to see what a smaller budget would lose, or / to follow a phrase."
+            yield line(("No findings. ", self.palette.good), advice)

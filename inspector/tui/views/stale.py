@@ -4,116 +4,137 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from enum import IntEnum
+from typing import Any
 
 from rich.text import Text
 
-from inspector.analysis.checks import no_stale
 from inspector.analysis.finding import Finding
-from inspector.analysis.stale.findings import ACTIONS
 from inspector.analysis.stale.states import SourceState
-from inspector.model.names import relative
-from inspector.text import duration, plural, short
-from inspector.tui.details import diff_lines, done_when, hanging, labelled
-from inspector.tui.ink import line, spread
-from inspector.tui.scene import Scene
-from inspector.tui.views.view import Evidence, View
+from inspector.present.catalogue.stale import ACTIONS, condition_of, note_of
+from inspector.present.checks import no_stale
+from inspector.present.figures import duration, plural, short
+from inspector.tui.details import diff_lines, done_when, labelled
+from inspector.tui.text import line, spread, tail
+from inspector.tui.view_state import ViewState
+from inspector.tui.views.view import Place, View, is_about
+
+# A row's mark, and a space on each side of its name.
+_AROUND_NAME = 3
 
 
-def _rank(state: SourceState) -> int:
-    return 0 if state.fails else {"stale": 1, "fresh": 2, "unchecked": 3}[state.state]
+class _Group(IntEnum):
+    """In the order of the list."""
+
+    FAILING = 0
+    OWN_EDIT = 1
+    FRESH = 2
+    UNCHECKED = 3
+
+
+def _group_of(source: SourceState) -> _Group:
+    if source.fails:
+        return _Group.FAILING
+    return {"stale": _Group.OWN_EDIT, "fresh": _Group.FRESH, "unchecked": _Group.UNCHECKED}[source.state]
 
 
 class StaleView(View):
     name = "Stale"
     keys = ("next_row", "open_evidence", "scroll_down", "copy_finding")
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self._states = sorted(self.report.sources, key=_rank)
-        self._counts = Counter(map(_rank, self._states))
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(state)
+        self._sources = sorted(self.report.sources, key=_group_of)
+        self._counts = Counter(map(_group_of, self._sources))
         self._check = no_stale(self.report)
 
     def lead(self, width: int, tall: bool) -> list[Text]:
-        ink, counts = self.ink, self._counts
-        symptom = f"{counts[0]} stale, {counts[1]} by the agent's own edits, {counts[2]} fresh, {counts[3]} unchecked"
-        worst = self._states[0] if self._states else None
-        action = (
-            ACTIONS[worst.reason]
-            if worst and worst.reason
-            else "Pass --root, or give sources a condition."
-            if counts[3]
-            else "None needed."
+        counts = self._counts
+        symptom = (
+            f"{counts[_Group.FAILING]} stale, {counts[_Group.OWN_EDIT]} by the agent's own edits, "
+            f"{counts[_Group.FRESH]} fresh, {counts[_Group.UNCHECKED]} unchecked"
         )
         return [
-            labelled("Sources", symptom, ink),
-            labelled("Action", action, ink),
-            *hanging(done_when(self._check, ink), width),
+            labelled("Sources", symptom, self.palette),
+            labelled("Action", self._action(), self.palette),
+            *done_when(self._check, self.palette, width),
         ]
 
-    def rows(self) -> tuple[str, int]:
-        return plural(len(self._states), "source"), len(self._states)
+    def _action(self) -> str:
+        if self._sources and (worst_reason := self._sources[0].reason):
+            return ACTIONS[worst_reason]
+        if self._counts[_Group.UNCHECKED]:
+            return "Pass --root, or give sources a condition."
+        return "None needed."
+
+    @property
+    def rows_title(self) -> str:
+        return plural(len(self._sources), "source")
+
+    @property
+    def row_count(self) -> int:
+        return len(self._sources)
 
     def row(self, index: int, width: int) -> Text:
-        state, ink = self._states[index], self.ink
-        mark, colour = [("!", ink.warn), ("~", ink.quiet), ("✓", ink.good), ("?", ink.quiet)][_rank(state)]
-        right = line((state.reason or state.state, colour), f" {short(state.copy.tokens):>5}")
-        name, room = relative(state.name, self.report.cwd), width - right.cell_len - 3
-        return spread(
-            line((mark, f"bold {colour}"), " ", name if len(name) <= room else "…" + name[1 - room :]), right, width
-        )
+        source = self._sources[index]
+        marks = {
+            _Group.FAILING: ("!", self.palette.warn),
+            _Group.OWN_EDIT: ("~", self.palette.quiet),
+            _Group.FRESH: ("✓", self.palette.good),
+            _Group.UNCHECKED: ("?", self.palette.quiet),
+        }
+        mark, colour = marks[_group_of(source)]
+        right = line((source.reason or source.state, colour), f" {short(source.tokens):>5}")
+        name = tail(self.quoter.path(source.name), width - right.cell_len - _AROUND_NAME)
+        return spread(line((mark, f"bold {colour}"), " ", name), right, width)
 
     def detail_title(self, index: int) -> str:
-        return relative(self._states[index].name, self.report.cwd) if self._states else "Sources"
+        return self.quoter.path(self._sources[index].name) if self._sources else "Sources"
 
     def detail(self, index: int, width: int) -> Iterator[Text]:
-        ink = self.ink
-        if not self._states:
+        palette = self.palette
+        if not self._sources:
+            advice = "Give blocks a source with a ttl, version, sha256 or commit, or set conditions in inspector.toml."
             yield line("This trace reads no file and declares no source, so nothing can go stale.")
-            yield line(
-                (
-                    "Give blocks a source with a ttl, version, sha256 or commit, or set conditions in inspector.toml.",
-                    ink.quiet,
-                )
-            )
+            yield line((advice, palette.quiet))
             return
-        state = self._states[index]
-        copy, source = state.copy, state.copy.source
-        age = (
-            f"{duration(max(copy.last.time - copy.fetched_at, 0))} at turn {copy.last.number}"
-            if copy.fetched_at and copy.last.time
-            else "unknown"
-        )
-        since = f"turn {state.since.number}" if state.since else "today's disk only"
-        held = f"{short(copy.tokens)} tokens, " + (
-            f"until turn {copy.last.number}" if copy.left_at else "still in the window"
-        )
-        yield line((f"{state.note[:1].upper()}{state.note[1:]}.", ink.warn if state.fails else ""))
-        yield from (
-            line((each.message, ink.bad))
-            for each in self.report.findings
-            if each.code == "stale-name-used" and each.block is copy.block
-        )
-        yield labelled("Condition", state.condition, ink)
-        if state.state == "stale":
-            yield labelled("Since", since, ink)
-        yield labelled("Age", age, ink)
-        yield labelled("Occupies", held, ink)
-        yield labelled(
-            "Refresher", (source and source.refreshed_by) or ("the agent" if copy.read else "not named"), ink
-        )
-        if state.state == "stale" and (versions := state.versions(from_disk=True)):
-            yield line(
-                (
-                    f"── against {'the newer copy' if state.on_disk is None else 'the disk today'} ".ljust(width, "─"),
-                    ink.quiet,
-                )
-            )
-            yield from diff_lines(*versions, ink)
+        source = self._sources[index]
+        note = note_of(source)
+        yield line((f"{note[:1].upper()}{note[1:]}.", palette.warn if source.fails else ""))
+        for finding in self.report.findings:
+            if finding.code == "stale-name-used" and is_about(finding, source.block):
+                yield line((self.wording(finding).message, palette.bad))
+        for label, fact in _facts(source):
+            yield labelled(label, fact, palette)
+        if source.state == "stale" and (versions := source.versions(from_disk=True)):
+            newer = "the newer copy" if source.on_disk is None else "the disk today"
+            yield line((f"── against {newer} ".ljust(width, "─"), palette.quiet))
+            yield from diff_lines(*versions, palette)
 
-    def evidence(self, index: int) -> Evidence | None:
-        state = self._states[index] if self._states else None
-        return Evidence(state.first_turn, state.copy.block) if state else None
+    def evidence(self, index: int) -> Place | None:
+        if not self._sources:
+            return None
+        source = self._sources[index]
+        return Place(turn=source.first_turn, block=source.block)
 
-    def finding(self, index: int) -> Finding | None:
+    def finding(self, index: int) -> Finding[Any] | None:
         evidence = self.evidence(index)
         return self.finding_at(evidence.turn, "R2", evidence.block) if evidence else None
+
+
+def _facts(source: SourceState) -> Iterator[tuple[str, str]]:
+    """Labels, and what they say."""
+    last = source.last
+    yield "Condition", condition_of(source)
+    if source.state == "stale":
+        yield "Since", f"turn {source.since.number}" if source.since else "today's disk only"
+    if source.fetched_at and last.time:
+        yield "Age", f"{duration(max(last.time - source.fetched_at, 0))} at turn {last.number}"
+    else:
+        yield "Age", "unknown"
+    until = f"until turn {last.number}" if source.left_at else "still in the window"
+    yield "Occupies", f"{short(source.tokens)} tokens, {until}"
+    if source.source and source.source.refreshed_by:
+        yield "Refresher", source.source.refreshed_by
+    else:
+        yield "Refresher", "the agent" if source.is_read else "not named"

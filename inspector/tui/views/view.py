@@ -4,19 +4,32 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar
 
+from msgspec import Struct
 from rich.text import Text
 
-from inspector.analysis.finding import Finding
+from inspector.analysis.finding import Finding, Runbook
 from inspector.model.blocks import Block
-from inspector.model.trace import Turn
-from inspector.tui.scene import Scene
+from inspector.model.turns import Turn
+from inspector.present.catalogue.findings import word
+from inspector.present.wording import Quoter, Wording
+from inspector.tui.view_state import ViewState
+
+WIDE_ROW = 47
+"""From this width on, a row has room for whole words beside a block's name."""
 
 
-class Evidence(NamedTuple):
+class Place(Struct, frozen=True, kw_only=True):
+    """Where a row's evidence can be seen."""
+
     turn: Turn
     block: Block | None = None
+
+
+def is_about(finding: Finding[Any], block: Block) -> bool:
+    """By content, because a later turn may hold another occurrence of the finding's block."""
+    return finding.block is not None and finding.block.key == block.key
 
 
 class View(ABC):
@@ -26,44 +39,64 @@ class View(ABC):
     keys: ClassVar[tuple[str, ...]]
     """The actions that the footer offers first."""
     follows_turn: ClassVar[bool] = False
-    """Whether its list is about the turn on screen, and starts over when that changes."""
+    """Its list is about the turn on screen, and starts over when that changes."""
+    row_moves_cursor: ClassVar[bool] = False
+    """Selecting a row goes to the turn of its evidence."""
+    charts_cache: ClassVar[bool] = False
+    """The timeline above it is stacked by what the cache did, and not by lane."""
 
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-        self.report = scene.report
-        self.ink = scene.ink
+    def __init__(self, state: ViewState) -> None:
+        self.state = state
+        self.report = state.report
+        self.palette = state.palette
+        self.quoter = Quoter(state.report.cwd)
+        self._wordings: dict[Finding[Any], Wording] = {}
 
     @abstractmethod
-    def lead(self, width: int, tall: bool) -> list[Text]: ...
+    def lead(self, width: int, tall: bool) -> list[Text]:
+        """The lines between the timeline and the panes."""
 
+    @property
     @abstractmethod
-    def rows(self) -> tuple[str, int]:
-        """The list's title and length."""
+    def rows_title(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def row_count(self) -> int: ...
 
     @abstractmethod
     def row(self, index: int, width: int) -> Text: ...
 
     @abstractmethod
+    def detail_title(self, index: int) -> str: ...
+
+    @abstractmethod
     def detail(self, index: int, width: int) -> Iterable[Text]:
         """Also asked for when the list is empty, to say why and what to do."""
 
-    def detail_title(self, index: int) -> str:
-        return self.name
+    @abstractmethod
+    def finding(self, index: int) -> Finding[Any] | None:
+        """The finding that goes with a row, to copy or to fix."""
+
+    def evidence(self, index: int) -> Place | None:
+        return None
 
     def row_for_turn(self) -> int | None:
         """The row that goes with the turn on screen."""
         return None
 
-    def evidence(self, index: int) -> Evidence | None:
-        return None
-
-    def finding(self, index: int) -> Finding | None:
-        return None
-
     @property
     def needs_full_width(self) -> bool:
-        return not self.rows()[1]
+        """The list is hidden, and the detail takes its place."""
+        return self.row_count == 0
 
-    def finding_at(self, turn: Turn, runbook: str | None = None, block: Block | None = None) -> Finding | None:
-        here = [each for each in self.report.findings if runbook in (None, each.runbook) and turn in each.turns]
-        return next((each for each in here if block and each.block is block), here[0] if here else None)
+    def wording(self, finding: Finding[Any]) -> Wording:
+        if finding not in self._wordings:
+            self._wordings[finding] = word(finding, self.quoter)
+        return self._wordings[finding]
+
+    def finding_at(self, turn: Turn, runbook: Runbook | None = None, block: Block | None = None) -> Finding[Any] | None:
+        """The worst finding on a turn, or if there is one the worst about this block."""
+        on_turn = [each for each in self.report.findings if runbook in (None, each.runbook) and turn in each.turns]
+        about_block = [each for each in on_turn if block and is_about(each, block)]
+        return next(iter(about_block or on_turn), None)

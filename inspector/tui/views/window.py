@@ -4,22 +4,51 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from msgspec import Struct
 from rich.text import Text
 
-from inspector.analysis.cache.findings import action_for, describe, what_happened
 from inspector.analysis.finding import Finding
+from inspector.analysis.stale.states import SourceState
 from inspector.model.blocks import Block, Lane
 from inspector.model.textdiff import common_prefix
-from inspector.output.lanes import SHORT
-from inspector.output.tables import found_lines
-from inspector.text import plural, short
+from inspector.model.turns import How
+from inspector.present.catalogue.cache import action_for, describe, what_happened
+from inspector.present.catalogue.stale import note_of
+from inspector.present.figures import about, plural, short
+from inspector.present.lanes import SHORT
+from inspector.present.tables import found_lines
 from inspector.tui.bars import legend, window_bars
-from inspector.tui.details import block_lines, diff_lines
-from inspector.tui.ink import line, spread
-from inspector.tui.scene import Scene
-from inspector.tui.views.view import View
+from inspector.tui.details import block_lines, diff_lines, divider
+from inspector.tui.text import Part, Styled, line, spread
+from inspector.tui.view_state import ViewState
+from inspector.tui.views.view import WIDE_ROW, View, is_about
+
+# The notes stand above the block's own text, which must stay within reach.
+_MOST_SEARCH_LINES = 4
+_MOST_DIFF_LINES = 400
+# The note on a stale block already says what these findings would.
+_TOLD_BY_STALE_NOTE = ("stale-source", "own-edit")
+
+
+class _Row(Struct, frozen=True, kw_only=True):
+    block: Block
+    lane: Lane | None = None
+    """None for the reply, which is in no window yet and so has no size either."""
+    tokens: int | None = None
+    evicted: How | None = None
+    earlier: Block | None = None
+    """The version that the parent's window had."""
+    stale: SourceState | None = None
+
+    @property
+    def is_reply(self) -> bool:
+        return self.lane is None
+
+    @property
+    def is_in_window(self) -> bool:
+        return not self.is_reply and not self.evicted
 
 
 class WindowView(View):
@@ -29,167 +58,203 @@ class WindowView(View):
     keys: ClassVar[tuple[str, ...]] = ("next_turn", "play", "next_problem", "find", "lower_budget")
     follows_turn = True
 
-    def __init__(self, scene: Scene) -> None:
-        super().__init__(scene)
-        self.report, self.turn = scene.shown
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(state)
+        self.report, self.turn = state.shown
         turn = self.turn
         self._verdict = self.report.verdict(turn)
-        self._stale = self.report.stale_in(turn)
+        self._stale_by_key = self.report.stale_in(turn)
         self._added = {placed.position for placed in turn.change.added} if turn.parent else set()
-        self._earlier = {new.position: old.block for old, new in turn.change.edits}
+        self._earlier_by_position = {new.position: old.block for old, new in turn.change.edits}
         if (where := self._verdict.where) and where.earlier:
-            self._earlier[where.position] = where.earlier
-        self._reply = list(turn.reply)
+            self._earlier_by_position[where.position] = where.earlier
 
     def lead(self, width: int, tall: bool) -> list[Text]:
-        return [*window_bars(self.report, self.turn, self.ink, width, tall), legend(self.turn.lanes, self.ink, width)]
+        bars = window_bars(self.report, self.turn, self.palette, width, tall)
+        return [*bars, legend(self.turn.lanes, self.palette, width)]
 
-    def rows(self) -> tuple[str, int]:
-        turn = self.turn
-        title = plural(len(turn.window), "block") + f", {len(turn.evicted):,} evicted" * bool(turn.evicted)
-        return title, len(turn.window) + len(turn.evicted) + len(self._reply)
+    @property
+    def rows_title(self) -> str:
+        title = plural(len(self.turn.window), "block")
+        if self.turn.evicted:
+            title += f", {len(self.turn.evicted):,} evicted"
+        return title
 
-    def _entry(self, index: int) -> tuple[Block, Lane | None, int | None, str]:
-        """A row's block, lane, size, and what became of it."""
+    @property
+    def row_count(self) -> int:
+        return len(self.turn.window) + len(self.turn.evicted) + len(self.turn.reply)
+
+    def block(self, index: int) -> Block:
+        return self._row_at(index).block
+
+    def _row_at(self, index: int) -> _Row:
         turn = self.turn
         if index < len(turn.window):
             placed = turn.window[index]
-            return placed.block, turn.lane_of(placed), placed.tokens, ""
+            return _Row(
+                block=placed.block,
+                lane=turn.lane_of(placed),
+                tokens=placed.tokens,
+                earlier=self._earlier_by_position.get(index),
+                stale=self._stale_by_key.get(placed.block.key),
+            )
         index -= len(turn.window)
         if index < len(turn.evicted):
             eviction = turn.evicted[index]
-            return eviction.block, eviction.lane, eviction.tokens, eviction.how
-        return self._reply[index - len(turn.evicted)], None, None, "reply"
-
-    def block(self, index: int) -> Block:
-        return self._entry(index)[0]
+            return _Row(block=eviction.block, lane=eviction.lane, tokens=eviction.tokens, evicted=eviction.how)
+        return _Row(block=turn.reply[index - len(turn.evicted)])
 
     def _is_break(self, index: int) -> bool:
+        """Whether this is the block at which the cached prefix broke."""
         where = self._verdict.where
-        return (
-            where is not None
-            and self.block(index) is where.block
-            and (index == where.position or index >= len(self.turn.window) or where.offset is None)
-        )
+        if where is None or where.block is None or where.block.key != self.block(index).key:
+            return False
+        # A block that was removed or moved has no offset, and need not be at the position of the break.
+        return index == where.position or index >= len(self.turn.window) or where.offset is None
 
     def row(self, index: int, width: int) -> Text:
-        block, lane, tokens, fate = self._entry(index)
-        ink, state = self.ink, None if fate else self._stale.get(block.key)
-        mark = (
-            ("←", ink.quiet)
-            if fate == "reply"
-            else ("▼", ink.accent)
-            if fate
-            else ("+", ink.good)
-            if index in self._added
-            else (" ", "")
-        )
-        if self._is_break(index):
-            mark = "✗", f"bold {ink.bad}"
-        elif state:
-            mark = "!", f"bold {ink.warn}" if state.fails else ink.quiet
-        elif not fate and index in self._earlier:
-            mark = "~", ink.warn
-        kind = (lane if width > 46 else SHORT[lane]) if lane else "said"
+        row = self._row_at(index)
+        quiet = self.palette.quiet
+        is_wide = width >= WIDE_ROW
+        swatch: Part = " "
+        lane_name = "said"
+        if row.lane:
+            swatch = self.palette.swatch(row.lane)
+            lane_name = row.lane if is_wide else SHORT[row.lane]
+        lane_name = lane_name.ljust(len("tool_output" if is_wide else "said"))
+        name = self.quoter.name(row.block)
         left = line(
-            mark,
-            ink.swatch(lane) if lane else " ",
-            (f" {kind:<{11 if width > 46 else 4}} ", ink.quiet),
-            (self.report.name(block), ink.quiet if fate else ""),
+            self._mark(index, row), swatch, (f" {lane_name} ", quiet), (name, "" if row.is_in_window else quiet)
         )
-        pinned = block.pinned or self.report.name(block) in self.scene.what_if.resolved().pin
-        note = (
-            (state.reason or "", ink.warn if state.fails else ink.quiet)
-            if state
-            else (fate if lane else "", ink.accent)
-            if fate
-            else ("pinned" * pinned, ink.what_if)
-        )
-        return spread(left, line(note, f" {short(tokens):>5}" if tokens is not None else ""), width)
+        size = "" if row.tokens is None else f" {short(row.tokens):>5}"
+        return spread(left, line(self._remark(row, name), size), width)
+
+    def _mark(self, index: int, row: _Row) -> Part:
+        palette = self.palette
+        if self._is_break(index):
+            return "✗", f"bold {palette.bad}"
+        if row.stale:
+            return "!", f"bold {palette.warn}" if row.stale.fails else palette.quiet
+        if row.earlier:
+            return "~", palette.warn
+        if row.is_reply:
+            return "←", palette.quiet
+        if row.evicted:
+            return "▼", palette.accent
+        if index in self._added:
+            return "+", palette.good
+        return " "
+
+    def _remark(self, row: _Row, name: str) -> Part:
+        if row.stale:
+            return self._about_stale(row.stale.reason or "", row.stale)
+        if row.evicted:
+            return row.evicted, self.palette.accent
+        if row.is_in_window and (row.block.pinned or name in self.state.what_if.resolved().pin):
+            return "pinned", self.palette.what_if
+        return ""
+
+    def _about_stale(self, text: str, source: SourceState) -> Styled:
+        return text, self.palette.warn if source.fails else self.palette.quiet
 
     def row_for_turn(self) -> int:
-        turn, where, target = self.turn, self._verdict.where, self.scene.target
-        if not target and self.scene.search:
-            found = self.scene.followed()[-1]
-            target = next(
-                (
-                    block
-                    for each in (*found.present, *found.near)
-                    for block in each.blocks
-                    if each.first.index <= turn.index <= (each.left_at or each.last).index
-                ),
-                None,
-            )
-        failing = next((state.copy.block for state in self._stale.values() if state.fails), None)
-        wanted = [block for block in (target, where and where.block, failing) if block]
-        blocks = [*turn.window.blocks(), *(eviction.block for eviction in turn.evicted)] if wanted else []
-        for block in wanted:
-            if block in blocks:
-                return blocks.index(block)
-            if (same := next((at for at, other in enumerate(blocks) if other.key == block.key), None)) is not None:
-                return same
+        """The first that there is of: what was asked for, the break, a stale block, an eviction, an edit, the end."""
+        turn = self.turn
+        where = self._verdict.where
+        candidates = (
+            self.state.target or self._holder_of_phrase(),
+            where.block if where else None,
+            next((source.block for source in self._stale_by_key.values() if source.fails), None),
+        )
+        for block in candidates:
+            if block and (index := self._index_of(block)) is not None:
+                return index
         if turn.evicted:
             return len(turn.window)
-        return min(self._earlier, default=max(len(turn.window) - 1, 0))
+        return min(self._earlier_by_position, default=max(len(turn.window) - 1, 0))
+
+    def _holder_of_phrase(self) -> Block | None:
+        """A block that holds the search's phrase in this turn, or took it out of the window in this turn."""
+        found = self.state.searched()
+        if found is None:
+            return None
+        for presence in (*found.present, *found.near):
+            end = presence.left_at or presence.last
+            if presence.blocks and presence.first.index <= self.turn.index <= end.index:
+                return presence.blocks[0]
+        return None
+
+    def _index_of(self, wanted: Block) -> int | None:
+        """The row of this very occurrence, or else the first with its content."""
+        blocks = self.turn.window.blocks() + [eviction.block for eviction in self.turn.evicted]
+        if wanted in blocks:
+            return blocks.index(wanted)
+        key = wanted.key
+        return next((index for index, block in enumerate(blocks) if block.content.key == key), None)
 
     def detail_title(self, index: int) -> str:
-        if not self.rows()[1]:
+        if not self.row_count:
             return self.name
-        block, lane, tokens, fate = self._entry(index)
-        earlier = None if fate else self._earlier.get(index)
-        size = (
-            f"character {common_prefix(earlier.text, block.text)}"
-            if earlier
-            else ""
-            if tokens is None
-            else f"~{tokens:,} tokens"
-            if block.tokens is None
-            else f"{tokens:,} tokens"
-        )
-        return " · ".join(filter(None, (lane, fate, size, self.report.name(block))))
+        row = self._row_at(index)
+        parts: list[str] = [row.lane or "reply"]
+        if row.evicted:
+            parts.append(row.evicted)
+        if row.earlier:
+            parts.append(f"character {common_prefix(row.earlier.text, row.block.text)}")
+        elif row.tokens is not None:
+            parts.append(about(f"{row.tokens:,} tokens", estimated=row.block.tokens is None))
+        return " · ".join([*parts, self.quoter.name(row.block)])
 
     def detail(self, index: int, width: int) -> Iterator[Text]:
-        ink, turn, verdict = self.ink, self.turn, self._verdict
-        if not self.rows()[1]:
-            yield line(("This turn's window is empty.", ink.quiet))
+        if not self.row_count:
+            yield line(("This turn's window is empty.", self.palette.quiet))
             return
-        block, _, _, fate = self._entry(index)
-        notes: list[Text] = []
-        if self.scene.search:
-            notes += [line((text, ink.good)) for text in found_lines(self.scene.report, self.scene.followed()[-1])[:4]]
-        if not fate and (earlier := self._earlier.get(index)):
-            notes += islice(diff_lines(earlier.text, block.text, ink), 400)
-        if verdict.cause and (self._is_break(index) or (verdict.where is None and index == len(turn.window) - 1)):
-            finding = self._cause_finding()
-            told = f"{what_happened(verdict)}." if index in self._earlier else describe(verdict, self.report.cwd)
-            notes.append(
-                line(
-                    (f"{told} ", f"bold {ink.bad if verdict.lost else ink.quiet}"),
-                    finding.fix if finding else action_for(verdict),
-                )
-            )
-        if state := None if fate else self._stale.get(block.key):
-            notes.append(line((f"Stale ({state.reason}): {state.note}.", ink.warn if state.fails else ink.quiet)))
-        notes += [
-            line((each.message, ink.severity(each.severity)[1]))
-            for each in self.report.findings
-            if each.block is block
-            and each.runbook != "R1"
-            and each.code not in ("stale-source", "own-edit")
-            and turn in each.turns
-        ]
-        yield from notes
-        if notes:
-            yield line(("─" * width, ink.faint))
-        yield from block_lines(block, ink, self.scene.search)
+        if notes := list(self._notes(index)):
+            yield from notes
+            yield divider(width, self.palette)
+        yield from block_lines(self.block(index), self.palette, self.state.search)
 
-    def _cause_finding(self) -> Finding | None:
-        return next(
-            (each for each in self.report.findings if each.code == self._verdict.cause and self.turn in each.turns),
-            None,
-        )
+    def _notes(self, index: int) -> Iterator[Text]:
+        """All that there is to say about a block before its text."""
+        palette = self.palette
+        row = self._row_at(index)
+        if found := self.state.searched():
+            for text in found_lines(self.state.report, found)[:_MOST_SEARCH_LINES]:
+                yield line((text, palette.good))
+        if row.earlier:
+            yield from islice(diff_lines(row.earlier.text, row.block.text, palette), _MOST_DIFF_LINES)
+        if self._tells_of_miss(index):
+            yield self._miss_note(below_diff=index in self._earlier_by_position)
+        if row.stale:
+            yield line(self._about_stale(f"Stale ({row.stale.reason}): {note_of(row.stale)}.", row.stale))
+        for finding in self.report.findings:
+            is_told_above = finding.runbook == "R1" or finding.code in _TOLD_BY_STALE_NOTE
+            if not is_told_above and is_about(finding, row.block) and self.turn in finding.turns:
+                yield line((self.wording(finding).message, palette.severity_colour(finding.severity)))
 
-    def finding(self, index: int) -> Finding | None:
-        if self.rows()[1] and self._is_break(index):
-            return self._cause_finding()
-        return self.finding_at(self.turn, block=self.block(index) if self.rows()[1] else None)
+    def _tells_of_miss(self, index: int) -> bool:
+        """A miss that no block is to blame for, such as an expiry, is told on the window's last."""
+        if not self._verdict.cause:
+            return False
+        if self._verdict.where is None:
+            return index == len(self.turn.window) - 1
+        return self._is_break(index)
+
+    def _miss_note(self, below_diff: bool) -> Text:
+        verdict = self._verdict
+        told = f"{what_happened(verdict)}." if below_diff else describe(verdict, self.quoter)
+        colour = self.palette.bad if verdict.lost else self.palette.quiet
+        finding = self._finding_of_miss()
+        action = self.wording(finding).fix if finding else action_for(verdict)
+        return line((f"{told} ", f"bold {colour}"), action)
+
+    def _finding_of_miss(self) -> Finding[Any] | None:
+        cause = self._verdict.cause
+        return next((each for each in self.report.findings if each.code == cause and self.turn in each.turns), None)
+
+    def finding(self, index: int) -> Finding[Any] | None:
+        if not self.row_count:
+            return self.finding_at(self.turn)
+        if self._is_break(index):
+            return self._finding_of_miss()
+        return self.finding_at(self.turn, block=self.block(index))

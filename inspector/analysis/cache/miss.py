@@ -1,0 +1,95 @@
+"""A turn that read less than it could have, and the shape of an answer to why."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from inspector.analysis.cache.causes import Cause, Detail
+from inspector.analysis.cache.prediction import Prediction
+from inspector.analysis.cache.prefix import Break
+from inspector.analysis.cache.rules import LONG_TTL, Rule
+from inspector.analysis.cache.verdict import Verdict
+from inspector.model.turns import Turn
+
+NOISE = 64
+"""A loss of this many tokens is the frame around the last message, or counting error."""
+
+# How far a read strays from its prediction for no reason: a share of the prompt, and at least so many tokens.
+_SLACK = (0.02, 256)
+_BEST_EFFORT_SLACK = (0.15, 1000)
+
+
+class Explanation(Struct, frozen=True, kw_only=True):
+    cause: Cause | None
+    where: Break | None = None
+    detail: Detail | None = None
+
+
+HARMLESS = Explanation(cause=None)
+"""The answer that there is nothing to report, so that no later explanation is tried."""
+
+
+class Miss(Struct, frozen=True, kw_only=True):
+    turn: Turn
+    prediction: Prediction
+    read: int
+    is_reported: bool
+    """Whether `read` is the provider's figure. Otherwise it is the prediction."""
+    before: Verdict
+    """The turn whose prompt this one should have read."""
+    reusable: int
+    """How many tokens of this prompt that one had already paid for."""
+    diff: Break | None
+    """The prefix diff, which may have come with a failed call in between."""
+    changed_settings: tuple[str, ...]
+
+    @property
+    def rule(self) -> Rule:
+        return self.prediction.scope.rule
+
+    @property
+    def slack(self) -> float:
+        """How far a read may fall short of the prediction before the gap needs a cause of its own."""
+        share, least = _BEST_EFFORT_SLACK if self.rule.best_effort else _SLACK
+        return max(self.turn.tokens * share, least)
+
+    @property
+    def shortfall(self) -> int:
+        """How much less was read than predicted."""
+        return self.prediction.read - self.read
+
+    @property
+    def idle_seconds(self) -> float:
+        return (self.turn.time or 0) - (self.before.turn.time or 0)
+
+
+def cached_total(turn: Turn) -> int | None:
+    """What the provider reported to have read and written."""
+    return turn.usage.cached if turn.usage else None
+
+
+def has_expired(before: Verdict, turn: Turn) -> bool:
+    """Whether what an earlier turn wrote is past its lifetime when this one is sent."""
+    earlier = before.turn
+    ttl = before.prediction.ttl
+    if earlier.breakpoints is None and earlier.usage and earlier.usage.long_write:
+        ttl = max(ttl or 0, LONG_TTL)
+    if turn.time is None or earlier.time is None or ttl is None:
+        return False
+    return turn.time - earlier.time > ttl
+
+
+def reusable_tokens(turn: Turn, before: Verdict, diff: Break | None) -> int:
+    """How much of this prompt the earlier one had already paid for."""
+    earlier = before.turn
+    paid_for = earlier.window.tokens
+    if earlier.breakpoints is None and earlier.rebuilt and not before.prediction.scope.rule.best_effort:
+        paid_for = cached_total(earlier) or paid_for
+    if diff is None and not turn.change.resized:
+        return paid_for
+    if diff and not diff.disturbs:
+        return min(paid_for, diff.tokens)
+    carried = turn.tokens - sum(placed.tokens for placed in turn.change.added)
+    if diff:
+        carried += sum(min(old.tokens, new.tokens) for old, new in turn.change.edits)
+    return min(paid_for, carried)

@@ -1,0 +1,101 @@
+"""A cache that can read whatever a prompt shares with the start of an earlier one."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from msgspec import Struct
+
+from inspector.analysis.cache.entry import Entry, Lookup
+from inspector.analysis.cache.prediction import CacheScope, Prediction
+from inspector.analysis.cache.rules import Rule
+from inspector.model.textdiff import common_prefix
+from inspector.model.turns import Turn
+
+# A prompt this much shorter than the best match so far is not worth comparing, even with its reply.
+_CLEARLY_SHORTER = 64
+
+
+class _Prompt(Struct, frozen=True, kw_only=True, eq=False, gc=False):
+    turn: Turn
+    scope: CacheScope
+    entry: Entry
+
+
+class PrefixCache:
+    def __init__(self) -> None:
+        self._newest: dict[Hashable, _Prompt] = {}
+        """The last prompt that had each of `_keys`."""
+
+    def look_up(self, turn: Turn, scope: CacheScope) -> Lookup:
+        rule = scope.rule
+        hit = None
+        longest = 0
+        for earlier in dict.fromkeys(map(self._newest.get, _keys(turn, scope))):
+            if earlier and earlier.entry.serves(turn) and earlier.turn.tokens + _CLEARLY_SHORTER > longest:
+                tokens = _readable(earlier, turn, scope)
+                if tokens > longest:
+                    hit = earlier.entry
+                    longest = tokens
+        read = min(longest, turn.tokens)
+        if rule.step:
+            read -= read % rule.step
+        if read < rule.minimum:
+            read = 0
+        write = turn.tokens - read if rule.by_breakpoint and turn.tokens >= rule.minimum else 0
+        return Lookup(
+            prediction=Prediction(read=read, write=write, scope=scope, ttl=rule.lifetime(turn.settings)), hit=hit
+        )
+
+    def store(self, turn: Turn, scope: CacheScope, ttl: float | None) -> None:
+        prompt = _Prompt(turn=turn, scope=scope, entry=Entry(turn, turn.tokens, ttl))
+        for key in _keys(turn, scope):
+            self._newest[key] = prompt
+
+
+def _keys(turn: Turn, scope: CacheScope) -> list[Hashable]:
+    """Ways to find the few earlier prompts that most likely share a start. Trying all would be quadratic."""
+    window = turn.window
+    first_message_end = min(turn.head_end + 1, window.length)
+    return [
+        ("thread", scope.messages_key, turn.thread),
+        ("whole prompt", scope.messages_key, window.digest(window.length)),
+        ("first message", scope.messages_key, window.digest(first_message_end)),
+        ("head", scope.system_key, window.digest(turn.head_end)),
+        ("any", scope.tools_key),
+    ]
+
+
+def _readable(earlier: _Prompt, turn: Turn, scope: CacheScope) -> int:
+    """The tokens that both prompts start with, up to the first part that a changed setting spoils."""
+    tokens = _common_tokens(earlier.turn, turn, scope.rule)
+    if earlier.scope.system_key != scope.system_key:
+        return min(tokens, turn.window.tokens_before(turn.tools_end))
+    if earlier.scope.messages_key != scope.messages_key:
+        return min(tokens, turn.window.tokens_before(turn.head_end))
+    return tokens
+
+
+def _common_tokens(earlier: Turn, turn: Turn, rule: Rule) -> int:
+    shared = turn.change.shared if earlier is turn.parent else turn.window.shared_with(earlier.window)
+    tokens = earlier.window.tokens_before(shared)
+    if shared == turn.window.length:
+        return tokens
+    if shared == earlier.window.length:
+        return tokens + _echoed_reply(earlier, turn) if rule.caches_output else tokens
+    if rule.by_breakpoint:
+        return tokens  # A breakpoint cannot stand inside a block.
+    old = earlier.window[shared]
+    new = turn.window[shared].block
+    if old.block.role == new.role and old.block.text:
+        tokens += old.tokens * common_prefix(old.block.text, new.text) // len(old.block.text)
+    return tokens
+
+
+def _echoed_reply(earlier: Turn, turn: Turn) -> int:
+    """The cached tokens of the earlier turn's reply, if this prompt goes on with it."""
+    if not (earlier.reply and earlier.usage and earlier.usage.output):
+        return 0
+    if turn.window[earlier.window.length].block.key != earlier.reply[0].key:
+        return 0
+    return earlier.usage.output - 1  # The last token of a reply is sampled but never evaluated.

@@ -1,0 +1,118 @@
+"""The audit of each compaction, and how fast the window grows towards the next."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from inspector.analysis.decisions.tracker import DecisionOutcome
+from inspector.analysis.stale.states import SourceState
+from inspector.model.blocks import Block
+from inspector.model.turns import Thread, Turn
+
+# A file that is read again within this many turns was needed all along.
+_SOON = 10
+# Growth is the mean over this many turns, since one turn's is mostly noise.
+_GROWTH_TURNS = 20
+# A summary is near empty if much was replaced, and it is small both by itself and beside that.
+_MUCH_REPLACED = 5000
+_TINY_SUMMARY = 200
+_TINY_SHARE = 1 / 200
+
+
+class Compaction(Struct, frozen=True, kw_only=True):
+    turn: Turn
+    before: int
+    """The window's size before it."""
+    summary: Block | None
+    summary_tokens: int
+    replaced: int
+    decisions: tuple[DecisionOutcome, ...]
+    of_a_summary: bool
+    read_again: tuple[SourceState, ...]
+    """Later reads of files that were in what it replaced."""
+
+    @property
+    def summary_size(self) -> int | None:
+        """Unknown for an encrypted summary that reported usage left no tokens for."""
+        if self.summary and self.summary.opaque and not self.summary_tokens:
+            return None
+        return self.summary_tokens
+
+    @property
+    def near_empty(self) -> bool:
+        if self.summary is None or self.summary.opaque or self.replaced < _MUCH_REPLACED:
+            return False
+        return self.summary_tokens < min(_TINY_SUMMARY, self.replaced * _TINY_SHARE)
+
+
+class Growth(Struct, frozen=True, kw_only=True):
+    per_turn: float
+    turns_left: int | None
+
+
+def growth_at(turn: Turn, budget: int | None) -> Growth:
+    """Over the last turns, back to the last compaction at most."""
+    start = turn
+    steps = 0
+    while start.parent and not start.compacted and steps < _GROWTH_TURNS:
+        start = start.parent
+        steps += 1
+    per_turn = (turn.tokens - start.tokens) / steps if steps else 0.0
+    if not budget or per_turn <= 0:
+        return Growth(per_turn=per_turn, turns_left=None)
+    room = budget - turn.reserve - turn.tokens
+    return Growth(per_turn=per_turn, turns_left=max(int(room / per_turn), 0))
+
+
+def audit(
+    turns: Sequence[Turn], outcomes: Sequence[DecisionOutcome], sources: Sequence[SourceState]
+) -> tuple[Compaction, ...]:
+    compacted = [turn for turn in turns if turn.compacted]
+    if not compacted:
+        return ()
+    decisions: dict[Turn, list[DecisionOutcome]] = defaultdict(list)
+    for outcome in outcomes:
+        decisions[outcome.turn].append(outcome)
+    reads = _ToolReads(sources)
+    return tuple(_compaction(turn, decisions[turn], reads.again_after(turn)) for turn in compacted)
+
+
+def _compaction(turn: Turn, decisions: Sequence[DecisionOutcome], read_again: tuple[SourceState, ...]) -> Compaction:
+    summary = turn.summary
+    replaced = sum(eviction.tokens for eviction in turn.evicted if eviction.how == "compacted")
+    return Compaction(
+        turn=turn,
+        before=turn.parent.tokens if turn.parent else turn.tokens + replaced,
+        summary=summary.block if summary else None,
+        summary_tokens=summary.tokens if summary else 0,
+        replaced=replaced,
+        decisions=tuple(decisions),
+        of_a_summary=any(placed.block.kind == "summary" for placed in turn.change.removed),
+        read_again=read_again,
+    )
+
+
+class _ToolReads:
+    """The files that the agent read with a tool, by thread and by the turn on which they left."""
+
+    def __init__(self, sources: Sequence[SourceState]) -> None:
+        self._by_thread: dict[Thread, list[SourceState]] = defaultdict(list)
+        self._left_at: dict[Turn | None, set[str]] = defaultdict(set)
+        for state in sources:
+            if state.is_read and state.block.call:
+                self._by_thread[state.first.thread].append(state)
+                self._left_at[state.left_at].add(state.name)
+
+    def again_after(self, turn: Turn) -> tuple[SourceState, ...]:
+        reads = self._by_thread[turn.thread]
+        start = bisect_left(reads, turn.index, key=_first_index)
+        stop = bisect_right(reads, turn.index + _SOON, key=_first_index)
+        return tuple(state for state in reads[start:stop] if state.name in self._left_at[turn])
+
+
+def _first_index(state: SourceState) -> int:
+    return state.first.index

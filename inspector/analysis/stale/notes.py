@@ -1,0 +1,58 @@
+"""Why a source is fresh, stale or unchecked. `present/catalogue/stale.py` puts these into words."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from inspector.model.turns import Turn
+
+Reason = Literal["expired", "superseded", "file-changed", "file-deleted", "behind-head", "own-edit"]
+
+Unreadable = Literal["no-such-file", "outside-root", "not-a-file", "too-large", "cannot-read"]
+
+PlainNote = Literal[
+    # What the trace shows.
+    "change-noticed",
+    "edit-refused",
+    "later-read-differs",
+    "within-lifetime",
+    "no-newer-version",
+    # What today's disk and git show.
+    "matches-disk",
+    "differs-on-disk",
+    "differs-after-own-command",
+    "gone-from-disk",
+    "same-at-head",
+    # What stood in the way of a check.
+    "root-unconfirmed",
+    "no-times",
+    "left-the-window",
+    "names-no-file",
+    "no-condition",
+    "cut-or-converted",
+    "unknown-commit",
+    "not-in-commit",
+]
+
+
+class NewerVersion(Struct, frozen=True, kw_only=True):
+    held: str
+    newer: str
+    appeared: Turn
+
+
+class PastExpiry(Struct, frozen=True, kw_only=True):
+    seconds: float
+    at: Turn
+
+
+class WrittenByAgent(Struct, frozen=True, kw_only=True):
+    tool: str
+
+
+class ChangedSinceCommit(Struct, frozen=True, kw_only=True):
+    commit: str
+    deleted: bool
+
+
+Note = PlainNote | Unreadable | NewerVersion | PastExpiry | WrittenByAgent | ChangedSinceCommit

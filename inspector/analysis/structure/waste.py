@@ -1,0 +1,55 @@
+"""Room that is badly spent: the same text twice, and one result that crowds out the rest."""
+
+from inspector.analysis.structure.faults import Fault
+from inspector.model.blocks import Block
+from inspector.model.turns import Turn
+
+# Characters from which a second copy is worth a word. Declared blocks are whole units, so less will do there.
+_LONG_TEXT = 400
+_LONG_DECLARED_TEXT = 40
+_SPOKEN_LANES = ("history", "task")
+
+# A result crowds if it is a third of the window, and large either by itself or for the budget.
+_WINDOW_PARTS = 3
+_BUDGET_PARTS = 4
+_LARGE_RESULT = 8000
+_LEAST_CROWDING = 1000
+
+
+class WasteCheck:
+    """Follows one thread."""
+
+    def __init__(self, declares_lanes: bool) -> None:
+        self._least_length = _LONG_DECLARED_TEXT if declares_lanes else _LONG_TEXT
+        self._copies: dict[str, int] = {}
+        """How often each long text is in the window."""
+
+    def faults(self, turn: Turn) -> list[Fault]:
+        for _, block, _ in turn.change.removed:
+            if self._copies.get(block.content.text):
+                self._copies[block.content.text] -= 1
+        faults = []
+        for _, block, tokens in turn.change.added:
+            text = block.content.text
+            if len(text) >= self._least_length and block.kind not in ("call", "note", "thinking"):
+                self._copies[text] = self._copies.get(text, 0) + 1
+                if self._copies[text] > 1 and _is_waste(turn, block):
+                    faults.append(Fault(code="duplicate-content", turn=turn, block=block, tokens=tokens))
+            if tokens >= _LEAST_CROWDING and block.kind == "result" and _crowds(turn, tokens):
+                faults.append(Fault(code="crowding-result", turn=turn, block=block, tokens=tokens))
+        return faults
+
+
+def _is_waste(turn: Turn, block: Block) -> bool:
+    """A short message said twice is none, but one that a source also holds is."""
+    if len(block.text) >= _LONG_TEXT or block.lane not in _SPOKEN_LANES:
+        return True
+    return any(other.text == block.text and other.lane not in _SPOKEN_LANES for other in turn.window.blocks())
+
+
+def _crowds(turn: Turn, tokens: int) -> bool:
+    if tokens * _WINDOW_PARTS < turn.tokens:
+        return False
+    if tokens >= _LARGE_RESULT:
+        return True
+    return turn.budget is not None and tokens * _BUDGET_PARTS >= turn.budget

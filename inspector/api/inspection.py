@@ -1,0 +1,143 @@
+"""`inspector.load`, for scripts, notebooks and tests."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from inspector.analysis.finding import Finding, Runbook, Severity
+from inspector.analysis.report import Report
+from inspector.analysis.search import Found
+from inspector.analysis.summary import Summary
+from inspector.assembly.policy import load_policy
+from inspector.assembly.what_if import WhatIf
+from inspector.config import load_config
+from inspector.errors import UnanswerableError
+from inspector.model.blocks import Block
+from inspector.model.turns import Turn
+from inspector.present.catalogue.findings import word
+from inspector.present.checks import Assertions, Check, run_checks
+from inspector.present.json_data import report_data
+from inspector.present.wording import Quoter
+from inspector.session.session import Options, Session
+
+StrPath = str | os.PathLike[str]
+
+
+class WordedFinding(Struct, frozen=True, kw_only=True, eq=False):
+    """A finding, with the sentences that the commands print for it."""
+
+    code: str
+    runbook: Runbook
+    severity: Severity
+    message: str
+    fix: str
+    fixes: tuple[str, ...]
+    """The fixes that were replayed and helped, as `simulate` takes them."""
+    turns: list[Turn]
+    tokens: int | None
+    usd: float | None
+    block: Block | None
+    """The block to look at in the first of the turns."""
+
+
+def _worded(finding: Finding[Any], quoter: Quoter) -> WordedFinding:
+    wording = word(finding, quoter)
+    return WordedFinding(
+        code=finding.code,
+        runbook=finding.runbook,
+        severity=finding.severity,
+        message=wording.message,
+        fix=wording.fix,
+        fixes=finding.fixes,
+        turns=list(finding.turns),
+        tokens=finding.tokens,
+        usd=finding.usd,
+        block=finding.block,
+    )
+
+
+class Inspection:
+    """A trace with everything that was found in it."""
+
+    def __init__(self, session: Session, report: Report) -> None:
+        self._session = session
+        self.report = report
+        self.turns: list[Turn] = list(report.turns)
+        self.summary: Summary = report.summary
+        quoter = Quoter(report.cwd)
+        self.findings: list[WordedFinding] = [_worded(finding, quoter) for finding in report.findings]
+
+    def __repr__(self) -> str:
+        return f"<Inspection of {self._session.path.name}: {len(self.turns)} turns, {len(self.findings)} findings>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `inspector report --json` prints."""
+        return report_data(self.report)
+
+    def find(self, text: str) -> Found:
+        return self.report.find(text)
+
+    def simulate(
+        self,
+        *,
+        budget: int | None = None,
+        reserve: int | None = None,
+        policy: str | Path | None = None,
+        fixes: Iterable[str] = (),
+    ) -> Inspection:
+        """The recording, replayed under a what-if."""
+        rules = load_policy(policy) if policy else None
+        what_if = WhatIf(budget=budget, reserve=reserve, policy=rules, fixes=_several(fixes))
+        return Inspection(self._session, self._session.simulate(what_if))
+
+    def check(
+        self,
+        *,
+        stable_prefix: bool = False,
+        min_hit_rate: float | None = None,
+        no_stale: bool = False,
+        keep: Iterable[str] = (),
+        max_tokens: int | None = None,
+    ) -> list[Check]:
+        """The assertions of `inspector check`.
+
+        Raises `AssertionError` if one fails, and `UnanswerableError` if the trace cannot answer one.
+        """
+        __tracebackhide__ = True
+        asked = Assertions(
+            stable_prefix=stable_prefix,
+            min_hit_rate=min_hit_rate,
+            no_stale=no_stale,
+            keep=_several(keep),
+            max_tokens=max_tokens,
+        )
+        checks = run_checks(self.report, asked)
+        for status, error in (("fail", AssertionError), ("unknown", UnanswerableError)):
+            if told := [f"{check.name}: {check.evidence}" for check in checks if check.status == status]:
+                raise error("\n".join(told))
+        return checks
+
+
+def _several(given: Iterable[str]) -> tuple[str, ...]:
+    """One string stands for a list of one, and not for its letters."""
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
+def load(
+    path: StrPath,
+    *,
+    thread: str | None = None,
+    root: StrPath | None = None,
+    tokenizer: str | None = None,
+    config: StrPath | None = None,
+) -> Inspection:
+    """Read and analyse a trace in any known format. Raises `InspectorError` if that cannot be done."""
+    options = Options(thread=thread, root=Path(root) if root else None, tokenizer=tokenizer, config=load_config(config))
+    session = Session(Path(path), options)
+    session.read_all()
+    return Inspection(session, session.recording())

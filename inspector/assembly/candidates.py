@@ -1,0 +1,85 @@
+"""What the engine works with.
+
+A *candidate* is a block that is on offer to the window. Candidates that must stay or go together, such as a tool call
+and its result, form a *bundle*; most bundles have one. A bundle holds a *portion* of each of its candidates: all of
+it, or what is left after a cut.
+"""
+
+from __future__ import annotations
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from inspector.assembly.policy import Action, Group
+from inspector.model.blocks import Block
+from inspector.model.content import content_key
+
+Rank = tuple[int, float, float, int]
+"""The lowest goes first: by place in the trade order, then priority or score, then age, then a number for ties."""
+
+
+class Candidate(Struct, kw_only=True, eq=False):
+    block: Block
+    size: int
+    order: float
+    """The window lists its blocks by this."""
+    group: Group
+    arrived: int = 0
+    """The turn in which it was offered."""
+    together: list[Candidate] = []
+    """The candidates that stay or go as one, this one included. They share the list."""
+    withdrawn: bool = False
+
+    # Set by the engine.
+    bundle: Bundle | None = None
+    refusal: str | None = None
+    """Why the policy keeps it out, however much room there is."""
+
+    # Set by the window.
+    held: Portion | None = None
+    """What the window held of it after the last fit."""
+    granted: Portion | None = None
+    """What the window will hold of it after this fit."""
+    known_to_be_out: bool = False
+    """An earlier fit left it out and said so. Each loss is reported once."""
+
+
+class Portion(Struct, frozen=True, kw_only=True):
+    candidate: Candidate
+    block: Block
+    size: int
+
+
+class Bundle(Struct, kw_only=True, eq=False):
+    portions: list[Portion]
+    size: int
+    group: Group
+    rank: Rank
+    action: Action | None
+    """How it gives way. None if it is protected."""
+    arrived: int
+    discarded: bool = False
+    """Cleared or compacted, which is for good."""
+
+    def cut_to(self, size: int) -> Bundle | None:
+        """A copy whose last portion is shorter, so that the whole has this size. None if that cannot be done."""
+        last = self.portions[-1]
+        kept_tokens = last.size - (self.size - size)
+        if kept_tokens <= 0 or not _can_be_cut(last.block):
+            return None
+        cut = replace(last, block=_cut(last.block, kept_tokens, last.size), size=kept_tokens)
+        return replace(self, portions=[*self.portions[:-1], cut], size=size)
+
+
+def _can_be_cut(block: Block) -> bool:
+    """Part of an image, of JSON or of encrypted text is of no use to a model."""
+    return not block.opaque and block.kind not in ("call", "media", "tool")
+
+
+def _cut(block: Block, kept_tokens: int, all_tokens: int) -> Block:
+    """History keeps its end, and anything else its start."""
+    length = len(block.text) * kept_tokens // all_tokens
+    text = block.text[len(block.text) - length :] if block.lane == "history" else block.text[:length]
+    # The key cannot come from the text: content that the file lacks has none, and still changes with each cut.
+    key = content_key("cut", str(block.key), str(kept_tokens))
+    return replace(block, content=replace(block.content, text=text, key=key), tokens=kept_tokens)

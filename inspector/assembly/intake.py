@@ -1,0 +1,134 @@
+"""The engine's records of what is on offer.
+
+Each block is put in a group, which can change later: a tool stops being unused when it is called, and tool output
+grows old with the next turn. Calls are tied to their results, and equal texts to each other. Whatever such an event
+touches is noted as changed, so that the engine ranks only that again.
+"""
+
+from collections.abc import Iterator
+
+from inspector.assembly.candidates import Bundle, Candidate
+from inspector.assembly.policy import Group, Policy
+from inspector.model.blocks import Block
+
+
+class Intake:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self.turn = 0
+        self._in_first_batch = True
+        """Until the first fit, a whole conversation may arrive at once, with no turns to tell its age."""
+        self._changed: dict[Candidate, None] = {}
+        """An ordered set."""
+        self._broken_bundles: list[Bundle] = []
+        self._unpaired: dict[str, Candidate] = {}
+        """By call id, the call or result that waits for the other."""
+        self._fresh_output: list[Candidate] = []
+        self._unused_tools: dict[str | None, list[Candidate]] = {}
+        self._called_tools: set[str | None] = set()
+        self._by_text: dict[str, list[Candidate]] = {}
+
+    def offer(self, block: Block, size: int, order: float) -> Candidate:
+        if block.kind == "call":
+            self._note_call(block.tool)
+        group = self._first_group(block)
+        if self._in_first_batch and group == "history":
+            self.turn += 1
+        candidate = Candidate(block=block, size=size, order=order, group=group, arrived=self.turn)
+        candidate.together.append(candidate)
+        if group == "unused_tools":
+            self._unused_tools.setdefault(block.tool, []).append(candidate)
+        elif group == "tool_output":
+            self._fresh_output.append(candidate)
+        if block.call_id:
+            if not self._policy.naive:
+                self._pair(candidate, block.call_id)
+        elif self._policy.dedupe and block.text:
+            copies = self._by_text.setdefault(block.text, [])
+            copies.append(candidate)
+            self._note_changed(copies)
+        self._changed[candidate] = None
+        return candidate
+
+    def withdraw(self, candidate: Candidate) -> None:
+        candidate.withdrawn = True
+        self._changed.pop(candidate, None)
+        others = candidate.together
+        others.remove(candidate)
+        if candidate.bundle and not candidate.bundle.discarded:
+            self._broken_bundles.append(candidate.bundle)
+            for each in (candidate, *others):
+                each.bundle = None
+        if others and candidate.block.call_id:
+            self._unpaired[candidate.block.call_id] = others[0]
+        self._note_changed(others)
+        copies = self.copies_of(candidate)
+        if candidate in copies:
+            copies.remove(candidate)
+        self._note_changed(copies)
+
+    def regroup(self, candidate: Candidate, group: Group) -> None:
+        candidate.group = group
+        if not candidate.withdrawn:
+            self._changed[candidate] = None
+
+    def resize(self, candidate: Candidate, block: Block, size: int) -> None:
+        """`block` must be a new object, because a window knows its blocks by object."""
+        candidate.block = block
+        candidate.size = size
+        self._changed[candidate] = None
+
+    def next_turn(self) -> None:
+        self.turn += 1
+        self._age_output()
+
+    def copies_of(self, candidate: Candidate) -> list[Candidate]:
+        """All candidates with its text. Empty unless the policy removes duplicates."""
+        return self._by_text.get(candidate.block.text, [])
+
+    def take_broken_bundles(self) -> list[Bundle]:
+        """The bundles that have lost a candidate since the last fit."""
+        broken = self._broken_bundles
+        self._broken_bundles = []
+        return broken
+
+    def take_changed(self) -> Iterator[Candidate]:
+        """The candidates to rank again. Of those that stay or go together, one stands for all."""
+        self._in_first_batch = False
+        changed = self._changed
+        for candidate in list(changed):
+            if candidate in changed:
+                for each in candidate.together:
+                    changed.pop(each, None)
+                yield candidate
+
+    def _first_group(self, block: Block) -> Group:
+        if block.kind == "tool" and block.tool not in self._called_tools:
+            return "unused_tools"
+        if block.lane == "unrecorded":
+            return "history"
+        return block.lane
+
+    def _pair(self, candidate: Candidate, call_id: str) -> None:
+        waiting = self._unpaired.pop(call_id, None)
+        if waiting is None or waiting.withdrawn or waiting.block.kind == candidate.block.kind == "call":
+            self._unpaired[call_id] = candidate
+        else:
+            waiting.together.append(candidate)
+            candidate.together = waiting.together
+
+    def _note_call(self, tool: str | None) -> None:
+        if self._in_first_batch:
+            self._age_output()
+        self._called_tools.add(tool)
+        for definition in self._unused_tools.pop(tool, ()):
+            self.regroup(definition, "tools")
+
+    def _age_output(self) -> None:
+        for candidate in self._fresh_output:
+            self.regroup(candidate, "old_tool_output")
+        self._fresh_output = []
+
+    def _note_changed(self, candidates: list[Candidate]) -> None:
+        for candidate in candidates:
+            self._changed[candidate] = None

@@ -1,0 +1,124 @@
+"""The window that the engine is filling.
+
+During a fit the queues may add and remove one bundle several times, so those calls only note what each candidate is
+granted. `commit` then compares that with what the window held, edits its lists, and reports what was lost.
+"""
+
+from bisect import bisect_left, bisect_right
+from operator import itemgetter
+from typing import NamedTuple
+
+from inspector.assembly.candidates import Bundle, Candidate, Rank
+from inspector.model.blocks import Block
+from inspector.model.turns import Eviction, How
+
+OVER_BUDGET = "over budget"
+
+# What the policy refused is listed before what gave way for space.
+_BELOW_ALL_RANKS: Rank = (-1, 0, 0, 0)
+
+
+class Committed(NamedTuple):
+    evicted: list[Eviction]
+    """In the order that they gave way."""
+    only_appended: bool
+
+
+class KeptBlocks:
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self.sizes: list[int] = []
+        self._orders: list[float] = []
+        self.touched: dict[Candidate, None] = {}
+        """The candidates that the next commit looks at, as an ordered set."""
+
+    def add(self, bundle: Bundle) -> None:
+        for portion in bundle.portions:
+            portion.candidate.granted = portion
+            self.touched[portion.candidate] = None
+
+    def remove(self, bundle: Bundle) -> None:
+        for portion in bundle.portions:
+            portion.candidate.granted = None
+            self.touched[portion.candidate] = None
+
+    def position_after(self, candidate: Candidate) -> int:
+        """The position that follows the candidate's place, whether or not it is in."""
+        return bisect_right(self._orders, candidate.order)
+
+    def commit(self) -> Committed:
+        old_length = len(self.blocks)
+        only_appended = True
+        losses = []
+        for candidate in self.touched:
+            if _has_new_loss(candidate):
+                losses.append((_order_of_leaving(candidate), _eviction(candidate)))
+            candidate.known_to_be_out = candidate.granted is None
+            if _has_other_block(candidate) and self._update(candidate) < old_length:
+                only_appended = False
+        self.touched = {}
+        losses.sort(key=itemgetter(0))
+        return Committed([eviction for _, eviction in losses], only_appended)
+
+    def _update(self, candidate: Candidate) -> int:
+        """Put what the candidate is granted in the place of what was held of it. Returns the position."""
+        if candidate.held:
+            position = self.blocks.index(candidate.held.block, bisect_left(self._orders, candidate.order))
+            del self._orders[position]
+            del self.blocks[position]
+            del self.sizes[position]
+        else:
+            position = self.position_after(candidate)
+        if candidate.granted:
+            self._orders.insert(position, candidate.order)
+            self.blocks.insert(position, candidate.granted.block)
+            self.sizes.insert(position, candidate.granted.size)
+        candidate.held = candidate.granted
+        return position
+
+
+def _has_other_block(candidate: Candidate) -> bool:
+    if candidate.held and candidate.granted:
+        return candidate.held.block is not candidate.granted.block
+    return candidate.held is not candidate.granted
+
+
+def _has_new_loss(candidate: Candidate) -> bool:
+    if candidate.withdrawn or candidate.known_to_be_out:
+        return False
+    granted = candidate.granted
+    if granted is None:
+        return True
+    # A candidate that was resized may be smaller than what was held of it, and still whole.
+    return granted.size < candidate.size and granted.size < (candidate.held or candidate).size
+
+
+def _order_of_leaving(candidate: Candidate) -> tuple[Rank, float]:
+    rank = candidate.bundle.rank if candidate.bundle else _BELOW_ALL_RANKS
+    return rank, candidate.order
+
+
+def _eviction(candidate: Candidate) -> Eviction:
+    # A candidate that is new had all of itself to lose.
+    before = candidate.held or candidate
+    kept_tokens = candidate.granted.size if candidate.granted else 0
+    return Eviction(
+        block=before.block,
+        lane="task" if candidate.group == "task" else before.block.lane,
+        tokens=before.size - kept_tokens,
+        how=_how(candidate),
+        reason=candidate.refusal or OVER_BUDGET,
+        for_space=candidate.bundle is not None,
+        declared=True,
+    )
+
+
+def _how(candidate: Candidate) -> How:
+    if candidate.granted:
+        return "truncated"
+    action = candidate.bundle.action if candidate.bundle else None
+    if action == "clear":
+        return "cleared"
+    if action == "compact":
+        return "compacted"
+    return "dropped"

@@ -1,0 +1,36 @@
+"""Reading the trace that a command names, with progress on the terminal."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from inspector.cli.output import Progress
+from inspector.cli.process import keep_until_exit
+from inspector.errors import InspectorError
+
+if TYPE_CHECKING:
+    from inspector.analysis.report import Report
+    from inspector.session.session import Options, Session
+
+
+def read_trace(path: Path, options: Options) -> Session:
+    from inspector.session.session import Session
+
+    session = Session(path, options)
+    keep_until_exit(session)
+    with Progress() as progress:
+        session.read_all(progress.reading)
+    if not session.loader.trace.facts.format:
+        raise InspectorError(f"{path} is empty")
+    if session.loader.unfinished:
+        click.echo("inspector: the last line is half-written and was left out", err=True)
+    return session
+
+
+def read_report(path: Path, options: Options, *, try_fixes: bool = True) -> Report:
+    session = read_trace(path, options)
+    with Progress() as progress:
+        return session.report(try_fixes, progress.simulating)

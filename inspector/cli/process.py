@@ -1,0 +1,49 @@
+"""Settings for the whole process. Only the command makes them: as a library, the package leaves its host alone."""
+
+import contextlib
+import gc
+import os
+import sys
+from collections.abc import Callable
+from typing import NoReturn
+
+# A record may nest 1,024 deep, which Python's own JSON code walks by recursion.
+_RECURSION_LIMIT = 2500
+
+_kept: list[object] | None = None
+
+
+def prepare() -> None:
+    import platformdirs
+
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    # tiktoken would keep its vocabulary in the temporary folder, and download it again after each restart.
+    os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(platformdirs.user_cache_path("context-inspector") / "tiktoken"))
+
+
+def resume_collector() -> None:
+    """For a command that runs for long, or makes garbage. The others are quicker with no collector."""
+    gc.enable()
+
+
+def keep_until_exit(value: object) -> None:
+    """Spares the console script freeing a large trace object by object, which is slow."""
+    if _kept is not None:
+        _kept.append(value)
+
+
+def run_and_exit(command: Callable[[], None]) -> NoReturn:
+    """For the console script, which leaves at once when its command has ended."""
+    global _kept
+    _kept = []
+    # An analysis makes millions of objects and no garbage, and the collector would walk them again and again.
+    gc.disable()
+    code = 0
+    try:
+        command()
+    except SystemExit as ended:
+        code = ended.code if isinstance(ended.code, int) else 0
+    with contextlib.suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(code)

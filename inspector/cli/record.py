@@ -1,0 +1,43 @@
+"""`inspector record`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from inspector.cli.options import PATH
+from inspector.cli.process import resume_collector
+
+if TYPE_CHECKING:
+    pass
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.option("-o", "--output", type=PATH, required=True, metavar="FILE", help="The request log to append to.")
+@click.option(
+    "--upstream", multiple=True, metavar="[NAME=]URL", help="Forward here instead; NAME is anthropic, openai or gemini."
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="Listen on this port; any free one by default.",
+)
+@click.argument("command", nargs=-1, type=click.UNPROCESSED)
+def record(output: Path, upstream: tuple[str, ...], port: int, command: tuple[str, ...]) -> None:
+    """Write a request log of any program's model calls.
+
+    With no command, it serves and prints the variables to export.
+
+    \b
+    Example:
+      inspector record -o trace.jsonl -- python agent.py
+    """
+    from inspector.record import command as recording
+
+    resume_collector()
+    sys.exit(recording.record(output, command, upstream, port))

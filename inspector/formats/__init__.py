@@ -1,1 +1,0 @@
-"""From bytes to turns. Nothing outside this package knows a file format."""

@@ -1,0 +1,79 @@
+"""Lining up two lists by the identity of their items, at a cost that follows the size of the change."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# Slices compare in C. These set how fast the slices grow, and below what length items are compared one by one.
+_FIRST_STEP = 8
+_ONE_BY_ONE = 16
+_REACH_GROWTH = 8
+
+
+class Alignment(NamedTuple):
+    kept: list[tuple[int, int, int]]
+    """Old start, new start and length of each range of identical items."""
+    gaps: list[tuple[range, range]]
+    """The old and new positions between those ranges."""
+
+
+def align(old: Sequence[object], new: Sequence[object]) -> Alignment:
+    found = Alignment(kept=[], gaps=[])
+    at_old = at_new = 0
+    while at_old < len(old) or at_new < len(new):
+        if length := _identical_run(old, at_old, new, at_new):
+            found.kept.append((at_old, at_new, length))
+            at_old += length
+            at_new += length
+        else:
+            next_old, next_new = _next_match(old, at_old, new, at_new)
+            found.gaps.append((range(at_old, next_old), range(at_new, next_new)))
+            at_old, at_new = next_old, next_new
+    return found
+
+
+def _identical_run(old: Sequence[object], at_old: int, new: Sequence[object], at_new: int) -> int:
+    limit = min(len(old) - at_old, len(new) - at_new)
+    if not limit or old[at_old] is not new[at_new]:
+        return 0
+    # The usual run reaches the end, which its last item shows.
+    ends_alike = old[at_old + limit - 1] is new[at_new + limit - 1]
+    step = limit - 1 if ends_alike else _FIRST_STEP
+    length = 1
+    while length < limit and step:
+        end = min(length + step, limit)
+        if old[at_old + length : at_old + end] == new[at_new + length : at_new + end]:
+            length = end
+            step *= 2
+        elif end - length > _ONE_BY_ONE:
+            limit = end - 1
+            step = (end - length) // 4
+        else:
+            while old[at_old + length] is new[at_new + length]:
+                length += 1
+            break
+    return length
+
+
+def _next_match(old: Sequence[object], at_old: int, new: Sequence[object], at_new: int) -> tuple[int, int]:
+    """The nearest pair of positions that hold the same item, or both ends."""
+    reach = _FIRST_STEP
+    while at_old < len(old) and at_new < len(new):
+        if skips := _fewest_skips(old[at_old : at_old + reach], new[at_new : at_new + reach]):
+            return at_old + skips[0], at_new + skips[1]
+        if at_old + reach >= len(old) and at_new + reach >= len(new):
+            break
+        reach *= _REACH_GROWTH
+    return len(old), len(new)
+
+
+def _fewest_skips(old: Sequence[object], new: Sequence[object]) -> tuple[int, int] | None:
+    known = set(old)
+    best: tuple[int, int] | None = None
+    for skip_new, item in enumerate(new):
+        if best and skip_new >= sum(best):
+            break
+        if item in known:
+            skip_old = old.index(item)
+            if not best or skip_old + skip_new < sum(best):
+                best = skip_old, skip_new
+    return best

@@ -1,0 +1,148 @@
+"""Making blocks, whichever provider or file carried them. Equal content is stored once for a file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from xxhash import xxh3_64_intdigest
+
+from inspector.ingest import media
+from inspector.ingest.json_values import as_name, as_text, encode
+from inspector.ingest.splitting import Segment, split
+from inspector.model.blocks import Block, Kind, Lane, Source
+from inspector.model.content import ContentStore, content_key
+from inspector.model.file_events import FileEvent
+
+CLEARED = "[tool result cleared]"
+
+_Parsed = TypeVar("_Parsed")
+
+
+class BlockFactory:
+    """Every method makes new blocks, which do not yet know their line or the call that they answer."""
+
+    def __init__(self) -> None:
+        self._store = ContentStore()
+        self._parsed: dict[object, dict[int, Any]] = {}
+
+    def each(self, parse: Callable[[BlockFactory, Any], _Parsed], items: Iterable[Any]) -> list[_Parsed]:
+        """Parse items that mostly repeat the last request's. Serialising is the fastest test that sees key order."""
+        known = self._parsed.setdefault(parse, {})
+        results = []
+        for item in items:
+            digest = xxh3_64_intdigest(encode(item))
+            result = known.get(digest)
+            if result is None:
+                result = known[digest] = parse(self, item)
+            results.append(result)
+        return results
+
+    def block(
+        self,
+        text: str,
+        *,
+        lane: Lane,
+        kind: Kind,
+        role: str,
+        name: str | None = None,
+        file_events: tuple[FileEvent, ...] = (),
+    ) -> Block:
+        """For text whose lane and kind the reader knows."""
+        content = self._store.get(text, content_key(role, None, None, text))
+        return Block(content=content, lane=lane, kind=kind, role=role, name=name, file_events=file_events)
+
+    def text(self, role: str, text: str) -> list[Block]:
+        """For text whose lane and kind only its wording can tell. It may be several blocks."""
+        return [self._of_segment(segment, text) for segment in split(role, text)]
+
+    def _of_segment(self, segment: Segment, whole: str) -> Block:
+        text = whole if segment.span is None else whole[segment.span[0] : segment.span[1]]
+        return Block(
+            content=self._store.get(text, content_key(segment.role, None, None, text)),
+            lane=segment.lane,
+            kind=segment.kind,
+            role=segment.role,
+            name=segment.name,
+            span=segment.span,
+            source=segment.source,
+            file_events=segment.file_events,
+        )
+
+    def note(self, text: str, name: str | None = None, file_events: tuple[FileEvent, ...] = ()) -> Block:
+        return self.block(text, lane="history", kind="note", role="user", name=name, file_events=file_events)
+
+    def thinking(self, text: str, seal: Any = None) -> Block:
+        """`seal` is the signature or encrypted form, which may stand for more than the text shows."""
+        key = content_key("thinking", text or as_text(seal))
+        content = self._store.get(text, key, opaque=bool(seal) or not text)
+        return Block(content=content, lane="scratchpad", kind="thinking", role="assistant")
+
+    def call(self, call_id: Any, tool: Any, arguments: Any) -> Block:
+        text = as_text(arguments)
+        call_id = as_name(call_id)
+        tool = as_name(tool)
+        content = self._store.get(text, content_key("assistant", call_id, tool, text))
+        return Block(content=content, lane="history", kind="call", role="assistant", call_id=call_id, tool=tool)
+
+    def result(self, call_id: Any, parts: Sequence[Block | str], *, failed: Any = False, tool: Any = None) -> Block:
+        if len(parts) == 1 and isinstance(parts[0], str):
+            text = parts[0]
+            unseen = 0
+        else:
+            text = "\n".join(part if isinstance(part, str) else part.text for part in parts if part)
+            unseen = sum(part.unseen for part in parts if not isinstance(part, str))
+        call_id = as_name(call_id)
+        return Block(
+            # The tool's name is left out of the key, because only some files repeat it on the result.
+            content=self._store.get(text, content_key("tool", call_id, None, text), unseen=unseen),
+            lane="tool_output",
+            kind="result",
+            role="tool",
+            call_id=call_id,
+            tool=as_name(tool),
+            failed=failed is True,
+        )
+
+    def cleared(self, result: Block) -> Block:
+        """What stands in for a result that the client or the server emptied."""
+        return self.result(result.call_id, [CLEARED], failed=result.failed, tool=result.tool)
+
+    def tool(self, definition: dict[str, Any], name: Any = None) -> Block:
+        """Key order counts inside the schema but not around it."""
+        keys = sorted(definition.keys() - {"cache_control"}, key=_definition_order)
+        text = as_text({key: definition[key] for key in keys})
+        tool = as_name(name or definition.get("name") or definition.get("type"))
+        content = self._store.get(text, content_key(None, None, tool, text))
+        return Block(content=content, lane="tools", kind="tool", tool=tool)
+
+    def summary(self, text: str, seal: Any = None) -> Block:
+        """`seal` tells encrypted summaries apart."""
+        content = self._store.get(text, content_key("summary", text or as_text(seal)), opaque=not text)
+        name = None if text else "Summary (encrypted)"
+        return Block(content=content, lane="history", kind="summary", role="user", name=name)
+
+    def document(self, text: str, title: Any) -> Block:
+        uri = as_name(title)
+        content = self._store.get(text, content_key("user", None, None, text))
+        return Block(content=content, lane="retrieval", role="user", source=Source(uri=uri) if uri else None)
+
+    def media(self, media_type: Any, data: Any) -> Block:
+        """`data` is base64, a data URL or a link. Only a description of it is kept."""
+        found = media.describe(as_name(media_type) or "image", as_text(data))
+        key = content_key("user", None, None, found.text)
+        content = self._store.get(found.text, key, unseen=found.tokens, opaque=not found.measured)
+        return Block(content=content, lane="history", kind="media", role="user", name=found.text)
+
+    def other(self, role: str, part: dict[str, Any]) -> Block:
+        """A part of a type that is not known here. It was sent, so it is in the window."""
+        name = as_name(part.get("type")) or next(iter(part), "part")
+        keys = sorted(part.keys() - {"cache_control", "id"})
+        text = as_text({key: media.without_blobs(part[key]) for key in keys})
+        content = self._store.get(text, content_key(role, None, None, text), opaque=True)
+        lane: Lane = "tool_output" if name.lower().endswith(("result", "output")) else "history"
+        return Block(content=content, lane=lane, kind="note", role=role, name=name)
+
+
+def _definition_order(key: str) -> tuple[bool, bool, str]:
+    return key != "name", key != "description", key

@@ -1,0 +1,232 @@
+"""The one way into a recorded trace.
+
+A reader says what each call's window held. The builder owns everything that follows from that: numbering, sizes that
+add up to the reported total, which call a result answers, and what was evicted.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+from msgspec.structs import asdict, force_setattr, replace
+
+from inspector.ingest.alignment import align
+from inspector.ingest.call_ids import CallIndex, compare_by_call, may_confuse_results
+from inspector.ingest.difference import Difference, compare
+from inspector.ingest.evictions import ListedEviction, find_summary, unlisted_evictions
+from inspector.ingest.sizing import Sizer
+from inspector.ingest.thread_window import Step, ThreadWindow
+from inspector.ingest.tools.activity import FileActivity, stated_folder
+from inspector.model.blocks import CONVERSATION_LANES, Block, missing_head
+from inspector.model.calls import ModelCall
+from inspector.model.tokens import Tokenizer, count
+from inspector.model.trace import Skipped, Trace
+from inspector.model.turns import Basis, Eviction, Thread, Turn
+
+if TYPE_CHECKING:
+    from tiktoken import Encoding
+
+Locate = Callable[[int, Block], Block]
+"""Given a position and the block there, returns the block with its `line` and `message` set."""
+
+_CONTENT = attrgetter("content")
+
+
+class _RecordedThread(ThreadWindow):
+    def __init__(self, thread: Thread) -> None:
+        super().__init__(thread)
+        self.sizer = Sizer()
+        self.files = FileActivity()
+        self.calls = CallIndex()
+        self.listed_tokens: dict[int, int] = {}
+        """What the last turn listed as evicted from the conversation, by content key."""
+
+
+class Builder:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.trace = Trace()
+        self._tokenizer = tokenizer
+        self._threads: dict[str, _RecordedThread] = {}
+        self._numbered = 0
+
+    def open_thread(self, name: str, *, own_file: bool = False) -> None:
+        """Needed only for a thread in a file of its own. Others open with their first turn."""
+        if name not in self._threads:
+            self._threads[name] = _RecordedThread(Thread(name=name, own_file=own_file))
+
+    def skip(self, line: int | None, reason: str) -> None:
+        """Tell the user of something in the file that could not be used."""
+        self.trace.skipped.append(Skipped(line, reason))
+
+    def add_appended(
+        self, call: ModelCall, thread: str, blocks: Sequence[Block], *, listed: Sequence[ListedEviction] = ()
+    ) -> Turn:
+        """Add a turn whose window is the thread's last one and then `blocks`. It costs only what is new."""
+        state = self._thread(thread)
+        if not state.blocks or self._must_refit(state, call):
+            return self.add_whole(call, thread, [*state.blocks, *blocks], listed=listed)
+        return self._publish(state, call, self._extend(state, call, blocks), listed)
+
+    def add_whole(
+        self,
+        call: ModelCall,
+        thread: str,
+        blocks: Sequence[Block],
+        *,
+        listed: Sequence[ListedEviction] = (),
+        locate: Locate | None = None,
+    ) -> Turn:
+        """Add a turn whose window is `blocks`. What the last window held already stays the occurrence that it was.
+
+        A reader that parses a repeated message only once gives `locate`, which is asked about new blocks alone.
+        """
+        state = self._thread(thread)
+        if call.usage and not blocks:
+            blocks = [missing_head("content not captured", owner=str(len(self.trace.turns)))]
+            locate = None
+        if state.last is None:
+            if locate:
+                blocks = [locate(position, block) for position, block in enumerate(blocks)]
+            return self._publish(state, call, self._extend(state, call, blocks), listed)
+        alignment = align(list(map(_CONTENT, state.blocks)), list(map(_CONTENT, blocks)))
+        difference = compare(state.window, blocks, alignment)
+        if may_confuse_results(difference, state.blocks, blocks):
+            difference = compare_by_call(state.window, state.blocks, blocks)
+        window = self._occurrences(state, blocks, difference, locate)
+        summary_at = None if call.rewound else find_summary(difference, window)
+        if summary_at is not None:
+            window[summary_at] = replace(window[summary_at], kind="summary")
+            call = replace(call, compacted=True)
+        return self._publish(state, call, self._rearrange(state, call, window, difference), listed)
+
+    @staticmethod
+    def complete_reply(turn: Turn, reply: Sequence[Block], output_tokens: int | None) -> None:
+        """The one change that a turn allows.
+
+        Some clients write a reply in pieces. Waiting for the last would keep the newest turn off the screen.
+        """
+        force_setattr(turn, "reply", tuple(reply))
+        if turn.usage and output_tokens and output_tokens > (turn.usage.output or 0):
+            force_setattr(turn, "usage", replace(turn.usage, output=output_tokens))
+
+    def _thread(self, name: str) -> _RecordedThread:
+        if name not in self._threads:
+            self.open_thread(name)
+        return self._threads[name]
+
+    def _encoding(self, call: ModelCall) -> Encoding | None:
+        encoding = self._tokenizer.for_model(call.model)
+        if encoding and encoding.name != self.trace.facts.tokenizer:
+            self.trace.learn(tokenizer=encoding.name)
+        return encoding
+
+    @staticmethod
+    def _must_refit(state: _RecordedThread, call: ModelCall) -> bool:
+        """Sizes that were never fitted cannot carry over into a reported total."""
+        return call.usage is not None and not state.sizer.fitted
+
+    def _extend(self, state: _RecordedThread, call: ModelCall, blocks: Sequence[Block]) -> Step:
+        if state.last is None and not self.trace.facts.cwd:
+            self.trace.learn(cwd=stated_folder(blocks))
+        new = [self._arrived(state, block) for block in blocks]
+        window = state.window
+        sizes = state.sizer.sizes(new, self._encoding(call), usage=call.usage, carried=window.tokens, around=window)
+        return state.extend(new, sizes)
+
+    def _rearrange(self, state: _RecordedThread, call: ModelCall, window: list[Block], difference: Difference) -> Step:
+        encoding = self._encoding(call)
+        if self._must_refit(state, call):
+            sizes = state.sizer.sizes(window, encoding, usage=call.usage)
+            return state.rearrange(window, difference, dict(enumerate(sizes)), all_resized=True)
+        changed = state.sizer.changed_sizes(window, difference, encoding, usage=call.usage, before=state.window)
+        return state.rearrange(window, difference, changed)
+
+    def _occurrences(
+        self, state: _RecordedThread, blocks: Sequence[Block], difference: Difference, locate: Locate | None
+    ) -> list[Block]:
+        """The new window, made of the old occurrences wherever content was carried over."""
+        window = list(blocks)
+        for old_start, start, length in difference.kept:
+            window[start : start + length] = state.blocks[old_start : old_start + length]
+        for old, position in difference.moved:
+            if window[position].content is old.block.content:
+                window[position] = old.block
+            else:
+                # The same text was declared anew, with another lane or priority.
+                block = locate(position, window[position]) if locate else window[position]
+                window[position] = replace(block, call=old.block.call, file_events=old.block.file_events)
+        for position in difference.added:
+            block = locate(position, window[position]) if locate else window[position]
+            window[position] = self._arrived(state, block, window, position)
+        return window
+
+    def _arrived(self, state: _RecordedThread, block: Block, window: Sequence[Block] = (), position: int = 0) -> Block:
+        """A new block, tied to its call if it is a result. One that is not simply appended comes with its place."""
+        tool_call = state.calls.add(block, window, position)
+        if tool_call is None:
+            return block
+        shell_folder = state.last.cwd if state.last else None
+        events = state.files.events_of(tool_call, block, cwd=self.trace.facts.cwd, shell_folder=shell_folder)
+        return replace(block, call=tool_call, file_events=events)
+
+    def _publish(self, state: _RecordedThread, call: ModelCall, step: Step, listed: Sequence[ListedEviction]) -> Turn:
+        if call.usage:
+            step = step.fitted_to(call.usage.input)
+        tools_end, head_end = state.head_ends(step.change)
+        turn = Turn(
+            **asdict(call),
+            index=len(self.trace.turns),
+            number=self._next_number(state),
+            thread=state.thread,
+            parent=state.last,
+            window=step.window,
+            change=step.change,
+            basis=self._basis(state, call, step),
+            task=state.task(step.change),
+            tools_end=tools_end,
+            head_end=head_end,
+        )
+        if listed or step.change.removed or state.listed_tokens:
+            evicted = self._sized(state, turn, listed)
+            if turn.parent:
+                evicted += unlisted_evictions(turn, turn.parent, listed)
+            turn = replace(turn, evicted=evicted)
+        state.last = turn
+        self.trace.add(turn)
+        return turn
+
+    def _next_number(self, state: _RecordedThread) -> int:
+        if state.thread.own_file:
+            return state.last.number + 1 if state.last else 1
+        self._numbered += 1
+        return self._numbered
+
+    def _basis(self, state: _RecordedThread, call: ModelCall, step: Step) -> Basis:
+        if call.usage:
+            return "reported"
+        if state.sizer.fitted or (state.last and state.last.basis != "counted"):
+            return "estimated"
+        if self._encoding(call) or all(placed.block.tokens is not None for placed in step.change.added):
+            return "counted"
+        return "estimated"
+
+    def _sized(self, state: _RecordedThread, turn: Turn, listed: Sequence[ListedEviction]) -> list[Eviction]:
+        """The listed evictions, each with the tokens that it newly loses."""
+        held = {placed.block.key: placed.tokens for placed in turn.change.removed} if listed else {}
+        listed_before = state.listed_tokens
+        state.listed_tokens = {}
+        evictions = []
+        for each in listed:
+            block = each.block
+            tokens = each.tokens
+            if tokens is None:
+                tokens = held.get(block.key) or count(block, self._encoding(turn))
+            if block.lane in CONVERSATION_LANES:
+                # An agent that offers its whole history on every turn lists the same loss again each time.
+                state.listed_tokens[block.key] = tokens
+                tokens -= listed_before.get(block.key, 0)
+            if tokens > 0 or block.key not in listed_before:
+                evictions.append(each.sized(tokens))
+        return evictions

@@ -1,0 +1,92 @@
+"""Finding the sessions that coding agents keep on this machine, and the traces in a folder."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from operator import attrgetter
+from pathlib import Path
+
+from msgspec import Struct
+
+from inspector.ingest.formats.reader import SessionFolder
+from inspector.ingest.formats.registry import READERS, FormatChoice
+from inspector.ingest.sources.opening import peek
+
+LIVE_FOR = 120
+"""Seconds after its last write that a session counts as running."""
+
+_SESSION_ENDINGS = (".jsonl",)
+_TRACE_ENDINGS = (".jsonl", ".json", ".ndjson")
+_NOT_SEARCHED = {"node_modules", "site-packages", *(name for reader in READERS for name in reader.companion_folders)}
+# Deep enough for sessions filed by year, month and day, and shallow enough to be pointed at a home folder.
+_MAX_DEPTH = 5
+# More than a row of any terminal shows, and little enough to keep for thousands of files.
+_PROMPT_LENGTH = 400
+
+
+class SessionFile(Struct, frozen=True, kw_only=True):
+    path: Path
+    agent: str
+    """Empty for a file in a folder that the user named."""
+    modified: float
+    size: int
+
+
+class FilePreview(Struct, frozen=True, kw_only=True):
+    project: str = ""
+    prompt: str = ""
+    format: str | None = ""
+    """None if the file is in no known format, and empty if its start does not tell."""
+
+
+def session_folders() -> list[SessionFolder]:
+    return [folder for reader in READERS for folder in reader.session_folders()]
+
+
+def is_own_session(path: Path) -> bool:
+    """Whether an agent on this machine wrote the file, as opposed to it having come from elsewhere."""
+    resolved = path.resolve()
+    return any(resolved.is_relative_to(folder.path.resolve()) for folder in session_folders())
+
+
+def find_sessions(folder: Path | None = None) -> list[SessionFile]:
+    """The traces in `folder`, or else the agents' sessions, newest first.
+
+    No file is opened, so thousands list at once.
+    """
+    found: list[SessionFile] = []
+    if folder:
+        found += _walk(folder, agent="", endings=_TRACE_ENDINGS)
+    else:
+        for place in session_folders():
+            found += _walk(place.path, agent=place.agent, endings=_SESSION_ENDINGS)
+    return sorted(found, key=attrgetter("modified"), reverse=True)
+
+
+def _walk(folder: Path, *, agent: str, endings: tuple[str, ...], depth: int = 0) -> Iterator[SessionFile]:
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.name.endswith(endings) and entry.is_file():
+                    status = entry.stat()
+                    yield SessionFile(path=Path(entry.path), agent=agent, modified=status.st_mtime, size=status.st_size)
+                elif depth < _MAX_DEPTH and _may_hold_sessions(entry):
+                    yield from _walk(Path(entry.path), agent=agent, endings=endings, depth=depth + 1)
+    except OSError:
+        return  # Most machines lack some agent's folder.
+
+
+def _may_hold_sessions(entry: os.DirEntry[str]) -> bool:
+    return entry.is_dir() and entry.name not in _NOT_SEARCHED and not entry.name.startswith(".")
+
+
+def preview(path: Path) -> FilePreview:
+    """From the start of the file only."""
+    start = peek(path)
+    choice = FormatChoice()
+    for record in start.records:
+        if reader := choice.after(record):
+            seen = reader.preview(start.records)
+            return FilePreview(project=seen.project, prompt=seen.prompt[:_PROMPT_LENGTH], format=reader.name)
+    return FilePreview(format="" if start.is_cut else None)

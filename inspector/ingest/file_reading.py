@@ -1,0 +1,143 @@
+"""Feeding one file's records to the reader of its format."""
+
+from __future__ import annotations
+
+import time
+import traceback
+from pathlib import Path
+from typing import Any
+
+from inspector.errors import InspectorError
+from inspector.ingest.builder import Builder
+from inspector.ingest.formats.reader import Reader
+from inspector.ingest.formats.registry import FormatChoice
+from inspector.ingest.json_values import Json, RecordError
+from inspector.ingest.sources.local_file import size_of
+from inspector.ingest.sources.opening import open_source
+
+INTERNAL_ERROR = "an internal error of the inspector, not a fault in the file"
+
+# A file that has shown no known format by this line is not going to, and may be a huge log of something else.
+_GIVE_UP_AFTER_LINE = 5000
+_NOT_AN_OBJECT = "not a JSON object"
+_PACKAGE = Path(__file__).parent.parent
+
+
+class UnknownFormatError(Exception):
+    """So much of the file is in no known format that reading on is of no use."""
+
+
+class FileReading:
+    """One file on its way into a trace. A record that cannot be used is listed as skipped, and reading goes on."""
+
+    def __init__(self, path: Path, builder: Builder, reader: Reader | None = None) -> None:
+        """`reader` is given for a companion file. Otherwise the content decides."""
+        self.reader = reader
+        self.waiting: list[tuple[int | None, Json]] = []
+        """The records that came before the format was known, with their lines."""
+        self._path = path
+        self._builder = builder
+        self._choice = FormatChoice()
+        self._reason_prefix = f"{path.name}: " if reader else ""
+        self._open()
+
+    def _open(self) -> None:
+        self._size_when_opened = size_of(self._path)
+        self.source = open_source(self._path)
+
+    def read(self, deadline: float) -> bool:
+        """Take in new records until `time.monotonic()` passes the deadline. True if it stopped for that reason."""
+        if not self.source.offset and self.source.size() != self._size_when_opened:
+            self._open()  # The file may have been too short to show which kind of source it needs.
+        for line, value in self.source.entries():
+            if type(value) is dict:
+                self._take(value, line)
+            elif type(value) is list:
+                self._take_together(value, line)
+            elif isinstance(value, RecordError):
+                self._skip(line, str(value))
+            else:
+                self._skip(line, _NOT_AN_OBJECT)
+            if self.reader is None and line is not None and line > _GIVE_UP_AFTER_LINE:
+                raise UnknownFormatError
+            if self.source.can_pause and time.monotonic() > deadline:
+                return True
+        return False
+
+    def flush(self) -> None:
+        if self.reader is None:
+            return
+        try:
+            self.reader.finish()
+        except Exception as error:
+            self._skip_for(error, None)
+
+    def _take(self, record: Json, line: int | None) -> None:
+        if self.reader is None:
+            self._look_for_format(record, line)
+        if self.reader is None:
+            self.waiting.append((line, record))
+            return
+        try:
+            self.reader.feed(record, line)
+        except Exception as error:
+            self._skip_for(error, line)
+
+    def _take_together(self, items: list[Any], line: int | None) -> None:
+        records = [item for item in items if type(item) is dict]
+        if len(records) < len(items):
+            self._skip(line, _NOT_AN_OBJECT)
+        for record in records:
+            if self.reader is None:
+                self._look_for_format(record, line)
+        if self.reader is None:
+            self.waiting += [(line, record) for record in records]
+            return
+        try:
+            records = self.reader.in_order(records)
+        except Exception as error:
+            self._skip_for(error, line)  # They can still be tried in the order that they have.
+        for record in records:
+            self._take(record, line)
+
+    def _look_for_format(self, record: Json, line: int | None) -> None:
+        try:
+            found = self._choice.after(record)
+        except Exception as error:
+            self._skip_for(error, line)
+            self._choice = FormatChoice()  # Or the same record would spoil every later choice.
+            return
+        if found:
+            self._start(found)
+
+    def _start(self, reader: type[Reader]) -> None:
+        trace = self._builder.trace
+        trace.learn(format=reader.name)
+        self.reader = reader(self._builder)
+        for line, record in self.waiting:
+            self._take(record, line)
+        self.waiting = []
+        trace.skipped.sort(key=lambda skipped: skipped.line or 0)
+
+    def _skip_for(self, error: Exception, line: int | None) -> None:
+        """Only a `RecordError` blames the file. An `InspectorError` concerns the whole run, and ends it."""
+        if isinstance(error, InspectorError):
+            raise error
+        if isinstance(error, RecordError):
+            self._skip(line, str(error))
+        else:
+            # The exception's own message is left out, because it may quote the trace.
+            self._skip(line, f"{INTERNAL_ERROR} ({type(error).__name__} at {_place_in_our_code(error)})")
+
+    def _skip(self, line: int | None, reason: str) -> None:
+        self._builder.skip(line, self._reason_prefix + reason)
+
+
+def _place_in_our_code(error: Exception) -> str:
+    """The innermost line of this package that the exception passed through."""
+    place = ""
+    for frame, line_number in traceback.walk_tb(error.__traceback__):
+        file = Path(frame.f_code.co_filename)
+        if file.is_relative_to(_PACKAGE):
+            place = f"{file.relative_to(_PACKAGE.parent).as_posix()}:{line_number}"
+    return place

@@ -1,0 +1,231 @@
+"""Reading a transcript row by row."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from inspector.ingest.block_factory import BlockFactory
+from inspector.ingest.builder import Builder
+from inspector.ingest.formats.claude_code.attachments import attachment_blocks
+from inspector.ingest.formats.claude_code.requests import RequestRows
+from inspector.ingest.formats.claude_code.rows import Call, Conversation, Row, RowTree
+from inspector.ingest.formats.claude_code.turns import add_turn
+from inspector.ingest.formats.previews import first_folder, first_prompt
+from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
+from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, as_list, as_name, as_text
+from inspector.ingest.providers import anthropic
+from inspector.model.blocks import Block, missing_history, on_line
+
+# Claude Code compacts by itself at about 80% of its window, which may be this one whatever the model allows.
+_SMALL_WINDOW = 200_000
+_SMALL_WINDOW_COMPACTS_ABOVE = 140_000
+
+_CONVERSATION_ROWS = ("user", "assistant", "system", "attachment")
+_BOOKKEEPING_ROWS = ("file-history-snapshot", "queue-operation", "permission-mode")
+
+
+class ClaudeCodeReader(Reader):
+    name = "claude-code"
+    description = "Claude Code"
+    companion_folders = ("subagents", "tool-results")
+
+    def __init__(self, builder: Builder, agent: str | None = None) -> None:
+        """`agent` names the thread of a sub-agent's file that is read beside its session."""
+        super().__init__(builder)
+        thread = agent or "main"
+        if agent:
+            builder.open_thread(agent, own_file=True)
+        self._factory = BlockFactory()
+        self._requests = RequestRows(self._factory)
+        self._tree = RowTree(Conversation(thread, owner=thread))
+        self._calls: dict[str, Call] = {}
+        self._calls_by_tool_use: dict[str, Call] = {}
+        self._awaiting_usage: Call | None = None
+        self._awaiting_summary: Sequence[Row] = ()
+        """The rows that the last compaction kept."""
+
+    @classmethod
+    def score(cls, records: Sequence[Json]) -> Score:
+        return max(map(_score_row, records), default=Score.NO)
+
+    @classmethod
+    def session_folders(cls) -> Iterable[SessionFolder]:
+        if setting := os.environ.get("CLAUDE_CONFIG_DIR"):
+            homes = [Path(setting).expanduser()]
+        else:
+            homes = [Path.home() / ".claude", Path.home() / ".config" / "claude"]
+        return [SessionFolder(agent="Claude Code", path=home / "projects") for home in homes]
+
+    @classmethod
+    def preview(cls, records: Sequence[Json]) -> Preview:
+        messages = (record.get("message") for record in records if not record.get("isMeta"))
+        return Preview(project=first_folder(records), prompt=first_prompt(messages))
+
+    def companion_files(self, path: Path) -> Iterable[Path]:
+        folder = path.with_suffix("") / "subagents"
+        return sorted(file for file in folder.rglob("agent-*.jsonl") if file.is_file())
+
+    def companion_reader(self, path: Path) -> Reader:
+        return ClaudeCodeReader(self.builder, agent=path.stem)
+
+    def feed(self, record: Json, line: int | None) -> None:
+        kind = record.get("type")
+        if record.get("uuid") is None and kind not in ("user", "assistant"):
+            if isinstance(kind, str):
+                self._requests.feed(kind, record, line)
+            return
+        if not self._tree and not self.builder.trace.facts.cwd:
+            self.builder.trace.learn(cwd=as_name(record.get("cwd")))
+        row = self._tree.add(record)
+        if row is None:
+            return
+        if kind == "assistant":
+            self._assistant(row, record, line)
+        elif kind == "user":
+            self._user(row, record, line)
+        elif kind == "attachment":
+            self._attachment(row, record, line)
+        elif kind == "system" and record.get("subtype") == "compact_boundary":
+            self._compaction(row, as_dict(record.get("compactMetadata")))
+        elif kind == "system" and record.get("subtype") == "microcompact_boundary":
+            self._clearing(row.conversation, as_dict(record.get("microcompactMetadata")), line)
+
+    def finish(self) -> None:
+        call = self._awaiting_usage
+        if call:
+            self._awaiting_usage = None
+            call.turn = add_turn(self.builder, self._factory, call)
+
+    def _user(self, row: Row, record: Json, line: int | None) -> None:
+        self.finish()
+        message = record.get("message")
+        if type(message) is not dict:
+            raise RecordError("a user row has no message")
+        blocks = on_line(anthropic.message(self._factory, message).blocks, line)
+        if record.get("isCompactSummary") or record.get("isMeta"):
+            blocks = [_as_flagged(block, record) for block in blocks]
+        self._requests.remember_row(message, blocks)
+        row.blocks = self._hand_results_to_calls(blocks)
+        if record.get("isCompactSummary"):
+            if not row.conversation.was_compacted:  # Its boundary row was lost.
+                row.parent = None
+                row.conversation.was_compacted = True
+            row.preserved = self._awaiting_summary
+            self._awaiting_summary = ()
+
+    def _hand_results_to_calls(self, blocks: list[Block]) -> list[Block]:
+        """Parallel results are written on side branches, so each is kept with its call. Returns the other blocks."""
+        others = []
+        for block in blocks:
+            call = self._calls_by_tool_use.get(block.call_id or "") if block.kind == "result" else None
+            if call is None:
+                others.append(block)
+            elif all(result.call_id != block.call_id for result in call.results):
+                call.results.append(block)
+        return others
+
+    def _attachment(self, row: Row, record: Json, line: int | None) -> None:
+        row.blocks = on_line(attachment_blocks(self._factory, record), line)
+        if "rendered" in record:
+            self._requests.remember_row(None, row.blocks)
+        attachment = as_dict(record.get("attachment"))
+        conversation = row.conversation
+        if attachment.get("type") == "prompt_snapshot" and conversation.last_request is None:
+            system = "\n\n".join(map(as_text, as_list(attachment.get("systemPrompt"))))
+            head = [conversation.missing_tools, *on_line(self._factory.text("system", system), line)]
+            if [block.key for block in head] != [block.key for block in conversation.head]:
+                conversation.head = head
+                conversation.was_rewritten = True
+
+    def _compaction(self, row: Row, metadata: Json) -> None:
+        self.finish()
+        conversation = row.conversation
+        row.parent = None
+        conversation.was_compacted = True
+        self._awaiting_summary = self._tree.preserved_by(metadata)
+        tokens_before = as_count(metadata.get("preTokens")) or 0
+        if metadata.get("trigger") == "auto" and _SMALL_WINDOW_COMPACTS_ABOVE < tokens_before <= _SMALL_WINDOW:
+            self.builder.trace.learn(window=_SMALL_WINDOW)
+        # Files that give neither requests nor the system text also leave out what the client pastes back in.
+        if conversation.last_request is None and len(conversation.head) == 1:
+            name = "context restored after compaction (not in the file)"
+            row.blocks = [missing_history(name, owner=str(len(self._tree)))]
+
+    def _clearing(self, conversation: Conversation, metadata: Json, line: int | None) -> None:
+        cleared = {as_text(call_id): line for call_id in as_list(metadata.get("compactedToolIds"))}
+        conversation.cleared |= cleared
+        conversation.was_rewritten = True
+        if cleared.keys().isdisjoint(self._calls_by_tool_use.keys()):
+            conversation.cleared_unseen = as_count(metadata.get("tokensSaved")) or 0
+
+    def _assistant(self, row: Row, record: Json, line: int | None) -> None:
+        message = record.get("message")
+        if type(message) is not dict:
+            raise RecordError("an assistant row has no message")
+        if message.get("model") == "<synthetic>":
+            return  # The client wrote it, to show an error.
+        said = {"role": "assistant", "content": message.get("content")}
+        blocks = on_line(anthropic.message(self._factory, said).blocks, line)
+        call = self._call_of(row, record, line)
+        row.call = call
+        call.reply += blocks
+        for block in blocks:
+            if block.call_id:
+                self._calls_by_tool_use[block.call_id] = call
+        self._requests.remember_row(message, blocks)
+        if call.turn:
+            # Every row repeats the usage, but early ones have only part of the output count.
+            output_tokens = as_count(as_dict(message.get("usage")).get("output_tokens"))
+            self.builder.complete_reply(call.turn, call.reply, output_tokens)
+            return
+        if "diagnostics" in message and not call.miss_reason:
+            call.miss_reason = anthropic.miss_reason(message)
+        call.usage = anthropic.usage(message.get("usage"))
+        if call.usage:
+            self.finish()
+
+    def _call_of(self, row: Row, record: Json, line: int | None) -> Call:
+        """The call that an assistant row goes on with, or a new one."""
+        message = record["message"]
+        call_id = as_name(message.get("id") or record.get("requestId"))
+        if call_id in self._calls:
+            return self._calls[call_id]
+        self.finish()
+        self._requests.forget_rows()
+        call = Call(
+            first_row=row,
+            line=line,
+            id=call_id,
+            model=as_name(message.get("model")),
+            cwd=as_name(record.get("cwd")),
+            request=self._requests.complete_request(record.get("requestRef")),
+            reply=[],
+            results=[],
+        )
+        if call_id:
+            self._calls[call_id] = call
+        self._awaiting_usage = call
+        return call
+
+
+def _score_row(record: Json) -> Score:
+    kind = record.get("type")
+    if kind not in _CONVERSATION_ROWS:
+        # A session that has only just begun holds nothing but bookkeeping.
+        return Score.LIKELY if kind in _BOOKKEEPING_ROWS or "leafUuid" in record else Score.NO
+    if "parentUuid" in record:
+        return Score.CERTAIN
+    return Score.LIKELY if "uuid" in record or isinstance(record.get("message"), dict) else Score.NO
+
+
+def _as_flagged(block: Block, record: Json) -> Block:
+    """A row's flags tell what its wording cannot: that the client wrote it."""
+    if record.get("isCompactSummary") and block.lane == "history":
+        return replace(block, kind="summary")
+    if record.get("isMeta") and block.kind == "prompt":
+        return replace(block, kind="note")
+    return block

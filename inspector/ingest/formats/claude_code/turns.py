@@ -1,0 +1,105 @@
+"""Making a turn of a call: working out its window, and whether that only extends the last one."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from inspector.ingest.block_factory import BlockFactory
+from inspector.ingest.builder import Builder
+from inspector.ingest.evictions import ListedEviction
+from inspector.ingest.formats.claude_code.rows import Call, Conversation, Row, blocks_of, path_to
+from inspector.ingest.formats.timing import latency_of
+from inspector.ingest.json_values import as_count, as_time
+from inspector.ingest.providers import anthropic
+from inspector.model.blocks import Block, missing_history
+from inspector.model.calls import NO_SETTINGS, ModelCall
+from inspector.model.turns import Turn
+
+
+def add_turn(builder: Builder, factory: BlockFactory, call: Call) -> Turn:
+    conversation = call.first_row.conversation
+    last_start = conversation.last_call.first_row if conversation.last_call else None
+    rows = path_to(call.first_row.parent, start=last_start)
+    continues = bool(rows) and rows[0] is last_start
+    model_call = _model_call(call, continues)
+    listed = _unseen_clearing(conversation)
+    appended = _appended_blocks(call, rows, continues)
+    blocks = _whole_window(factory, call) if appended is None else appended
+
+    conversation.last_call = call
+    conversation.was_rewritten = False
+    conversation.was_compacted = False
+    conversation.cleared_unseen = 0
+    if call.request:
+        conversation.head = call.request.head.blocks
+
+    if appended is None:
+        return builder.add_whole(model_call, conversation.name, blocks, listed=listed)
+    return builder.add_appended(model_call, conversation.name, blocks, listed=listed)
+
+
+def _model_call(call: Call, continues: bool) -> ModelCall:
+    row = call.first_row
+    conversation = row.conversation
+    last = conversation.last_call
+    # A row is stamped when the reply arrives. The request left when the row before it was written.
+    answered = as_time(row.timestamp)
+    asked = as_time(row.parent.timestamp) if row.parent else None
+    miss_reason = call.miss_reason
+    if conversation.cleared_unseen and not miss_reason:
+        miss_reason = "context_edited"
+    rebuilt = ModelCall(
+        line=call.line,
+        id=call.id,
+        time=asked or answered,
+        latency=latency_of(asked, answered),
+        model=call.model,
+        api="anthropic",
+        settings=last.turn.settings if last and last.turn else NO_SETTINGS,
+        rebuilt=True,
+        compacted=last is not None and conversation.was_compacted,
+        rewound=last is not None and not continues and not conversation.was_compacted,
+        usage=call.usage,
+        reply=tuple(call.reply),
+        miss_reason=miss_reason,
+        cwd=call.cwd,
+    )
+    if call.request is None:
+        return rebuilt
+    return replace(
+        rebuilt,
+        rebuilt=False,
+        breakpoints=call.request.breakpoints,
+        settings=anthropic.settings(call.request.params),
+        reserve=as_count(call.request.params.get("max_tokens")) or 0,
+    )
+
+
+def _unseen_clearing(conversation: Conversation) -> list[ListedEviction]:
+    if not conversation.cleared_unseen:
+        return []
+    results = missing_history("earlier tool results (not in the file)", conversation.owner)
+    return [ListedEviction(block=results, how="cleared", tokens=conversation.cleared_unseen)]
+
+
+def _appended_blocks(call: Call, rows: list[Row], continues: bool) -> list[Block] | None:
+    """What the call adds to the last window. None if it does more than append."""
+    conversation = call.first_row.conversation
+    if call.request:
+        return call.request.added_to(conversation.last_request)
+    if continues and not conversation.was_rewritten:
+        return blocks_of(rows)
+    return None
+
+
+def _whole_window(factory: BlockFactory, call: Call) -> list[Block]:
+    if call.request:
+        return call.request.window()
+    conversation = call.first_row.conversation
+    window = list(conversation.head)
+    for block in blocks_of(path_to(call.first_row.parent)):
+        if block.kind == "result" and block.call_id in conversation.cleared:
+            window.append(replace(factory.cleared(block), line=conversation.cleared[block.call_id]))
+        else:
+            window.append(block)
+    return window

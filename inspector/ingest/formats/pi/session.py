@@ -1,0 +1,168 @@
+"""Reading a session. Its entries form a tree, and a call's window is the path to it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from inspector.ingest.block_factory import BlockFactory
+from inspector.ingest.builder import Builder
+from inspector.ingest.formats.pi import messages
+from inspector.ingest.formats.previews import first_folder, first_prompt
+from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
+from inspector.ingest.formats.timing import latency_of
+from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, as_name, as_text, as_time
+from inspector.model.blocks import Block, missing_head, on_line
+from inspector.model.calls import NO_SETTINGS, ModelCall
+
+
+class _Entry(Struct, kw_only=True, eq=False):
+    index: int
+    """Its place in the file. Older files have no ids, and refer to entries by this."""
+    parent: _Entry | None
+    blocks: Sequence[Block] = ()
+    kept_from: int | None = None
+    """For a compaction, the index of the first entry that stays."""
+
+
+class PiReader(Reader):
+    name = "pi"
+    description = "pi and OpenClaw sessions"
+
+    def __init__(self, builder: Builder) -> None:
+        super().__init__(builder)
+        self._factory = BlockFactory()
+        self._head = missing_head("system prompt and tools (not in the file)", self.name)
+        self._by_id: dict[str, _Entry] = {}
+        self._last_entry: _Entry | None = None
+        self._last_call: _Entry | None = None
+        self._settings: Mapping[str, str] = NO_SETTINGS
+
+    @classmethod
+    def score(cls, records: Sequence[Json]) -> Score:
+        return Score.LIKELY if any(map(_looks_like_an_entry, records)) else Score.NO
+
+    @classmethod
+    def session_folders(cls) -> Iterable[SessionFolder]:
+        pi_home = Path(os.environ.get("PI_CODING_AGENT_DIR") or Path.home() / ".pi" / "agent")
+        pi_sessions = Path(os.environ.get("PI_CODING_AGENT_SESSION_DIR") or pi_home / "sessions")
+        openclaw_home = Path(os.environ.get("OPENCLAW_STATE_DIR") or Path.home() / ".openclaw")
+        return [
+            SessionFolder(agent="pi", path=pi_sessions.expanduser()),
+            SessionFolder(agent="OpenClaw", path=openclaw_home.expanduser() / "agents"),
+        ]
+
+    @classmethod
+    def preview(cls, records: Sequence[Json]) -> Preview:
+        return Preview(project=first_folder(records), prompt=first_prompt(record.get("message") for record in records))
+
+    def feed(self, record: Json, line: int | None) -> None:
+        # The entry is linked before it is read, so that a broken one keeps later indexes right.
+        entry = self._link(record)
+        kind = record.get("type")
+        if kind == "message":
+            self._message(entry, record, line)
+        elif kind == "compaction":
+            summary = self._factory.summary(as_text(record.get("summary")), seal=entry.index)
+            entry.blocks = on_line([summary], line)
+            entry.kept_from = self._first_kept(entry, record)
+        elif kind in ("branch_summary", "custom_message"):
+            said = messages.content_blocks(self._factory, "user", record.get("summary") or record.get("content"))
+            entry.blocks = on_line([self._factory.note(block.text, kind.replace("_", " ")) for block in said], line)
+        elif kind in ("session", "thinking_level_change"):
+            if not self.builder.trace.facts.cwd:
+                self.builder.trace.learn(cwd=as_name(record.get("cwd")))
+            level = as_name(record.get("thinkingLevel"))
+            self._settings = {"thinking level": level} if level else NO_SETTINGS
+
+    def _link(self, record: Json) -> _Entry:
+        """An entry whose parent is not named, or not in the file, follows the one before it."""
+        before = self._last_entry
+        if "parentId" not in record:
+            parent = before
+        elif record["parentId"] is None:
+            parent = None
+        else:
+            parent = self._by_id.get(as_text(record["parentId"]), before)
+        entry = _Entry(index=before.index + 1 if before else 0, parent=parent)
+        self._last_entry = entry
+        self._by_id[as_text(record.get("id"))] = entry
+        return entry
+
+    def _first_kept(self, compaction: _Entry, record: Json) -> int:
+        first_id = as_name(record.get("firstKeptEntryId"))
+        if first_id in self._by_id:
+            return self._by_id[first_id].index
+        first_index = as_count(record.get("firstKeptEntryIndex"))
+        return compaction.index if first_index is None else first_index
+
+    def _message(self, entry: _Entry, record: Json, line: int | None) -> None:
+        message = record.get("message")
+        if type(message) is not dict:
+            raise RecordError("a message entry has no message")
+        blocks = on_line(messages.message_blocks(self._factory, message), line)
+        if not messages.was_cut_off(message):
+            entry.blocks = blocks
+        if message.get("role") == "assistant":
+            self._add_turn(entry, record, blocks, line)
+
+    def _add_turn(self, entry: _Entry, record: Json, reply: Sequence[Block], line: int | None) -> None:
+        message = record["message"]
+        path = _path_to(entry.parent, start=self._last_call)
+        continues = bool(path) and path[0] is self._last_call
+        asked = as_time(message.get("timestamp"))
+        answered = as_time(record.get("timestamp"))
+        call = ModelCall(
+            line=line,
+            id=as_name(message.get("responseId")),
+            time=asked or answered,
+            latency=latency_of(asked, answered),
+            model=as_name(message.get("model")),
+            settings=self._settings,
+            rebuilt=True,
+            compacted=continues and any(step.kept_from is not None for step in path),
+            rewound=self._last_call is not None and not continues,
+            usage=messages.usage_of(message),
+            reply=reply,
+            failed=messages.was_cut_off(message) and not messages.prompt_tokens(message),
+        )
+        self._last_call = entry
+        if continues and not call.compacted:
+            self.builder.add_appended(call, "main", _blocks_of(path))
+        else:
+            sent = _after_compaction(_path_to(entry.parent))
+            self.builder.add_whole(call, "main", [self._head, *_blocks_of(sent)])
+
+
+def _looks_like_an_entry(record: Json) -> bool:
+    if record.get("type") == "session":
+        return "id" in record or "cwd" in record
+    return record.get("type") == "message" and "role" in as_dict(record.get("message"))
+
+
+def _path_to(entry: _Entry | None, start: _Entry | None = None) -> list[_Entry]:
+    """The entries down to `entry`: from `start` if that is on the way, and otherwise from the root."""
+    path = []
+    while entry:
+        path.append(entry)
+        if entry is start:
+            break
+        entry = entry.parent
+    path.reverse()
+    return path
+
+
+def _after_compaction(path: list[_Entry]) -> list[_Entry]:
+    """What is sent of a path: the newest summary, and then the entries that it kept or that came after it."""
+    for compaction in reversed(path):
+        if compaction.kept_from is not None:
+            kept = [entry for entry in path if entry.index >= compaction.kept_from and entry.kept_from is None]
+            return [compaction, *kept]
+    return path
+
+
+def _blocks_of(entries: list[_Entry]) -> list[Block]:
+    return [block for entry in entries for block in entry.blocks]

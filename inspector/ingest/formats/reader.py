@@ -1,0 +1,87 @@
+"""What every format provides: how to recognise it, where to find it, what to show of it, and how to read it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from pathlib import Path
+from typing import ClassVar
+
+from msgspec import Struct
+
+from inspector.ingest.builder import Builder
+from inspector.ingest.json_values import Json
+
+
+class Score(IntEnum):
+    """How well a file fits a format. The format with the highest score reads it."""
+
+    NO = 0
+    POSSIBLE = 1
+    """It has the right shape, but so do other formats."""
+    LIKELY = 2
+    CERTAIN = 3
+    """It holds something that only this format writes."""
+
+
+class SessionFolder(Struct, frozen=True, kw_only=True):
+    """Where an agent keeps its sessions on this machine."""
+
+    agent: str
+    path: Path
+
+
+class Preview(Struct, frozen=True, kw_only=True):
+    """Enough of a file to recognise it in a list."""
+
+    project: str = ""
+    prompt: str = ""
+
+
+class Reader(ABC):
+    """Folds one file's records into the builder, forwards only."""
+
+    name: ClassVar[str]
+    """As the JSON output gives it."""
+    description: ClassVar[str]
+    """As the list of formats in an error message gives it."""
+    companion_folders: ClassVar[tuple[str, ...]] = ()
+    """Names of folders that hold parts of sessions, and so are not searched for sessions."""
+
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+
+    @classmethod
+    @abstractmethod
+    def score(cls, records: Sequence[Json]) -> Score:
+        """Judge a file by its first records. They may be any JSON objects, and this must not raise."""
+
+    @classmethod
+    def session_folders(cls) -> Iterable[SessionFolder]:
+        """Where to look for files of this format when the user names none."""
+        return ()
+
+    @classmethod
+    @abstractmethod
+    def preview(cls, records: Sequence[Json]) -> Preview:
+        """From a file's first records. This must not raise either."""
+
+    @abstractmethod
+    def feed(self, record: Json, line: int | None) -> None:
+        """Take one record. Raises `RecordError` if it cannot be used; any other exception is a bug of ours."""
+
+    def in_order(self, records: list[Json]) -> list[Json]:
+        """The records of a file that is one document, in the order to feed them."""
+        return records
+
+    def companion_files(self, path: Path) -> Iterable[Path]:
+        """Other files that belong to the session at `path`, such as its sub-agents'. More may appear later."""
+        return ()
+
+    def companion_reader(self, path: Path) -> Reader:
+        """A reader for one of those files, feeding the same builder."""
+        return type(self)(self.builder)
+
+    def finish(self) -> None:  # noqa: B027
+        """No more records are expected: add a call that was waiting for its usage."""

@@ -1,0 +1,103 @@
+"""Reading a path, and the files that belong with it, into a trace."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+from inspector.errors import InspectorError
+from inspector.ingest.builder import Builder
+from inspector.ingest.file_reading import FileReading, UnknownFormatError
+from inspector.ingest.formats.registry import known_formats
+from inspector.model.tokens import Tokenizer
+
+
+class Loader:
+    """Call `read` until it returns False, and again whenever the file may have grown."""
+
+    def __init__(self, path: Path, tokenizer: Tokenizer) -> None:
+        self.path = path
+        self._builder = Builder(tokenizer)
+        self.trace = self._builder.trace
+        self._main = FileReading(path, self._builder)
+        self._companions: dict[Path, FileReading] = {}
+
+    @property
+    def _files(self) -> list[FileReading]:
+        return [self._main, *self._companions.values()]
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether the file ends in something half-written."""
+        return self._main.source.unfinished
+
+    @property
+    def bytes_read(self) -> int:
+        return sum(file.source.offset for file in self._files)
+
+    def progress(self) -> float:
+        """From 0 to 1."""
+        size = sum(file.source.size() for file in self._files)
+        return min(self.bytes_read / max(size, 1), 1.0)
+
+    def idle_seconds(self) -> float:
+        """How long ago the newest of what has been read was written."""
+        return time.time() - max(file.source.modified() for file in self._files)
+
+    def was_replaced(self) -> bool:
+        """Whether a file was cut, rewritten or swapped for another. Only a new loader can go on from there."""
+        return any(file.source.was_replaced() for file in self._files)
+
+    def read(self, seconds: float) -> bool:
+        """Take in new records for about this long. True if more are waiting."""
+        deadline = time.monotonic() + seconds
+        try:
+            if self._main.read(deadline):
+                return True
+        except UnknownFormatError:
+            raise InspectorError(self._unknown_format()) from None
+        if self._read_companions(deadline):
+            return True
+        self._find_companions()
+        return self._read_companions(deadline)
+
+    def _read_companions(self, deadline: float) -> bool:
+        grown = (file for file in self._companions.values() if file.source.size() > file.source.offset)
+        return any(file.read(deadline) for file in grown)
+
+    def _find_companions(self) -> None:
+        reader = self._main.reader
+        if reader is None:
+            return
+        for path in reader.companion_files(self.path):
+            if path not in self._companions:
+                self._companions[path] = FileReading(path, self._builder, reader.companion_reader(path))
+
+    def flush(self) -> None:
+        """Add the calls that were waiting for a usage that is not going to come."""
+        for file in self._files:
+            file.flush()
+
+    def finish(self) -> None:
+        """For a file that will not be followed. Raises if it gave no trace."""
+        self.flush()
+        if problem := self.problem():
+            raise InspectorError(problem)
+        if self.unfinished and self._main.reader is None:
+            raise InspectorError(
+                f"{self.path} is cut short, or in no known format. The formats read are: {known_formats()}."
+            )
+
+    def problem(self) -> str | None:
+        """Why the file is of no use so far, if that is so."""
+        skipped = self.trace.skipped
+        if self.trace.turns or not (skipped or self._main.waiting):
+            return None
+        if self._main.reader is None:
+            return self._unknown_format()
+        return f"{self.path} has no readable turn. Line {skipped[0].line or 1}: {skipped[0].reason}."
+
+    def _unknown_format(self) -> str:
+        skipped = self.trace.skipped
+        first_fault = f" (line {skipped[0].line}: {skipped[0].reason})" if skipped else ""
+        return f"{self.path} is in no known format{first_fault}. The formats read are: {known_formats()}."

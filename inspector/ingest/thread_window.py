@@ -1,0 +1,141 @@
+"""One thread's window from turn to turn. The recorded and the simulated builder share this arithmetic."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from inspector.ingest.difference import Difference
+from inspector.ingest.sizing import settle
+from inspector.model.blocks import Block, Placed
+from inspector.model.turns import Change, Thread, Turn
+from inspector.model.window import Run, Window, append
+
+_EMPTY = Window()
+
+
+class Step(NamedTuple):
+    """A window, and how it came about."""
+
+    window: Window
+    change: Change
+
+    def fitted_to(self, total: int) -> Step:
+        """With sizes that add up to `total`."""
+        if self.window.tokens == total:
+            return self
+        sizes = settle(self.window, total, {placed.position for placed in self.change.added})
+        added = [Placed(position, block, sizes.get(position, tokens)) for position, block, tokens in self.change.added]
+        resized = sorted({*self.change.resized, *sizes})
+        return Step(self.window.resized(sizes), replace(self.change, added=added, resized=resized))
+
+
+class ThreadWindow:
+    def __init__(self, thread: Thread) -> None:
+        self.thread = thread
+        self.last: Turn | None = None
+        self.blocks: list[Block] = []
+        """The newest window's blocks."""
+        self._copies: dict[int, int] = {}
+        """How many of them have each content key."""
+
+    @property
+    def window(self) -> Window:
+        return self.last.window if self.last else _EMPTY
+
+    def extend(self, blocks: Sequence[Block], sizes: Sequence[int]) -> Step:
+        before = self.window
+        runs = list(before.runs)
+        if blocks:
+            append(runs, blocks, sizes)
+        start = before.length
+        added = list(map(Placed, range(start, start + len(blocks)), blocks, sizes))
+        self.blocks += blocks
+        self._count_in(added)
+        return Step(Window(runs), Change(shared=start, added=added, kept=((0, 0, start),)))
+
+    def rearrange(
+        self, blocks: list[Block], difference: Difference, sizes: Mapping[int, int], *, all_resized: bool = False
+    ) -> Step:
+        """`sizes` holds those of the added and moved positions, or with `all_resized` of every position."""
+        runs: list[Run] = []
+        done = 0
+        kept = [] if all_resized else difference.kept
+        for old_start, start, length in [*kept, (0, len(blocks), 0)]:
+            if done < start:
+                append(runs, blocks[done:start], [sizes[position] for position in range(done, start)])
+            if length:
+                runs += self.window.cut(old_start, old_start + length)
+            done = start + length
+        added = {position: Placed(position, blocks[position], sizes[position]) for position in difference.added}
+        self.blocks = blocks
+        self._count_in(list(added.values()))
+        change = Change(
+            shared=difference.shared_start(len(blocks)),
+            added=list(added.values()),
+            removed=difference.removed,
+            kept=difference.kept,
+            moved=[(old.position, position) for old, position in difference.moved],
+            edits=[(old, added[position]) for position, old in difference.edited.items()],
+            resized=range(len(blocks)) if all_resized else (),
+            ended=self._count_out(difference.removed),
+        )
+        return Step(Window(runs), change)
+
+    def _count_in(self, added: Sequence[Placed]) -> None:
+        copies = self._copies
+        for placed in added:
+            key = placed.block.content.key
+            copies[key] = copies.get(key, 0) + 1
+
+    def _count_out(self, removed: Sequence[Placed]) -> list[int]:
+        """Returns the keys of which no copy is left."""
+        ended = []
+        for placed in removed:
+            key = placed.block.content.key
+            self._copies[key] -= 1
+            if not self._copies[key]:
+                del self._copies[key]
+                ended.append(key)
+        return ended
+
+    def head_ends(self, change: Change) -> tuple[int, int]:
+        """Where the tools end in the newest window, and where the system text after them ends."""
+        if self.last and change.shared > self.last.head_end:
+            return self.last.tools_end, self.last.head_end
+        tools_end = head_end = 0
+        for block in self.blocks:
+            if block.lane not in ("tools", "system") and block.role != "system":
+                break
+            if block.lane == "tools" and tools_end == head_end:
+                tools_end += 1
+            head_end += 1
+        return tools_end, head_end
+
+    def task(self, change: Change) -> Sequence[int]:
+        """The positions of the newest user message in the newest window."""
+        earlier: Sequence[int] = self.last.task if self.last else ()
+        task = earlier
+        if task and task[-1] >= change.shared:
+            task = [new + at - old for at in task for old, new, length in change.kept if old <= at < old + length]
+        newest = task[-1] if task else None
+        for position, block, _ in change.added:
+            if block.kind == "prompt" and (newest is None or position > newest):
+                newest = position
+        if newest is None and earlier:
+            newest = self._last_prompt()
+        if newest is None or newest in task:
+            return task
+        return range(self._start_of_message(newest), newest + 1)
+
+    def _last_prompt(self) -> int | None:
+        positions = reversed(range(len(self.blocks)))
+        return next((at for at in positions if self.blocks[at].kind == "prompt"), None)
+
+    def _start_of_message(self, position: int) -> int:
+        blocks = self.blocks
+        while position and blocks[position - 1].role == "user" and blocks[position - 1].kind in ("prompt", "media"):
+            position -= 1
+        return position

@@ -1,0 +1,1 @@
+"""What a tool call did to files. `activity` is the way in."""

@@ -1,0 +1,123 @@
+"""The files that a shell command plainly reads or changes."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from inspector.ingest.tools.intent import Intent, Read, Write
+from inspector.ingest.tools.patches import PATCH_START, patch_writes
+from inspector.model.file_text import Hunk
+
+_PATH = r"""(?P<path>'[^']+'|"[^"$`]+"|[^\s'"|;&<>*?$`(){}-][^\s'"|;&<>*?$`(){}]*)"""
+# The digits are bounded because `int` refuses thousands of them.
+_LINES = r"""sed -n ['"]?(?P<first>\d{1,18})(?:,(?P<last>\d+|\$))?p['"]?"""
+_READS = (
+    rf"(?:cat(?: -n)?|nl -ba) {_PATH}",
+    rf"(?:cat(?: -n)?|nl -ba) {_PATH} \| {_LINES}",
+    rf"{_LINES} {_PATH}",
+    rf"(?P<end>head|tail) (?:-n ?|-)?(?P<last>\d+ )?{_PATH}",
+)
+_READ_STARTS = ("cat ", "nl ", "sed -n", "head ", "tail ")
+_CHANGE_FOLDER = re.compile(r"""cd ("[^"]+"|'[^']+'|\S+) *(?:&&|;) *""")
+_MAY_WRITE = re.compile(r"(?<![2&=-])>(?! ?/dev/|&)|\b(?:sed|perl|tee|rm|mv|cp)\s")
+_HERE_DOCUMENT = re.compile(r"""<<-? ?['"]?(\w+)['"]?([^\n]*)\n.*?\n\s*\1(?=\n|$)""", re.DOTALL)
+_QUOTED_OPERATOR = re.compile(r"""(['"])[<>|&;]+\1""")
+_IN_PLACE_OPTION = re.compile(r"-[a-zA-Z0]{0,3}i|--in-place")
+_PLAIN_SUBSTITUTION = re.compile(r"s/([^/.*\[^$\\]+)/[^/]*/g?")
+_SEPARATORS = (";", "&&", "||", "|", "&")
+_OVERWRITES = (">", ">|", "&>")
+
+# An addition at the end, which changes no line that was read.
+_APPENDED = (Hunk("", ""),)
+
+# The lexer is slow. Here-documents are taken out of this many characters, and it gets this many of what remains.
+_SEARCHED = 100_000
+_LEXED = 4000
+
+
+def shell_intent(command: str) -> Intent:
+    rest = command.strip()
+    folder = ""
+    if moved := _CHANGE_FOLDER.match(rest):
+        rest = rest[moved.end() :]
+        folder = moved[1].strip("'\"")
+    if PATCH_START in rest:
+        return Intent(accesses=patch_writes(rest), folder=folder, command=command)
+    if read := _read(rest):
+        return Intent(accesses=[read], folder=folder, command=command)
+    writes = list(_writes(rest)) if _MAY_WRITE.search(rest) else []
+    return Intent(accesses=writes, folder=folder, command=command)
+
+
+def _read(command: str) -> Read | None:
+    """Only a read that is the whole command counts, since nothing else may be in its output."""
+    if not command.startswith(_READ_STARTS):
+        return None
+    for pattern in _READS:
+        if found := re.fullmatch(pattern, command):
+            given = found.groupdict()
+            return Read(
+                path=found["path"].strip("'\""),
+                partial="end" in given or "first" in given,
+                first_line=None if given.get("end") == "tail" else int(given.get("first", 1)),
+                numbered=command.startswith(("cat -n", "nl ")),
+            )
+    return None
+
+
+def _writes(command: str) -> Iterator[Write]:
+    simple_command: list[str] = []
+    before = ""
+    for word in [*_words(command), ";"]:
+        if before in _OVERWRITES:
+            yield Write(path=word)
+        elif before == ">>":
+            yield Write(path=word, hunks=_APPENDED)
+        elif word in _SEPARATORS:
+            if simple_command[:1] == ["cd"]:
+                return  # Later paths start somewhere else.
+            for path in _targets(simple_command):
+                yield Write(path=path, replaced=_replaced(simple_command))
+            simple_command = []
+        elif word and word[0] not in "<>":
+            simple_command.append(word)
+        before = word
+
+
+def _words(command: str) -> list[str]:
+    """Empty if its quotes do not pair up."""
+    text = _HERE_DOCUMENT.sub(r"\2", command[:_SEARCHED])[:_LEXED]
+    text = _QUOTED_OPERATOR.sub("_", text)  # The lexer would take a quoted ">" for a redirection.
+    lexer = shlex.shlex(text.replace("\n", " ; "), posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        return list(lexer)
+    except ValueError:
+        return []
+
+
+def _targets(words: list[str]) -> list[str]:
+    """The paths that one simple command changes."""
+    if words[:1] in (["git"], ["sudo"]):
+        words = words[1:]
+    if not words:
+        return []
+    program, *rest = words
+    operands = [word for word in rest if not word.startswith("-")]
+    if program in ("sed", "perl") and any(map(_IN_PLACE_OPTION.match, rest)):
+        return operands[1:]
+    if program == "cp":
+        return operands[-1:]
+    if program in ("tee", "rm", "mv") and "--cached" not in rest:
+        return operands
+    return []
+
+
+def _replaced(words: list[str]) -> str | None:
+    """What `sed -i s/this/that/` looks for, if that is plain text."""
+    if words[:2] != ["sed", "-i"] or any(word.startswith("-") for word in words[2:]):
+        return None
+    found = _PLAIN_SUBSTITUTION.fullmatch(words[2])
+    return found[1] if found else None

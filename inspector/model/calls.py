@@ -1,0 +1,74 @@
+"""What a file says about one model call, apart from the prompt itself."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from inspector.model.blocks import Block
+
+NO_SETTINGS: Mapping[str, str] = MappingProxyType({})
+
+
+class Usage(Struct, frozen=True, kw_only=True, gc=False):
+    """What the provider reported. None is unknown."""
+
+    input: int
+    """The whole prompt, cached tokens included."""
+    cache_read: int | None = None
+    cache_write: int | None = None
+    output: int | None = None
+    long_write: int = 0
+    """The part of `cache_write` that was bought with the provider's longer lifetime."""
+    billed: tuple[Usage, ...] = ()
+    """The server's internal calls, where it lists them. They are what is paid for."""
+
+    @property
+    def cached(self) -> int | None:
+        """Read plus write, if both were reported."""
+        if self.cache_read is None or self.cache_write is None:
+            return None
+        return self.cache_read + self.cache_write
+
+
+class CacheBreakpoint(NamedTuple):
+    """A request to cache the first `end` blocks. No `ttl` means the provider's default lifetime."""
+
+    end: int
+    ttl: float | None = None
+
+
+class ModelCall(Struct, frozen=True, kw_only=True, eq=False):
+    line: int | None = None
+    id: str | None = None
+    time: float | None = None
+    """When the request started, in epoch seconds."""
+    latency: float | None = None
+    model: str | None = None
+    api: str | None = None
+    host: str | None = None
+
+    # The request.
+    breakpoints: Sequence[CacheBreakpoint] | None = None
+    """None where the file cannot show them."""
+    settings: Mapping[str, str] = NO_SETTINGS
+    budget: int | None = None
+    reserve: int = 0
+    rebuilt: bool = False
+    """The window comes from a client's session file and not from the request itself."""
+    compacted: bool = False
+    """A summary has replaced history since the thread's last call."""
+    rewound: bool = False
+    """The call went back to an earlier point in its thread."""
+
+    # The response.
+    usage: Usage | None = None
+    reply: Sequence[Block] = ()
+    miss_reason: str | None = None
+    """The provider's own word on why its cache missed."""
+    failed: bool = False
+    cwd: str | None = None
+    """Where the client's shell stood when the reply's tool calls ran."""

@@ -1,0 +1,37 @@
+"""What a provider is sent. It never changes, and it is stored once however often it is sent."""
+
+from msgspec import Struct
+from xxhash import xxh3_64_intdigest
+
+# One bit short of the hash, so that a key fits a signed 64-bit column.
+_KEY_MASK = (1 << 63) - 1
+
+
+def content_key(*parts: str | None) -> int:
+    """A key that is the same in every process, which `hash` is not."""
+    joined = "\0".join([part or "" for part in parts])
+    return xxh3_64_intdigest(joined.encode(errors="surrogatepass")) & _KEY_MASK
+
+
+class Content(Struct, frozen=True, kw_only=True, eq=False, gc=False):
+    text: str
+    key: int
+    """Equal keys are the same to a provider's cache. Besides the text, a key covers who said it and for which call."""
+    unseen: int = 0
+    """Estimated tokens that the text does not show, such as an image's."""
+    opaque: bool = False
+    """Encrypted or withheld: neither its text nor its size can be read."""
+
+
+class ContentStore:
+    """Hands out one `Content` for each key. The builder relies on that to see what a window kept."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[int, Content] = {}
+
+    def get(self, text: str, key: int, *, unseen: int = 0, opaque: bool = False) -> Content:
+        content = self._by_key.get(key)
+        if content is None:
+            content = Content(text=text, key=key, unseen=unseen, opaque=opaque)
+            self._by_key[key] = content
+        return content

@@ -1,1 +1,0 @@
-"""Reports as JSON, text, Markdown and HTML."""

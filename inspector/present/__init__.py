@@ -1,0 +1,1 @@
+"""Putting a report into words, tables, JSON and HTML."""

@@ -1,0 +1,1 @@
+"""Every finding in words, for text, JSON, HTML and the app alike."""

@@ -1,0 +1,206 @@
+"""The words for R1: each cause of a cache miss, its evidence, and what a fix gains."""
+
+from __future__ import annotations
+
+from inspector.analysis.cache.causes import (
+    Cause,
+    Detail,
+    Idle,
+    ModelSwitch,
+    Observation,
+    OutOfReach,
+    ProviderReason,
+    SettingChange,
+    SettingsSwitch,
+    ShortRead,
+    Suspect,
+    ThinkingDropped,
+    TooShort,
+)
+from inspector.analysis.cache.findings import Misses
+from inspector.analysis.cache.prefix import Break
+from inspector.analysis.cache.verdict import Verdict
+from inspector.analysis.finding import Finding
+from inspector.analysis.gain import Gain
+from inspector.model.blocks import Block
+from inspector.present.figures import about, dollars, duration, percent, plural, short
+from inspector.present.wording import Entry, Quoter, Wording
+
+# Characters quoted of a changed text, and of a setting's value.
+_EXCERPT_WIDTH = 64
+_SETTING_WIDTH = 30
+
+_WHAT_HAPPENED: dict[Cause, str] = {
+    "volatile-text": "Changing text in the prefix",
+    "system-changed": "The system text changed",
+    "source-changed": "Memory or retrieval changed ahead of unchanged content",
+    "tools-changed": "The tool definitions changed",
+    "tool-order": "The same tools came in another order",
+    "key-order": "The same JSON came with its keys in another order",
+    "history-rewritten": "An earlier message was changed",
+    "history-trimmed": "The oldest history was trimmed",
+    "compaction": "A compaction replaced the history",
+    "model-changed": "The model changed",
+    "setting-changed": "A request setting changed",
+    "expired": "The cache expired",
+    "no-breakpoint": "The request has no cache breakpoint",
+    "breakpoint-misplaced": "A breakpoint is misplaced",
+    "below-minimum": "The prompt is too short to cache",
+    "look-back": "The last entry was beyond look-back",
+    "unexplained": "A miss that the trace does not explain",
+}
+_ACTIONS: dict[Cause, str] = {
+    "volatile-text": "Move it to the end of the newest message.",
+    "system-changed": "Freeze it for the session, and append what changes.",
+    "source-changed": "Put stable content first and changing content last.",
+    "tools-changed": "Keep them fixed; load extra tools deferred, or announce them in a message.",
+    "tool-order": "Sort them by name once, after merging all sources.",
+    "key-order": "Serialise it the same way each time.",
+    "history-rewritten": "Send history back as it was sent; prune seldom and in bulk.",
+    "history-trimmed": "Trim in large steps, between a high and a low mark.",
+    "compaction": "One miss is expected. Keep tools and system text unchanged across it.",
+    "model-changed": "Caches are per model; keep routing sticky.",
+    "setting-changed": "Keep it fixed for the conversation.",
+    "expired": "The prompt is not at fault. A longer lifetime pays off for gaps of 5 to 60 minutes.",
+    "no-breakpoint": "Add cache_control, and check that no adapter strips it.",
+    "breakpoint-misplaced": "Mark the end of the stable part, and move a second mark forward each turn.",
+    "below-minimum": "Nothing is wrong with it; only a longer prefix can be cached.",
+    "look-back": "Add a breakpoint where the previous request ended.",
+    "unexplained": "Record the requests themselves, or turn on the provider's cache diagnostics.",
+}
+_BILLING_HEADER_ACTION = "Set CLAUDE_CODE_ATTRIBUTION_HEADER=0; only Anthropic's own endpoint ignores this block."
+_VOLATILE = {"clock": "A clock in the prefix", "id": "An id in the prefix", "counter": "A counter in the prefix"}
+_OBSERVATIONS: dict[Observation, str] = {
+    "content-cleared": "Old content was cleared",
+    "billing-header": "billing header",
+    "nothing-cached": "The provider neither read nor wrote",
+    "on-changing-text": "The breakpoint sits on text that changes, so nothing was stored at the end of the stable part",
+    "does-not-move": "The last breakpoint does not move, so what follows it is paid in full on every turn",
+}
+_SUSPECTS: dict[Suspect, str] = {
+    "unrecorded-change": "a change in the system text, tools or settings, which the file does not hold",
+    "expiry": "expiry",
+    "first-image": "the new image, if it is the first",
+    "stripped-breakpoints": "an adapter that strips breakpoints",
+    "best-effort": "the provider, whose cache is best effort",
+    "route": "another account or route, or a gateway or chat template that rewrites the request",
+}
+
+
+def what_happened(verdict: Verdict) -> str:
+    """The cause in a few words, with no full stop."""
+    return _what_happened(verdict.cause or "unexplained", verdict.where)
+
+
+def describe(verdict: Verdict, quoter: Quoter) -> str:
+    """What happened, and the evidence for it."""
+    return _sentences(f"{what_happened(verdict)}.", _evidence_of(verdict, quoter))
+
+
+def describe_break(where: Break, quoter: Quoter) -> str:
+    """The same for a prefix diff, whether or not it cost anything."""
+    cause = where.cause or "history-rewritten"
+    return _sentences(f"{_what_happened(cause, where)}.", _evidence(cause, where, None, quoter))
+
+
+def action_for(verdict: Verdict) -> str:
+    if verdict.detail == "billing-header":
+        return _BILLING_HEADER_ACTION
+    return _ACTIONS[verdict.cause or "unexplained"]
+
+
+def detail_of(verdict: Verdict, quoter: Quoter) -> str | None:
+    """The evidence that is not a place in the prompt, with no full stop."""
+    return _word_detail(verdict.detail, quoter) if verdict.detail else None
+
+
+def describe_gain(gain: Gain) -> str:
+    flags = " ".join(f"--fix {fix}" for fix in gain.fixes)
+    saving = f"{short(gain.tokens)} uncached tokens" if gain.saved is None else dollars(gain.saved)
+    return f"{flags}: hit rate {percent(gain.before.hit_rate)} to {percent(gain.after.hit_rate)}, saves {saving}"
+
+
+def _word_misses(finding: Finding[Misses], quoter: Quoter) -> Wording:
+    first = finding.evidence.first
+    opening = f"{what_happened(first)} on {plural(len(finding.turns), 'turn')}"
+    if finding.tokens:
+        opening += f": {_loss(finding)}"
+    gain = f"{describe_gain(finding.gain)}." if finding.gain else None
+    return Wording(
+        message=_sentences(f"{opening}.", _evidence_of(first, quoter)), fix=_sentences(action_for(first), gain)
+    )
+
+
+def _loss(finding: Finding[Misses]) -> str:
+    estimated = not finding.evidence.all_reported
+    tokens = f"{about(short(finding.tokens), estimated)} tokens paid again"
+    return tokens if finding.usd is None else f"{tokens}, {about(dollars(finding.usd), estimated)}"
+
+
+def _sentences(first: str, second: str | None) -> str:
+    return f"{first} {second}" if second else first
+
+
+def _what_happened(cause: Cause, where: Break | None) -> str:
+    return _VOLATILE[where.volatile] if where and where.volatile else _WHAT_HAPPENED[cause]
+
+
+def _evidence_of(verdict: Verdict, quoter: Quoter) -> str | None:
+    return _evidence(verdict.cause, verdict.where, detail_of(verdict, quoter), quoter)
+
+
+def _evidence(cause: Cause | None, where: Break | None, detail: str | None, quoter: Quoter) -> str | None:
+    """One sentence: the text that changed, or else the detail, or else the place."""
+    if where and where.earlier and where.offset is not None and where.earlier.text != where.block.text:
+        before = quoter.around(where.earlier.text, where.offset, _EXCERPT_WIDTH)
+        after = quoter.around(where.block.text, where.offset, _EXCERPT_WIDTH)
+        return f'At character {where.offset} of {_place(where.block, quoter)}, "{before}" became "{after}".'
+    if detail:
+        return f"{detail}."
+    if where and cause != "compaction":
+        return f"The prefix breaks at {_place(where.block, quoter)}."
+    return None
+
+
+def _place(block: Block, quoter: Quoter) -> str:
+    if block.lane == "system" and not (block.id or block.name):
+        return "the system text"
+    name = quoter.name(block)
+    return f"the tool {name}" if block.kind == "tool" else name
+
+
+def _word_detail(detail: Detail, quoter: Quoter) -> str:
+    match detail:
+        case str():
+            return _OBSERVATIONS[detail]
+        case ProviderReason():
+            return f"The provider reports {quoter.text(detail.reason)}"
+        case ModelSwitch():
+            return f"It went from {quoter.text(detail.before)} to {quoter.text(detail.after)}"
+        case SettingsSwitch():
+            return "; ".join(_word_setting(change, quoter) for change in detail.changes)
+        case TooShort():
+            return f"It has {detail.tokens:,} tokens, where {_model(detail.model, quoter)} needs {detail.minimum:,}"
+        case Idle():
+            return f"The thread was idle for {duration(detail.seconds)}; entries last {duration(detail.ttl)}"
+        case OutOfReach():
+            return f"{detail.blocks_added} blocks were added, and a breakpoint looks back {detail.look_back}"
+        case ThinkingDropped():
+            return f"{_model(detail.model, quoter)} drops earlier thinking at each new user message"
+        case ShortRead():
+            suspects = "; ".join(_SUSPECTS[suspect] for suspect in detail.suspects)
+            return f"The read stopped at {short(detail.read)} of {short(detail.expected)}. Suspects: {suspects}"
+
+
+def _word_setting(change: SettingChange, quoter: Quoter) -> str:
+    def value(given: str | None) -> str:
+        return "default" if given is None else quoter.text(given, _SETTING_WIDTH)
+
+    return f"{change.name}: {value(change.before)} to {value(change.after)}"
+
+
+def _model(name: str | None, quoter: Quoter) -> str:
+    return "the model" if name is None else quoter.text(name)
+
+
+ENTRIES: dict[str, Entry] = dict.fromkeys(_WHAT_HAPPENED, _word_misses)

@@ -1,0 +1,189 @@
+"""R2 in words: its findings, and the note and condition of each source."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from inspector.analysis.finding import Finding
+from inspector.analysis.stale.citations import AbsentSources
+from inspector.analysis.stale.findings import StaleSources, Unconditioned
+from inspector.analysis.stale.notes import (
+    ChangedSinceCommit,
+    NewerVersion,
+    Note,
+    PastExpiry,
+    PlainNote,
+    Unreadable,
+    WrittenByAgent,
+)
+from inspector.analysis.stale.project import MAX_FILE_MIB
+from inspector.analysis.stale.stale_names import StaleUse
+from inspector.analysis.stale.states import SourceState
+from inspector.analysis.stale.tracker import DanglingRead
+from inspector.model.blocks import Source
+from inspector.model.names import one_line
+from inspector.present.figures import duration, plural, short
+from inspector.present.wording import Entry, Quoter, Wording
+
+ACTIONS = {
+    "expired": "Fetch it again when it is used, or drop it when it expires.",
+    "superseded": "Replace the old version when a new one arrives; never keep both.",
+    "file-changed": "Read the file again, and take the old copy out of the window.",
+    "file-deleted": "Take it out of the window and out of the index.",
+    "behind-head": "Refresh the index for the files that later commits changed.",
+    "own-edit": "Usually harmless. Clearing the old reads would free their room.",
+}
+_REASONS = {
+    "expired": "expired",
+    "superseded": "superseded",
+    "file-changed": "changed",
+    "file-deleted": "deleted",
+    "behind-head": "behind HEAD",
+}
+_NOTES: dict[PlainNote | Unreadable, str] = {
+    "change-noticed": "the client noticed a change",
+    "edit-refused": "an edit was refused because the file had changed",
+    "later-read-differs": "a later read shows other content",
+    "within-lifetime": "within its lifetime on every turn",
+    "no-newer-version": "no newer version appears in the trace",
+    "matches-disk": "matches the file on disk",
+    "differs-on-disk": "differs on disk today",
+    "differs-after-own-command": "differs on disk today, after a command of the agent's own",
+    "gone-from-disk": "the file is gone from the disk today",
+    "same-at-head": "no later commit changed the file",
+    "root-unconfirmed": "nothing confirms that the root is this trace's project; pass --root",
+    "no-times": "the turns have no times",
+    "left-the-window": "it left the window, and the trace shows no change before that",
+    "names-no-file": "it names no file",
+    "no-condition": "it has no invalidation condition",
+    "cut-or-converted": "the tool cut or converted the text",
+    "unknown-commit": "git is missing, or knows no such commit under the root",
+    "not-in-commit": "the file is not in that commit",
+    "no-such-file": "there is no such file under the root",
+    "outside-root": "outside the root",
+    "not-a-file": "not a regular file",
+    "too-large": f"larger than {MAX_FILE_MIB} MiB",
+    "cannot-read": "cannot be read",
+}
+
+# What fits a sentence: how many names, and how many characters of a name, a commit and a condition's value.
+_NAMES_LISTED = 3
+_NAME_WIDTH = 60
+_COMMIT_WIDTH = 8
+_VALUE_WIDTH = 12
+
+
+def note_of(state: SourceState) -> str:
+    """Why it is fresh, stale or unchecked. Of the trace's text it holds only versions and tool names."""
+    note = _words_for(state.note)
+    if state.read_again_at:
+        return f"{note}; a fresh re-read is beside it from turn {state.read_again_at.number}"
+    return note
+
+
+def _words_for(note: Note) -> str:
+    if isinstance(note, NewerVersion):
+        return f"version {note.held}; {note.newer} appeared at turn {note.appeared.number}"
+    if isinstance(note, PastExpiry):
+        return f"already {duration(note.seconds)} past its expiry at turn {note.at.number}"
+    if isinstance(note, WrittenByAgent):
+        return f"the agent changed the file with {note.tool}"
+    if isinstance(note, ChangedSinceCommit):
+        fate = "deleted" if note.deleted else "changed"
+        return f"{fate} between {note.commit[:_COMMIT_WIDTH]} and HEAD"
+    return _NOTES[note]
+
+
+def condition_of(state: SourceState) -> str:
+    """What would make it stale."""
+    source = state.source or Source()
+    conditions = []
+    if state.is_read:
+        conditions.append("the file changes")
+    if source.ttl is not None:
+        conditions.append(f"ttl {duration(source.ttl)}")
+    if source.expires_at is not None:
+        conditions.append("expiry time")
+    for label, value in (("version", source.version), ("sha256", source.sha256), ("commit", source.commit)):
+        if value:
+            conditions.append(f"{label} {value[:_VALUE_WIDTH]}")
+    return ", ".join(conditions) or "none"
+
+
+def _name(state: SourceState, quoter: Quoter) -> str:
+    name = quoter.path(state.name)
+    if state.location:
+        return one_line(name, _NAME_WIDTH)
+    return quoter.text(name, _NAME_WIDTH)  # With no path or URI, it may be named by its opening words.
+
+
+def _names(states: Sequence[SourceState], quoter: Quoter) -> str:
+    names = list(dict.fromkeys(_name(state, quoter) for state in states))
+    listed = ", ".join(names[:_NAMES_LISTED])
+    if len(names) > _NAMES_LISTED:
+        return f"{listed} and {len(names) - _NAMES_LISTED} more"
+    return listed
+
+
+def _stale_source(finding: Finding[StaleSources], quoter: Quoter) -> Wording:
+    states = finding.evidence.states
+    reason = finding.evidence.reason
+    names = _names(states, quoter)
+    if len({state.name for state in states}) == 1:
+        message = f"{names} is stale ({_REASONS[reason]}): {note_of(states[0])}."
+    else:
+        message = f"{len(states)} sources are stale ({_REASONS[reason]}): {names}."
+    return Wording(message=message, fix=ACTIONS[reason])
+
+
+def _own_edit(finding: Finding[StaleSources], quoter: Quoter) -> Wording:
+    states = finding.evidence.states
+    reads = f"{plural(len(states), 'read')} ({short(finding.tokens)} tokens)"
+    message = f"{reads} went out of date by the agent's own edits: {_names(states, quoter)}."
+    return Wording(message=message, fix=ACTIONS["own-edit"])
+
+
+def _stale_name_used(finding: Finding[StaleUse], quoter: Quoter) -> Wording:
+    state = finding.evidence.state
+    current = "the current version" if state.since else "today's version"
+    message = (
+        f"The model used `{quoter.text(finding.evidence.name)}`, which is only in the stale copy of "
+        f"{_name(state, quoter)}; {current} lacks it."
+    )
+    return Wording(message=message, fix=ACTIONS[state.reason or "file-changed"])
+
+
+def _dangling_read(finding: Finding[DanglingRead], quoter: Quoter) -> Wording:
+    path = quoter.path(finding.evidence.path)
+    return Wording(
+        message=f'A read of {path} only answered "unchanged", but the earlier read had left the window.',
+        fix="Reset read tracking when content is evicted.",
+    )
+
+
+def _absent_source_cited(finding: Finding[AbsentSources], quoter: Quoter) -> Wording:
+    labels = ", ".join(quoter.text(label) for label in finding.evidence.labels[:_NAMES_LISTED])
+    fate = "had been evicted" if finding.evidence.were_evicted else "was never in the window"
+    return Wording(
+        message=f"An answer cites {labels}, which {fate}.",
+        fix="Keep a source in the window while answers rely on it, and check citations against the window.",
+    )
+
+
+def _no_invalidation(finding: Finding[Unconditioned], quoter: Quoter) -> Wording:
+    names = list(dict.fromkeys(map(quoter.name, finding.evidence.examples)))
+    sources = plural(finding.evidence.count, "retrieved source")
+    return Wording(
+        message=f"{sources} with no invalidation condition, such as {', '.join(names[:_NAMES_LISTED])}.",
+        fix="Give each source a ttl, a version, a sha256 or a commit.",
+    )
+
+
+ENTRIES: dict[str, Entry] = {
+    "stale-source": _stale_source,
+    "own-edit": _own_edit,
+    "stale-name-used": _stale_name_used,
+    "dangling-read": _dangling_read,
+    "absent-source-cited": _absent_source_cited,
+    "no-invalidation": _no_invalidation,
+}

@@ -1,0 +1,214 @@
+"""The JSON that commands print. Its keys are a public contract: add to them, never rename them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+from msgspec.structs import asdict
+
+from inspector.analysis.cache.verdict import Verdict
+from inspector.analysis.decisions.compactions import Compaction
+from inspector.analysis.finding import Finding
+from inspector.analysis.report import Report
+from inspector.analysis.search import Found, Presence
+from inspector.analysis.stale.states import SourceState
+from inspector.analysis.summary import Summary
+from inspector.model.calls import Usage
+from inspector.model.textdiff import common_prefix
+from inspector.model.turns import Turn
+from inspector.present.catalogue.cache import detail_of
+from inspector.present.catalogue.findings import word
+from inspector.present.catalogue.stale import note_of
+from inspector.present.tables import describe_what_if
+from inspector.present.wording import Quoter
+from inspector.simulation.experiments import Trial
+
+SCHEMA = 1
+Data = dict[str, Any]
+
+# JSON lets these stand raw, and a terminal would obey them. Each pattern starts with a literal, which is quick to find.
+_UNSAFE = (rb"\x7f", rb"\xc2[\x80-\x9f]", rb"\xd8\x9c", rb"\xe2\x80[\x8e\x8f\xa8-\xae]", rb"\xe2\x81[\xa6-\xa9]")
+_HOLDERS_LISTED = 20
+
+
+def to_json(data: object) -> bytes:
+    dumped = orjson.dumps(data, option=orjson.OPT_APPEND_NEWLINE)
+    for pattern in _UNSAFE:
+        dumped = re.sub(pattern, lambda found: b"\\u%04x" % ord(found[0].decode()), dumped)
+    return dumped
+
+
+def report_data(report: Report) -> Data:
+    quoter = Quoter(report.cwd)
+    unchecked = [state for state in report.sources if state.state == "unchecked" and not state.is_read]
+    return {
+        "schema": SCHEMA,
+        "format": report.trace.facts.format or None,
+        "tokenizer": report.trace.facts.tokenizer,
+        "what_if": describe_what_if(report.what_if) if report.what_if else None,
+        "summary": summary_data(report.summary),
+        "turns": [_turn(report, turn, quoter) for turn in report.turns],
+        "stale": [_source(state, quoter) for state in report.stale],
+        "unchecked": [_source(state, quoter) for state in unchecked],
+        "compactions": [_compaction(compaction) for compaction in report.compactions],
+        "findings": [_finding(finding, quoter) for finding in report.findings],
+        "skipped": [skipped._asdict() for skipped in report.trace.skipped],
+    }
+
+
+def summary_data(summary: Summary) -> Data:
+    return asdict(summary)
+
+
+def _turn(report: Report, turn: Turn, quoter: Quoter) -> Data:
+    cost = report.costs[turn.index]
+    return {
+        "turn": turn.number,
+        "id": turn.id,
+        "thread": turn.thread.name,
+        "line": turn.line,
+        "timestamp": None if turn.time is None else _timestamp(turn.time),
+        "model": turn.model,
+        "tokens": turn.window.tokens,
+        "basis": turn.basis,
+        "lanes": turn.lanes,
+        "usage": _usage(cost.usage) if cost.usage else None,
+        "cost_usd": cost.paid,
+        "cache": _cache(report.verdicts[turn.index], quoter),
+        "evicted": [
+            {"block": quoter.name(each.block), "lane": each.lane, "tokens": each.tokens, "how": each.how}
+            for each in turn.evicted
+        ],
+    }
+
+
+def _timestamp(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat().replace("+00:00", "Z")
+
+
+def _usage(usage: Usage) -> Data:
+    return {
+        "input": usage.input,
+        "cache_read": usage.cache_read,
+        "cache_write": usage.cache_write,
+        "output": usage.output,
+    }
+
+
+def _cache(verdict: Verdict, quoter: Quoter) -> Data:
+    where = verdict.where
+    return {
+        "predicted_read": verdict.prediction.read,
+        "cause": verdict.cause,
+        "block": quoter.name(where.block) if where else None,
+        "offset": where.offset if where else None,
+        "kind": where.volatile if where else None,
+        "detail": detail_of(verdict, quoter) if verdict.detail else None,
+        "lost_tokens": verdict.lost,
+        "lost_usd": verdict.lost_usd if verdict.cause else 0,
+    }
+
+
+def window_data(report: Report, turn: Turn) -> Data:
+    quoter = Quoter(report.cwd)
+    edited = {placed.position for _, placed in turn.change.edits}
+    return _turn(report, turn, quoter) | {
+        "parent": turn.parent.number if turn.parent else None,
+        "added": [quoter.name(placed.block) for placed in turn.change.added if placed.position not in edited],
+        "changed": [
+            {"block": quoter.name(new.block), "offset": common_prefix(old.block.text, new.block.text)}
+            for old, new in turn.change.edits
+        ],
+        "blocks": [
+            {
+                "id": quoter.name(placed.block),
+                "lane": turn.lane_of(placed),
+                "tokens": placed.tokens,
+                "text": placed.block.text,
+            }
+            for placed in turn.window
+        ],
+        "answer": turn.answer or None,
+    }
+
+
+def _source(state: SourceState, quoter: Quoter) -> Data:
+    declared = (state.source.path or state.source.uri) if state.source else None
+    return {
+        "block": quoter.name(state.block),
+        "source": declared or state.name,
+        "reason": state.reason,
+        "since_turn": state.since.number if state.since else None,
+        "thread": state.first.thread.name,
+        "tokens": state.tokens,
+        "note": note_of(state),
+    }
+
+
+def _finding(finding: Finding[Any], quoter: Quoter) -> Data:
+    wording = word(finding, quoter)
+    return {
+        "code": finding.code,
+        "runbook": finding.runbook,
+        "severity": finding.severity,
+        "thread": finding.turns[0].thread.name,
+        "turns": [turn.number for turn in finding.turns],
+        "message": wording.message,
+        "fix": wording.fix,
+        "fixes": list(finding.fixes),
+        "tokens": finding.tokens,
+        "usd": finding.usd,
+    }
+
+
+def _compaction(compaction: Compaction) -> Data:
+    return {
+        "turn": compaction.turn.number,
+        "thread": compaction.turn.thread.name,
+        "tokens_before": compaction.before,
+        "tokens_after": compaction.turn.tokens,
+        "summary_tokens": compaction.summary_size,
+        "of_a_summary": compaction.of_a_summary,
+        "near_empty": compaction.near_empty,
+        "decisions": [
+            {"text": outcome.text, "fate": outcome.fate, "now": outcome.passage or None}
+            for outcome in compaction.decisions
+        ],
+        "read_again": list(dict.fromkeys(state.name for state in compaction.read_again)),
+    }
+
+
+def found_data(report: Report, found: Found) -> Data:
+    quoter = Quoter(report.cwd)
+    return {
+        "text": found.phrase,
+        "present": [_presence(presence, quoter) for presence in found.present],
+        "near": [_presence(presence, quoter) | {"text": presence.wording} for presence in found.near],
+    }
+
+
+def _presence(presence: Presence, quoter: Quoter) -> Data:
+    return {
+        "thread": presence.first.thread.name,
+        "from": presence.first.number,
+        "to": presence.last.number,
+        "left_by": presence.left_by,
+        "blocks": [quoter.name(block) for block in presence.blocks[:_HOLDERS_LISTED]],
+        "cannot_tell": presence.cannot_tell,
+    }
+
+
+def trials_data(trials: Sequence[Trial]) -> list[Data]:
+    return [
+        {
+            "policy": trial.what_if.resolved().name,
+            "budget": trial.what_if.resolved().budget,
+            "needed_budget": trial.needed,
+            "summary": summary_data(trial.summary),
+        }
+        for trial in trials
+    ]

@@ -1,0 +1,180 @@
+"""One self-contained HTML page for a bug report."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from msgspec import Struct
+
+from inspector.analysis.report import Report
+from inspector.errors import InspectorError
+from inspector.model.blocks import Block, Lane
+from inspector.model.names import one_line
+from inspector.present import tables
+from inspector.present.figures import about, dollars, short
+from inspector.present.headline import headline
+from inspector.present.lanes import COLOURS, STACKING
+from inspector.present.safe_text import visible
+from inspector.present.secrets import masked
+from inspector.present.shared_finding import shared
+from inspector.present.timeline import MARKS, Column, Mark, timeline_of
+from inspector.present.wording import Quoter
+
+# Limits that keep the page small enough to attach, however long the trace.
+_MOST_COLUMNS = 250
+_MOST_ROWS = 200
+_NAME_WIDTH = 100
+# A name is masked before it is cut, and this much of it is enough to see a secret whole.
+_MASKED_LENGTH = 2000
+# The chart's size in the units of the template's SVG.
+_WIDTH = 1000
+_HEIGHT = 200
+
+
+class _Bar(Struct, frozen=True, kw_only=True):
+    y: float
+    height: float
+    colour: str
+
+
+class _DrawnColumn(Struct, frozen=True, kw_only=True):
+    x: float
+    bars: list[_Bar]
+    mark: Mark | None
+    label: str
+
+
+class _Chart(Struct, frozen=True, kw_only=True):
+    columns: list[_DrawnColumn]
+    column_width: float
+    scale: str
+    budget_y: float | None
+    first_number: int
+    last_number: int
+    lanes: dict[Lane, str]
+    """The colour of each lane that is drawn, for the legend."""
+    marks: list[Mark]
+    """Those that are drawn."""
+
+
+class _Table(Struct, frozen=True, kw_only=True):
+    title: str
+    headings: list[str]
+    rows: tables.Rows
+    """The largest, in the order of their turns."""
+    count: int
+    """Of all that there are."""
+
+
+def write_page(target: Path, trace: Path, report: Report, keep: Path | None = None) -> None:
+    """`keep` is another trace that must not be overwritten."""
+    if target.exists():
+        traces = [path for path in (trace, keep) if path]
+        if target.suffix == ".jsonl" or any(map(target.samefile, traces)):
+            raise InspectorError(f"{target} is a trace; give --html another file")
+    try:
+        target.write_text(_render(trace.name, report), encoding="utf-8")
+    except OSError as error:
+        raise InspectorError(f"cannot write {target}: {error.strerror}") from None
+
+
+def _render(name: str, report: Report) -> str:
+    quoter = Quoter(report.cwd)
+    environment = Environment(
+        loader=PackageLoader("inspector.present", "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+    )
+    return environment.get_template("page.html.j2").render(
+        name=_safe(name),
+        subtitle=f"{report.trace.facts.format} · {len(report.turns):,} turns",
+        skipped=len(report.trace.skipped),
+        what_if=_safe(tables.describe_what_if(report.what_if)) if report.what_if else None,
+        # The worst finding is the first below, where it is masked.
+        headline=None if report.worst else headline(report, quoter),
+        summary=tables.summary_rows(report.summary) if report.turns else [],
+        chart=_chart(report),
+        findings=[shared(finding, quoter) for finding in report.findings[:_MOST_ROWS]],
+        finding_count=len(report.findings),
+        tables=[_misses(report), _evictions(report)],
+    )
+
+
+def _safe(text: str) -> str:
+    return visible(one_line(masked(text[:_MASKED_LENGTH]), _NAME_WIDTH))
+
+
+def _chart(report: Report) -> _Chart:
+    timeline = timeline_of(report, _MOST_COLUMNS)
+    turns = report.timeline
+    column_width = _WIDTH / max(len(timeline.columns), 1)
+    budget_y = None
+    if timeline.budget_line:
+        budget_y = round(_HEIGHT - timeline.budget_line * _HEIGHT / timeline.scale, 1)
+    drawn_lanes = {lane for column in timeline.columns for lane in column.lanes}
+    return _Chart(
+        columns=[
+            _drawn(column, number * column_width, timeline.scale) for number, column in enumerate(timeline.columns)
+        ],
+        column_width=round(column_width, 2),
+        scale=short(timeline.scale),
+        budget_y=budget_y,
+        first_number=turns[0].number if turns else 0,
+        last_number=turns[-1].number if turns else 0,
+        lanes={lane: COLOURS[lane] for lane in STACKING if lane in drawn_lanes},
+        marks=[MARKS[problem] for problem in timeline.problems],
+    )
+
+
+def _drawn(column: Column, x: float, scale: int) -> _DrawnColumn:
+    bars = []
+    top = float(_HEIGHT)
+    for lane, tokens in column.lanes.items():
+        height = tokens * _HEIGHT / scale
+        top -= height
+        bars.append(_Bar(y=round(top, 1), height=round(height, 1), colour=COLOURS[lane]))
+    return _DrawnColumn(
+        x=round(x, 1),
+        bars=bars,
+        mark=MARKS[column.problem] if column.problem else None,
+        label=f"turn {column.largest.number}: {tables.size_of(column.largest)} tokens",
+    )
+
+
+def _misses(report: Report) -> _Table:
+    misses = [verdict for verdict in map(report.verdict, report.turns) if verdict.cause]
+    largest = sorted(misses, key=lambda verdict: -verdict.lost)[:_MOST_ROWS]
+    rows = [
+        [
+            str(verdict.turn.number),
+            _safe(verdict.turn.thread.name),
+            str(verdict.cause),
+            short(verdict.reported),
+            about(short(verdict.prediction.read)),
+            short(verdict.lost),
+            dollars(verdict.lost_usd),
+        ]
+        for verdict in sorted(largest, key=lambda verdict: verdict.turn.index)
+    ]
+    headings = ["Turn", "Thread", "Cause", "Read", "Predicted", "Paid again", "Cost"]
+    return _Table(title="Cache misses", headings=headings, rows=rows, count=len(misses))
+
+
+def _evictions(report: Report) -> _Table:
+    evictions = [(turn, eviction) for turn in report.turns for eviction in turn.evicted]
+    largest = sorted(evictions, key=lambda pair: -pair[1].tokens)[:_MOST_ROWS]
+    rows = [
+        [str(turn.number), eviction.how, eviction.lane, short(eviction.tokens), _safe(_bare_name(eviction.block))]
+        for turn, eviction in sorted(largest, key=lambda pair: pair[0].index)
+    ]
+    headings = ["Turn", "How", "Lane", "Tokens", "Block"]
+    return _Table(title="Evictions", headings=headings, rows=rows, count=len(evictions))
+
+
+def _bare_name(block: Block) -> str:
+    """A name made from a block's first words would quote text that no finding needs."""
+    tool = block.call.tool if block.call else block.tool
+    return block.id or tool or block.kind

@@ -1,0 +1,82 @@
+"""A finding as it leaves the machine: short excerpts only, with credentials masked."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from inspector.analysis.finding import Finding
+from inspector.model.textdiff import differing_span
+from inspector.present.catalogue.findings import word
+from inspector.present.figures import turn_ranges
+from inspector.present.safe_text import visible
+from inspector.present.secrets import masked
+from inspector.present.wording import Quoter
+
+# Characters shown on each side of a change, and of the change itself.
+_AROUND = 80
+_CHANGED = 300
+_SHORTEST_FENCE = 3
+
+
+class Excerpt(NamedTuple):
+    lead: str
+    changed: str
+    rest: str
+
+
+class SharedFinding(Struct, frozen=True, kw_only=True):
+    heading: str
+    severity: str
+    message: str
+    fix: str
+    diff: tuple[Excerpt, Excerpt] | None
+
+
+def _excerpt(text: str, start: int, end: int) -> Excerpt:
+    """`start` and `end` are the lengths of what both versions share at each end."""
+    stop = len(text) - end
+    left = max(start - _AROUND, text.rfind("\n", 0, start) + 1)
+    lead = text[left:start]
+    if left == start - _AROUND > 0:
+        lead = f"…{lead}"
+    changed = text[start:stop]
+    rest = text[stop : stop + _AROUND].partition("\n")[0] if len(changed) <= _CHANGED else "…"
+    return Excerpt(lead=visible(lead), changed=visible(changed[:_CHANGED]), rest=visible(rest))
+
+
+def _masked_diff(before: str, after: str) -> tuple[Excerpt, Excerpt] | None:
+    before = masked(before)
+    after = masked(after)
+    if before == after:
+        return None
+    start, end = differing_span(before, after)
+    return _excerpt(before, start, end), _excerpt(after, start, end)
+
+
+def shared(finding: Finding[Any], quoter: Quoter) -> SharedFinding:
+    quoted_from = list(finding.diff or ())
+    if finding.block:
+        quoted_from.append(finding.block.text)
+    wording = word(finding, quoter)
+    return SharedFinding(
+        heading=f"{finding.runbook} {finding.code}, {turn_ranges(turn.number for turn in finding.turns)}",
+        severity=finding.severity,
+        message=visible(masked(wording.message, quoted_from)),
+        fix=wording.fix,
+        diff=_masked_diff(*finding.diff) if finding.diff else None,
+    )
+
+
+def as_markdown(finding: Finding[Any], quoter: Quoter) -> str:
+    """Trace text stays inside a fence, where it cannot become a link, an image or a mention."""
+    told = shared(finding, quoter)
+    quoted = [told.message]
+    for sign, excerpt in zip("-+", told.diff or (), strict=False):
+        quoted += [f"{sign} {line}" for line in "".join(excerpt).split("\n")]
+    longest_run = max(map(len, re.findall("`+", "".join(quoted))), default=0)
+    fence = "`" * max(_SHORTEST_FENCE, longest_run + 1)
+    heading = f"### {told.heading} ({told.severity})"
+    return "\n".join([heading, "", f"{fence}diff", *quoted, fence, "", f"**Fix:** {told.fix}", ""])

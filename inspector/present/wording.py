@@ -1,0 +1,58 @@
+"""The parts that every entry of the catalogue is made with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+from inspector.analysis.finding import Finding
+from inspector.model.blocks import Block
+from inspector.model.names import name_of, one_line, relative
+
+
+class Wording(Struct, frozen=True, kw_only=True):
+    message: str
+    """What happened, with its evidence and size."""
+    fix: str
+    """What to do about it."""
+
+
+class Quoter:
+    """The one way that a trace's own text gets into a sentence, so that an export can decide what to let through."""
+
+    def __init__(self, cwd: str | None) -> None:
+        self.cwd = cwd
+
+    def name(self, block: Block) -> str:
+        return name_of(block, self.cwd)
+
+    def path(self, path: str) -> str:
+        """A file's path, or a source's URI or id."""
+        return relative(path, self.cwd)
+
+    def text(self, text: str, width: int | None = None) -> str:
+        """Words from a prompt, a reply or a setting, cut to `width` if one is given."""
+        return text if width is None else one_line(text, width)
+
+    def around(self, text: str, offset: int, width: int) -> str:
+        """The line around an offset, cut at spaces to about `width` characters."""
+        line_start = text.rfind("\n", 0, offset) + 1
+        line_end = text.find("\n", offset + 1)
+        if line_end < 0:
+            line_end = len(text)
+        if line_end == offset or text[offset : offset + 1] == "\n":
+            line_end = min(len(text), offset + width)  # The change starts on the next line.
+        start = max(line_start, offset - width // 2)
+        end = min(line_end, offset + width // 2)
+        if start > line_start and (space := text.find(" ", start, offset)) >= 0:
+            start = space + 1
+        if end < line_end and (space := text.rfind(" ", offset + 1, end)) >= 0:
+            end = space
+        before = "…" if start > line_start else ""
+        after = "…" if end < line_end else ""
+        return before + " ".join(text[start:end].split()) + after
+
+
+Entry = Callable[[Finding[Any], Quoter], Wording]

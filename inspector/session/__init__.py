@@ -1,0 +1,1 @@
+"""Loading a trace, following it, and taking reports of it."""

@@ -1,0 +1,105 @@
+"""A trace being read and analysed: what the app, the commands and the Python API all stand on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import Struct
+
+from inspector.analysis.analyser import Analyser
+from inspector.analysis.cost.prices import Prices
+from inspector.analysis.protocol import Setup
+from inspector.analysis.report import Report
+from inspector.analysis.stale.project import Project
+from inspector.assembly.what_if import WhatIf
+from inspector.config import Config
+from inspector.errors import InspectorError
+from inspector.ingest.discovery import is_own_session
+from inspector.ingest.loader import Loader
+from inspector.model.tokens import DEFAULT_WAIT, Tokenizer
+from inspector.session.what_if_run import Recording, WhatIfRun, Workbench
+from inspector.simulation.gains import GainMeter
+
+OnProgress = Callable[[float], None] | None
+"""Called now and then with the share of the work that is done."""
+
+# How much is done between two calls of `on_progress`.
+_READ_SECONDS = 0.2
+_SIMULATED_TURNS = 1000
+
+
+class Options(Struct, frozen=True, kw_only=True):
+    thread: str | None = None
+    root: Path | None = None
+    tokenizer: str | None = None
+    config: Config = Config()
+    what_if: WhatIf = WhatIf()
+
+
+class Session:
+    """Belongs to one thread of the program. What it hands out is frozen, and may go to any."""
+
+    def __init__(self, path: Path, options: Options, vocabulary_wait: float = DEFAULT_WAIT) -> None:
+        if options.root and not options.root.is_dir():
+            raise InspectorError(f"the root {options.root} is not a folder")
+        self.path = path
+        self.options = options
+        self.tokenizer = Tokenizer(options.tokenizer, vocabulary_wait)
+        self.loader = Loader(path, self.tokenizer)
+        self._setup = Setup(config=options.config, prices=Prices(options.config))
+        self._analyser = Analyser(self.loader.trace, self._setup)
+        self._gains = GainMeter(self._setup)
+        self._project: Project | None = None
+
+    def advance(self) -> None:
+        """Analyse what the loader has read."""
+        self._analyser.advance()
+
+    def read_all(self, on_progress: OnProgress = None) -> None:
+        """For a file that will not be followed."""
+        while self.loader.read(_READ_SECONDS):
+            self.advance()
+            if on_progress:
+                on_progress(self.loader.progress())
+        self.loader.finish()
+        self.advance()
+
+    @property
+    def project(self) -> Project:
+        """The folder that sources are checked against."""
+        trace = self.loader.trace
+        # Until the first turn, the file may still name its folder.
+        if self._project is None or not trace.turns:
+            self._project = Project(self._root(trace.facts.cwd), named=self.options.root is not None)
+        return self._project
+
+    def _root(self, recorded: str | None) -> Path:
+        if self.options.root:
+            return self.options.root
+        # Only a session in the user's own agent folders is trusted to name its folder.
+        if recorded and is_own_session(self.path):
+            return Path(recorded)
+        return Path()
+
+    def workbench(self) -> Workbench:
+        return Workbench(setup=self._setup, project=self.project)
+
+    def recording(self, try_fixes: bool = True) -> Report:
+        """Without `try_fixes` nothing is replayed, and findings quote the last gains that were measured."""
+        report = self._analyser.report(self.project, self.options.thread)
+        return self._gains.with_gains(report, measure=try_fixes)
+
+    def simulate(self, what_if: WhatIf, on_progress: OnProgress = None) -> Report:
+        recording = Recording(budgets=self._analyser.budgets(), trace=self.loader.trace.snapshot())
+        run = WhatIfRun(self.workbench(), what_if)
+        while run.advance(recording, _SIMULATED_TURNS):
+            if on_progress:
+                on_progress(run.done / len(recording.trace.turns))
+        return run.report(self.options.thread)
+
+    def report(self, try_fixes: bool = True, on_progress: OnProgress = None) -> Report:
+        """The what-if if the options ask for one, else the recording."""
+        if self.options.what_if.changes_anything:
+            return self.simulate(self.options.what_if, on_progress)
+        return self.recording(try_fixes)

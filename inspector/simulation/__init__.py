@@ -1,0 +1,1 @@
+"""Replaying a recording with something changed, and measuring what that gains."""

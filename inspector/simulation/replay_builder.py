@@ -1,0 +1,102 @@
+"""Building a simulated trace, whose blocks and sizes the simulator has already decided."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from inspector.ingest.alignment import Alignment, align
+from inspector.ingest.difference import compare
+from inspector.ingest.thread_window import Step, ThreadWindow
+from inspector.model.blocks import Block
+from inspector.model.trace import Trace, TraceFacts
+from inspector.model.turns import Thread, Turn
+
+
+class ReplayBuilder:
+    """Each turn is drafted, adjusted by the caller with `replace`, and then published.
+
+    A draft has the circumstances of the turn that it replays, and no usage, evictions or compaction.
+    Blocks are known by object, so a block that changes size must be a new object.
+    """
+
+    def __init__(self, facts: TraceFacts) -> None:
+        self.trace = Trace(replace(facts, simulated=True, declares_evictions=False))
+        self._threads: dict[Thread, ThreadWindow] = {}
+
+    def draft_appended(
+        self, turn: Turn, blocks: Sequence[Block], sizes: Sequence[int], *, total: int | None = None
+    ) -> Turn:
+        """The thread's last window and then `blocks`. With `total`, sizes are fitted to it."""
+        state = self._state(turn.thread)
+        return self._draft(state, turn, state.extend(blocks, sizes), total)
+
+    def draft_whole(
+        self, turn: Turn, blocks: Sequence[Block], size_at: Callable[[int], int], *, total: int | None = None
+    ) -> Turn:
+        """A window of `blocks`. `size_at` is asked only about positions that are new or have moved."""
+        state = self._state(turn.thread)
+        if state.last is None:
+            return self.draft_appended(turn, blocks, list(map(size_at, range(len(blocks)))), total=total)
+        window = list(blocks)
+        difference = compare(state.window, window, _align(state.blocks, window))
+        sizes = {position: size_at(position) for position in difference.added}
+        for _, position in difference.moved:
+            sizes[position] = size_at(position)
+        return self._draft(state, turn, state.rearrange(window, difference, sizes), total)
+
+    def publish(self, turn: Turn) -> None:
+        self._threads[turn.thread].last = turn
+        self.trace.add(turn)
+
+    def _state(self, thread: Thread) -> ThreadWindow:
+        if thread not in self._threads:
+            self._threads[thread] = ThreadWindow(thread)
+        return self._threads[thread]
+
+    def _draft(self, state: ThreadWindow, turn: Turn, step: Step, total: int | None) -> Turn:
+        if total is not None:
+            step = step.fitted_to(total)
+        tools_end, head_end = state.head_ends(step.change)
+        return replace(
+            turn,
+            origin=turn.recorded,
+            index=len(self.trace.turns),
+            parent=state.last,
+            window=step.window,
+            change=step.change,
+            task=state.task(step.change),
+            tools_end=tools_end,
+            head_end=head_end,
+            basis="estimated",
+            usage=None,
+            miss_reason=None,
+            evicted=(),
+            compacted=False,
+        )
+
+
+def _align(old: list[Block], new: list[Block]) -> Alignment:
+    """Blocks are lined up by object, so that equal ones are not confused. But a prefix is shared by content.
+
+    When the first "go on" of a window is trimmed and the second takes its place, the cache still sees the same start.
+    """
+    alignment = align(old, new)
+    if not alignment.gaps:
+        return alignment
+    start = stop = alignment.gaps[0][0].start
+    while stop < min(len(old), len(new)) and old[stop].content.key == new[stop].content.key:
+        stop += 1
+    if stop == start:
+        return alignment
+    kept = [(0, 0, start)] if start else []
+    gaps = [(range(start, stop), range(start, stop))]
+    rest = align(old[stop:], new[stop:])
+    kept += [(old_start + stop, new_start + stop, length) for old_start, new_start, length in rest.kept]
+    gaps += [(_shifted(old_gap, stop), _shifted(new_gap, stop)) for old_gap, new_gap in rest.gaps]
+    return Alignment(kept=kept, gaps=gaps)
+
+
+def _shifted(positions: range, by: int) -> range:
+    return range(positions.start + by, positions.stop + by)

@@ -1,0 +1,162 @@
+"""Lays a `ViewState` out in the main screen's widgets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.screen import Screen
+
+from inspector.tui import chrome
+from inspector.tui.palette import Palette
+from inspector.tui.text import Part, line
+from inspector.tui.timeline import timeline_lines
+from inspector.tui.view_state import ViewState
+from inspector.tui.views.budget import BudgetView
+from inspector.tui.views.cache import CacheView
+from inspector.tui.views.evictions import EvictionsView
+from inspector.tui.views.findings import FindingsView
+from inspector.tui.views.stale import StaleView
+from inspector.tui.views.view import View
+from inspector.tui.views.window import WindowView
+from inspector.tui.widgets import Lines, Prose, Rows, row_within
+
+_VIEWS: dict[str, type[View]] = {
+    view.name: view for view in (WindowView, CacheView, StaleView, EvictionsView, BudgetView, FindingsView)
+}
+
+# In cells.
+_PADDING = 2
+_NARROWEST = 20
+# In lines. From this height on there is room for gaps, a legend and a second line of headline.
+_TALL = 34
+_HEADLINE_LINES = 2
+# The chart gets a third of what the frame and a usual lead leave, within bounds.
+_FRAME_LINES = 12
+_USUAL_LEAD_LINES = 4
+_LOWEST_CHART = 2
+_HIGHEST_CHART = 12
+
+
+class Painter:
+    """It keeps the view, the row and the zoom, which outlast the state when a file is emptied."""
+
+    def __init__(self, screen: Screen[None], title: str) -> None:
+        self.view_name = WindowView.name
+        self.selected = 0
+        self.zoomed = False
+        self.rows = Rows("rows")
+        self.detail = Prose("detail")
+        self._screen = screen
+        self._title = title
+        self._header = Lines("header")
+        self._tabs = Lines("tabs")
+        self._headline = Lines("headline")
+        self._timeline = Lines("timeline")
+        self._lead = Lines("lead")
+        self._footer = Lines("footer")
+        self._view: View | None = None
+        self._view_made_from: object = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self._tabs, self._headline, self._timeline, self._lead)
+        yield Horizontal(self.rows, self.detail, id="panes")
+        yield self._footer
+
+    @property
+    def width(self) -> int:
+        """Of the lines above and below the panes."""
+        return max(self._screen.size.width - _PADDING, _NARROWEST)
+
+    @property
+    def follows_turn(self) -> bool:
+        return _VIEWS[self.view_name].follows_turn
+
+    def open_view(self, name: str) -> None:
+        self.view_name = name
+        self.selected = 0
+        self.zoomed = False
+
+    def view(self, state: ViewState) -> View:
+        """The open view, which is made again only when what it was made from has changed."""
+        kind = _VIEWS[self.view_name]
+        shown = state.shown if kind.follows_turn else None
+        made_from = (kind, state, state.report, state.palette, shown)
+        if self._view is None or made_from != self._view_made_from:
+            self._view = kind(state)
+            self._view_made_from = made_from
+        return self._view
+
+    def draw(self, state: ViewState, status: Sequence[Part], *, reselect: bool, keep_place: bool) -> None:
+        """`reselect` lets the view choose the row that suits the turn. `keep_place` leaves the detail scrolled."""
+        view = self.view(state)
+        width = self.width
+        tall = self._screen.size.height >= _TALL
+        gap = [line()] if tall else []
+
+        self._header.show([chrome.header(self._title, state, status, width)])
+        self._tabs.show([chrome.tabs(self.view_name, state, width), *gap])
+        self._headline.show([*self._headline_lines(state, tall), *gap])
+        if self.zoomed:
+            self._timeline.show([])
+            self._lead.show([])
+        else:
+            lead = [*view.lead(width, tall), *gap]
+            height = self._chart_height(state, len(lead), tall)
+            chart = timeline_lines(state, width, height, by_cache=view.charts_cache, with_legend=tall)
+            self._timeline.show([*chart, *gap])
+            self._lead.show(lead)
+        self._footer.show([chrome.footer(self._offered_actions(state, view), state.palette, width)])
+
+        if reselect and (suited := view.row_for_turn()) is not None:
+            self.selected = suited
+        selected = self.selected = row_within(self.selected, view.row_count)
+        self.rows.display = not (self.zoomed or view.needs_full_width)
+        self.rows.set_title(view.rows_title)
+        self.rows.show(view.row_count, view.row, selected, state.palette.selected)
+        self.detail.set_title(view.detail_title(selected))
+        self.detail.show(lambda room: view.detail(selected, room), keep_place=keep_place and not reselect)
+
+    def draw_loading(self, palette: Palette) -> None:
+        self._draw_without_trace("Loading", [], palette)
+
+    def draw_waiting(self, reason: str, palette: Palette) -> None:
+        promise = line(("It will show here as soon as there is something to show.", palette.quiet))
+        self._draw_without_trace("Waiting", [line(reason), promise], palette)
+
+    def _draw_without_trace(self, title: str, lines: list[Text], palette: Palette) -> None:
+        self._header.show([line((self._title, "bold"))])
+        for part in (self._tabs, self._headline, self._timeline, self._lead):
+            part.show([])
+        self._footer.show([chrome.footer([], palette, self.width)])
+        self.rows.display = False
+        self.detail.set_title(title)
+        self.detail.show(lambda _width: lines)
+
+    def _headline_lines(self, state: ViewState, tall: bool) -> list[Text]:
+        headline = chrome.headline_line(state)
+        if not tall:
+            return [headline]
+        return headline.wrap(self._screen.app.console, self.width, no_wrap=False)[:_HEADLINE_LINES]
+
+    def _chart_height(self, state: ViewState, lead_lines: int, tall: bool) -> int:
+        height = min((self._screen.size.height - _FRAME_LINES) // 3, _HIGHEST_CHART)
+        if not tall:
+            # The panes have no lines to spare, so the chart pays for the phrases' bands and a long lead.
+            height -= len(state.followed()) + max(lead_lines - _USUAL_LEAD_LINES, 0)
+        return max(height, _LOWEST_CHART)
+
+    def _offered_actions(self, state: ViewState, view: View) -> list[str]:
+        """For the footer, the most useful first."""
+        names = []
+        if self.zoomed or state.search or state.study or state.what_if.changes_anything:
+            names.append("back")
+        if state.search:
+            names.append("pin_phrase")
+        has_fix = state.what_if.fixes or any(finding.gain for finding in state.recording.findings)
+        names += [name for name in view.keys if has_fix or name != "try_fix"]
+        if state.has_threads:
+            names.append("pick_thread")
+        return [*names, "next_row", "scroll_down", "next_turn", "next_problem", "find"]

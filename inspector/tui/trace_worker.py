@@ -1,0 +1,199 @@
+"""The thread that reads and analyses a file as it grows. It alone touches the session, and hands out frozen reports."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from inspector.analysis.report import Report
+from inspector.errors import InspectorError
+from inspector.ingest.discovery import LIVE_FOR
+from inspector.model.trace import TraceSnapshot
+from inspector.session.session import Options, Session
+from inspector.session.what_if_run import Workbench
+from inspector.tui.collector import collector_paused, keep_loaded, release_loaded
+
+# All in seconds. The first slice is read before the app opens; the others are short so that a key can come between.
+_FIRST_SLICE = 0.02
+_SLICE = 0.003
+# About what the screen needs to answer a key.
+_GIVE_WAY = 0.02
+# Also how often files under the root are looked at, and how long a lull must be before fixes are replayed.
+_POLL = 0.4
+# Between two reports of a file that is still loading lie this long, and this many times what the last one took.
+_LEAST_BETWEEN_REPORTS = 0.25
+_READING_TO_REPORTING = 5
+# A trace with fewer turns has its fixes replayed at once. A longer one waits for a lull.
+_SHORT_TRACE = 200
+
+
+class TraceUpdate(Struct, frozen=True, kw_only=True):
+    reading: int
+    """It goes up each time that the file is read from its start."""
+    workbench: Workbench
+    trace: TraceSnapshot
+    """Also there without a report, so that another thread can be picked."""
+    thread_name: str | None
+    """The thread that was asked for."""
+    report: Report | None
+    """It has at least one turn."""
+    waiting: str = ""
+    """Why there is no report."""
+    progress: float | None = None
+    """The share that has been read, while loading."""
+
+
+class TraceWorker(threading.Thread):
+    def __init__(self, path: Path, options: Options, publish: Callable[[TraceUpdate | Exception], object]) -> None:
+        """Reads a first slice at once, and raises `InspectorError` if that shows the file to be of no use."""
+        super().__init__(name="trace worker", daemon=True)
+        self._path = path
+        self._options = options
+        self._publish = publish
+        self._session = self._new_session()
+        self._reading = 1
+        self._last_published: object = None
+        self._gains_are_old = False
+        self._resume_at = 0.0
+        self._wake = threading.Event()
+        self._stopping = threading.Event()
+        self._watcher: threading.Thread | None = None
+        if path.exists():
+            has_more = self._session.loader.read(_FIRST_SLICE)
+            if not has_more and (problem := self._session.loader.problem()):
+                raise InspectorError(problem)
+
+    def pick_thread(self, name: str | None) -> None:
+        """None is all threads."""
+        self._options = replace(self._options, thread=name)
+        self._wake.set()
+
+    def give_way(self) -> None:
+        """Pause loading for a moment: beside it, the screen would get half of the interpreter's time."""
+        self._resume_at = time.monotonic() + _GIVE_WAY
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._wake.set()
+        if self._watcher:
+            self._watcher.join(timeout=1)
+
+    def run(self) -> None:
+        try:
+            self._catch_up(first_report_after=0)
+            while not self._stopping.is_set():
+                self._watch_folder()
+                is_lull = not self._wake.wait(_POLL)
+                self._wake.clear()
+                had_news = self._catch_up(first_report_after=_LEAST_BETWEEN_REPORTS)
+                if is_lull and not had_news and self._gains_are_old:
+                    self._publish_report(try_fixes=True)
+        except Exception as error:  # The screen raises it, which ends the app with a crash report.
+            self._publish(error)
+
+    def _new_session(self) -> Session:
+        return Session(self._path, self._options, vocabulary_wait=0)
+
+    def _catch_up(self, first_report_after: float) -> bool:
+        """Take in whatever is new. True if a report went out."""
+        if self._session.loader.was_replaced() or self._session.tokenizer.arrived_late:
+            release_loaded()
+            self._session = self._new_session()
+            self._reading += 1
+        session = self._session
+        session.options = self._options
+        loader = session.loader
+        try:
+            self._load(first_report_after)
+        except InspectorError as error:
+            if not loader.trace.turns:
+                self._tell_why_unreadable(error)
+                return False
+        if loader.idle_seconds() > LIVE_FOR:
+            loader.flush()
+
+        read = (self._reading, loader.bytes_read, len(loader.trace.turns), session.options.thread)
+        has_disk_changed = session.project.refresh()
+        if read == self._last_published and not has_disk_changed:
+            return False
+        self._last_published = read
+        self._publish_report(try_fixes=len(loader.trace.turns) < _SHORT_TRACE)
+        return True
+
+    def _load(self, first_report_after: float) -> None:
+        """Read to the end of the file, with a report now and then if that takes long."""
+        loader = self._session.loader
+        report_due = time.monotonic() + first_report_after
+        has_more = True
+        while has_more and not self._stopping.is_set():
+            if (pause := self._resume_at - time.monotonic()) > 0:
+                time.sleep(pause)
+            started = time.monotonic()
+            if started >= report_due and loader.trace.turns and loader.progress() < 1:
+                self._publish_report(try_fixes=False, progress=loader.progress())
+                now = time.monotonic()
+                report_due = now + max(_LEAST_BETWEEN_REPORTS, (now - started) * _READING_TO_REPORTING)
+            with collector_paused():
+                has_more = loader.read(_SLICE)
+                self._session.advance()
+                if has_more:
+                    keep_loaded()
+
+    def _tell_why_unreadable(self, error: InspectorError) -> None:
+        waiting = str(error) if self._path.exists() else f"Waiting for {self._path.name}, which does not exist yet."
+        if waiting != self._last_published:
+            self._last_published = waiting
+            self._publish_update(None, waiting=waiting)
+
+    def _publish_report(self, *, try_fixes: bool, progress: float | None = None) -> None:
+        self._gains_are_old = not try_fixes
+        try:
+            with collector_paused():
+                report = self._session.recording(try_fixes=try_fixes)
+        except InspectorError as error:
+            self._publish_update(None, waiting=str(error), progress=progress)
+            return
+        if not report.turns:
+            waiting = self._session.loader.problem() or "Waiting for the first model call."
+            self._publish_update(None, waiting=waiting, progress=progress)
+            return
+        self._publish_update(report, progress=progress)
+        if try_fixes:
+            report.prepare_search()
+
+    def _publish_update(self, report: Report | None, *, waiting: str = "", progress: float | None = None) -> None:
+        session = self._session
+        update = TraceUpdate(
+            reading=self._reading,
+            workbench=session.workbench(),
+            trace=report.trace if report else session.loader.trace.snapshot(),
+            thread_name=session.options.thread,
+            report=report,
+            waiting=waiting,
+            progress=progress,
+        )
+        self._publish(update)
+
+    def _watch_folder(self) -> None:
+        """Events only wake the loop early. A file that is replaced by rename goes silent, so its folder is watched."""
+        folder = self._path.resolve().parent
+        if self._watcher or not folder.is_dir():
+            return
+        from watchfiles import watch
+
+        def wake_on_change() -> None:
+            changes = watch(folder, watch_filter=None, debounce=20, step=10, recursive=False, stop_event=self._stopping)
+            try:
+                for _ in changes:
+                    self._wake.set()
+            except (OSError, RuntimeError):
+                return  # Out of watches, or the folder is gone: polling goes on.
+
+        self._watcher = threading.Thread(target=wake_on_change, name="watcher", daemon=True)
+        self._watcher.start()
+        self._wake.set()  # For what was written before the watch began.

@@ -1,0 +1,139 @@
+"""What is being looked at: plain state, outside any widget."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from inspector.analysis.report import Report
+from inspector.analysis.search import Found
+from inspector.assembly.what_if import WhatIf
+from inspector.model.blocks import Block
+from inspector.model.turns import INDEX, Turn
+from inspector.simulation.experiments import Trial
+from inspector.tui.palette import Palette
+from inspector.tui.simulation_worker import Study
+
+
+@dataclass(eq=False, kw_only=True)
+class ViewState:
+    recording: Report
+    """It has at least one turn."""
+    palette: Palette
+
+    # The what-if, and what has been worked out for it so far.
+    what_if: WhatIf
+    simulated: Report | None = None
+    preview: Report | None = None
+    """The turn on screen alone, while the whole what-if is being worked out."""
+    working: bool = False
+    """`simulated` is missing, or is of an earlier what-if."""
+    study: Study | None = None
+    trials: tuple[Trial, ...] = ()
+    study_finished: bool = False
+
+    # The place.
+    cursor: int | None = None
+    """A turn's index in the trace. None stays on the newest."""
+    target: Block | None = None
+    """The block to select, after a jump to evidence."""
+
+    # The phrases that are followed through the turns.
+    pinned_phrases: list[str] = field(default_factory=list)
+    search: str | None = None
+    _found: dict[tuple[str, Report], Found] = field(default_factory=dict, init=False)
+
+    @property
+    def report(self) -> Report:
+        """The what-if once there is one, else the recording."""
+        return self.simulated or self.recording
+
+    @property
+    def turns(self) -> Sequence[Turn]:
+        return self.report.timeline
+
+    @property
+    def position(self) -> int:
+        """The cursor's place in `turns`."""
+        last = len(self.turns) - 1
+        if self.cursor is None:
+            return last
+        return min(bisect_left(self.turns, self.cursor, key=INDEX), last)
+
+    @property
+    def turn(self) -> Turn:
+        return self.turns[self.position]
+
+    @property
+    def shown(self) -> tuple[Report, Turn]:
+        """The window to draw, and the report that it belongs to."""
+        if self.preview and self.preview.turns[0].recorded.index == self.turn.index:
+            return self.preview, self.preview.turns[0]
+        return self.report, self.turn
+
+    @property
+    def is_on_newest(self) -> bool:
+        return self.cursor is None
+
+    @property
+    def has_threads(self) -> bool:
+        """Whether there is another thread to switch to."""
+        return len(self.recording.trace.threads) > 1
+
+    def go(self, position: int) -> None:
+        """Go to a place in `turns`, or to the nearest end."""
+        self.go_to(self.turns[min(max(position, 0), len(self.turns) - 1)])
+
+    def go_to(self, turn: Turn, block: Block | None = None) -> None:
+        """Going to the newest turn takes up following again."""
+        self.cursor = None if turn is self.turns[-1] else turn.index
+        self.target = block
+
+    def followed(self) -> list[Found]:
+        """Where each phrase is in the report on screen: the pinned ones, then the search."""
+        phrases = [*self.pinned_phrases, self.search] if self.search else self.pinned_phrases
+        keys = [(phrase, self.report) for phrase in dict.fromkeys(phrases)]
+        self._found = {key: self._found.get(key) or self.report.find(key[0]) for key in keys}
+        return list(self._found.values())
+
+    def searched(self) -> Found | None:
+        """Where the search's phrase is, if there is a search."""
+        if not self.search:
+            return None
+        self.followed()
+        return self._found[self.search, self.report]
+
+    def start_search(self, phrase: str) -> None:
+        """Go to where the phrase first left the window, or else to where it came."""
+        self.search = phrase
+        found = self.searched()
+        stops = self.stops()
+        if found and stops:
+            departures = (presence.left_at for presence in found.present if presence.left_at in stops)
+            self.go_to(next(departures, None) or stops[0])
+
+    def pin_search(self) -> None:
+        if self.search and self.search not in self.pinned_phrases:
+            self.pinned_phrases.append(self.search)
+        self.search = None
+
+    def stops(self) -> list[Turn]:
+        """Where `n` goes: where the phrase came and went if there is a search, else the problems."""
+        found = self.searched()
+        if found is None:
+            problems = self.report.problems
+            return [turn for turn in self.turns if turn in problems]
+        presences = (*found.present, *found.near)
+        edges = {turn for presence in presences for turn in (presence.first, presence.left_at)}
+        return [turn for turn in self.turns if turn in edges]
+
+    def next_stop(self, *, backwards: bool) -> Turn | None:
+        """From the last it goes round to the first."""
+        stops = self.stops()
+        if not stops:
+            return None
+        here = self.turn.index
+        if backwards:
+            return next((turn for turn in reversed(stops) if turn.index < here), stops[-1])
+        return next((turn for turn in stops if turn.index > here), stops[0])

@@ -1,0 +1,106 @@
+"""The listed prices used here are those of past dates, which a new edition of genai-prices does not change."""
+
+from datetime import UTC, datetime
+
+import pytest
+from msgspec.structs import astuple
+
+from inspector.analysis.cost.prices import Prices, Rates
+from inspector.config import Config
+from inspector.model.calls import ModelCall, Usage
+from tests.analysis.cache.calls import START, overriding
+
+SONNET = "claude-sonnet-4-5"
+
+
+def call(model=SONNET, time=START, **fields):
+    return ModelCall(model=model, time=time, **fields)
+
+
+def per_million(of, prompt=1000, **overrides):
+    """Input, output, read, write and long write."""
+    rates = Prices(overriding(**overrides)).rates(of, prompt)
+    return rates and pytest.approx([rate * 1e6 for rate in astuple(rates)])
+
+
+def test_each_part_of_a_call_has_its_own_rate():
+    rates = Rates(input=1, cache_read=10, cache_write=100, cache_write_long=1000, output=10_000)
+    assert rates.cost(prompt=10, read=2, write=7, long_write=4, output=5) == 54_321
+    assert rates.cost(prompt=3) == 3
+    assert rates.cost(prompt=1, read=2) == 20
+
+
+def test_one_hour_writes_cost_more_than_short_ones():
+    prices = Prices(Config())
+    short = Usage(input=1000, cache_read=0, cache_write=1000)
+    mixed = Usage(input=1000, cache_read=0, cache_write=1000, long_write=400)
+    assert prices.cost(call(), short) == pytest.approx(1000 * 3.75 / 1e6)
+    assert prices.cost(call(), mixed) == pytest.approx((600 * 3.75 + 400 * 6) / 1e6)
+
+
+def test_reads_and_output_are_priced_and_an_unknown_figure_counts_as_none():
+    prices = Prices(Config())
+    assert prices.cost(call(), Usage(input=1000, cache_read=900, output=10)) == pytest.approx((300 + 270 + 150) / 1e6)
+    assert prices.cost(call(), Usage(input=1000)) == pytest.approx(3000 / 1e6)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "rates"),
+    [(0, [3, 15, 0.3, 3.75, 6]), (200_000, [3, 15, 0.3, 3.75, 6]), (200_001, [6, 22.5, 0.6, 7.5, 12])],
+)
+def test_a_tier_starts_above_its_size(prompt, rates):
+    assert per_million(call(), prompt) == rates
+
+
+def test_the_servers_own_calls_are_what_is_paid_each_in_its_tier():
+    usage = Usage(input=5, billed=(Usage(input=300_000), Usage(input=100_000)))
+    assert Prices(Config()).cost(call(), usage) == pytest.approx(0.3 * 6 + 0.1 * 3)
+
+
+def test_a_rate_that_is_not_listed_follows_from_the_others():
+    assert per_million(call("gpt-4o")) == [2.5, 10, 1.25, 2.5, 5]
+    assert per_million(call("house-model"), input=2) == [2, 0, 2, 2, 4]
+    assert per_million(call("house-model"), input=2, cache_write=3) == [2, 0, 2, 3, 6]
+
+
+def test_an_override_replaces_one_rate_in_every_tier():
+    assert per_million(call(), input=0, cache_write_long=9) == [0, 15, 0.3, 3.75, 9]
+    assert per_million(call(), 300_000, output=1) == [6, 1, 0.6, 7.5, 12]
+
+
+def test_a_price_is_that_of_the_calls_date_or_else_of_today():
+    prices = Prices(Config())
+    before_the_cut = datetime(2025, 6, 9, 23, 59, tzinfo=UTC).timestamp()
+    times = (before_the_cut, before_the_cut + 60)
+    assert [prices.rates(call("o3", time), 1).input * 1e6 for time in times] == pytest.approx([10, 2])
+    assert prices.rates(call("o3", None), 1).input < 10 / 1e6
+
+
+@pytest.mark.parametrize(
+    "unknown", [call("house-model"), call(None), call(api="llama.cpp")], ids=["unlisted", "unnamed", "local"]
+)
+def test_an_unknown_model_has_no_price_and_no_window(unknown):
+    prices = Prices(Config())
+    assert prices.window(call()) == 200_000
+    assert (prices.rates(unknown, 1), prices.cost(unknown, Usage(input=1)), prices.window(unknown)) == (None,) * 3
+
+
+def test_overrides_without_an_input_price_leave_the_cost_unknown():
+    assert per_million(call("house-model"), output=5) is None
+
+
+def test_the_config_overrides_the_window_of_the_models_that_it_names():
+    prices = Prices(Config(models={"claude-*": overriding(window=9000).models["*"]}))
+    assert (prices.window(call()), prices.window(call("gpt-4o"))) == (9000, 128_000)
+
+
+def test_the_host_chooses_the_provider():
+    prices = Prices(Config())
+    direct = prices.rates(call("deepseek/deepseek-chat", host="api.deepseek.com"), 1)
+    routed = prices.rates(call("deepseek/deepseek-chat", host="openrouter.ai"), 1)
+    assert direct.input != routed.input
+
+
+def test_a_gateways_prefix_is_taken_off_the_name():
+    assert per_million(call("team/gateway/gpt-4o")) == [2.5, 10, 1.25, 2.5, 5]
+    assert per_million(call("gateway/us.anthropic.claude-sonnet-4-5-20250929-v1:0")) == [3.3, 16.5, 0.33, 4.125, 6.6]

@@ -1,0 +1,115 @@
+from pathlib import Path
+
+import pytest
+
+from tests.analysis.stale.sessions import CODE, RENAMED, numbered, reading, states
+from tests.traces import data, finding, load
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("Bash", {"command": "echo more >> api.py"}),
+        ("Bash", {"command": "sed -i '' 's/fetch_user(key)/get_user(key)/' api.py"}),
+        ("Edit", {"path": "api.py", "old_string": "fetch_user", "new_string": "x"}),
+    ],
+)
+def test_an_edit_elsewhere_in_the_file_leaves_a_partial_read_alone(name, given):
+    session = reading("def count_users():", 4, offset=4, limit=1)
+    session.use(name, "Done.", **given)
+    assert data(session.done())["stale"] == []
+
+
+@pytest.mark.parametrize("script", ["s/count_users/size/g", "s/c.*s/size/", "s/x/y/;s/count/size/", "4d"])
+def test_a_substitution_that_may_fall_on_a_partial_read_flags_it(script):
+    session = reading("def count_users():", 4, offset=4, limit=1)
+    session.use("Bash", "Done.", command=f"sed -i '{script}' api.py")
+    assert [stale["reason"] for stale in data(session.done())["stale"]] == ["own-edit"]
+
+
+@pytest.mark.parametrize(("later", "stale"), [("def count_users():", []), ("def size():", ["file-changed"])])
+def test_a_read_that_is_numbered_from_zero_starts_at_the_first_line(later, stale):
+    session = reading(CODE, 0, offset=0, limit=5)
+    session.use("Read", numbered(later, 4), file_path="api.py", offset=4, limit=1)
+    assert [each["reason"] for each in data(session.done())["stale"]] == stale
+
+
+def test_a_later_read_with_other_content_and_a_re_read_beside_it():
+    session = reading()
+    session.use("Bash", RENAMED, command="cat api.py")
+    (stale,) = data(session.done())["stale"]
+    assert (stale["block"], stale["reason"], stale["since_turn"]) == ("Read api.py", "file-changed", 3)
+    assert "a fresh re-read is beside it" in stale["note"]
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("Edit", {"file_path": "/elsewhere/project/api.py", "old_string": "fetch_user", "new_string": "get_user"}),
+        ("write_file", {"path": "api.py", "content": RENAMED}),
+        ("edit", {"path": "./api.py", "oldText": "fetch_user", "newText": "get_user"}),
+        (
+            "apply_patch",
+            {
+                "input": "*** Begin Patch\n*** Update File: api.py\n@@\n-def fetch_user(key):\n+def "
+                "get_user(key):\n*** End Patch"
+            },
+        ),
+        ("Bash", {"command": "sed -i 's/fetch_user/get_user/' api.py && pytest 2>&1"}),
+        ("shell", {"command": ["bash", "-lc", "cat > api.py <<'END'\nit's > new\nEND"]}),
+    ],
+)
+def test_the_agents_own_edit_is_shown_but_never_fails(name, given):
+    Path("api.py").write_text(RENAMED)
+    session = reading()
+    session.use(name, "Done.", **given)
+    inspection = load(session.done(), root=".")
+    assert [(state.reason, state.since.number) for state in inspection.report.sources] == [("own-edit", 3)]
+    assert finding(inspection, "own-edit").severity == "info"
+    assert inspection.check(no_stale=True)[0].status == "pass"
+
+
+@pytest.mark.parametrize(
+    ("name", "output", "given"),
+    [
+        (
+            "Edit",
+            "<tool_use_error>String not found</tool_use_error>",
+            {"file_path": "api.py", "old_string": "x", "new_string": "y"},
+        ),
+        ("Bash", "2", {"command": "grep -c 'a > b' api.py > /dev/null"}),
+        ("Bash", "def get_user", {"command": "sed 's/fetch/get/' api.py"}),
+        ("Bash", "    return table[key]", {"command": "sed -n '2,2p' api.py"}),
+        ("Bash", "def fetch…9 tokens truncated…table)", {"command": "cat api.py"}),
+        ("Read", "File unchanged since last read.", {"file_path": "api.py"}),
+        ("Write", "Done.", {"file_path": "other/api.py", "content": ""}),
+    ],
+)
+def test_what_changes_nothing_flags_nothing(name, output, given):
+    session = reading()
+    session.use(name, output, **given)
+    assert data(session.done())["stale"] == []
+
+
+def test_a_formatter_run_is_the_agents_own_doing():
+    session = reading()
+    session.use("Bash", "1 file reformatted", command="ruff format .")
+    session.use("Bash", RENAMED, command="cat api.py")
+    assert states(session.done())[0] == "own-edit"
+
+
+def test_a_refused_edit_shows_an_outside_change():
+    session = reading()
+    refusal = "File has been modified since read."
+    session.use("Edit", refusal, is_error=True, file_path="api.py", old_string="key", new_string="name")
+    (state,) = load(session.done()).report.sources
+    assert (state.reason, state.note, state.since.number) == ("file-changed", "edit-refused", 3)
+
+
+@pytest.mark.parametrize(("command", "reason"), [("ls", "file-changed"), ("ruff format .", "own-edit")])
+def test_a_clients_notice_of_a_change(command, reason):
+    session = reading()
+    session.use("Bash", "ok", command=command)
+    session.say("<system-reminder>Note: api.py was modified, either by the user or by a linter.</system-reminder>")
+    (state,) = load(session.done()).report.sources
+    assert (state.reason, state.note) == (reason, "change-noticed")

@@ -1,0 +1,47 @@
+import pytest
+
+from inspector.model.blocks import missing_history
+from tests.assembly.offers import Offers
+
+
+def cutting():
+    return Offers("pack", caps={})
+
+
+@pytest.mark.parametrize(("lane", "kept"), [("history", "6789"), ("tool_output", "0123")])
+def test_history_keeps_its_end_and_anything_else_its_start(lane, kept):
+    offers = cutting()
+    offers.add("long", lane, 20, text="0123456789")
+    (cut,) = offers.fit(9).blocks
+    assert (cut.id, cut.text, cut.tokens) == ("long", kept, 9)
+
+
+@pytest.mark.parametrize("fields", [{"kind": "call"}, {"kind": "media"}, {"kind": "tool"}, {"opaque": True}])
+def test_what_is_of_no_use_in_part_is_dropped_whole(fields):
+    offers = Offers(actions={"history": "truncate", "tools": "truncate"})
+    offers.add("whole", size=20, **fields)
+    assert offers.held(19) == []
+
+
+def test_a_pair_is_cut_in_its_result_and_goes_when_none_of_that_is_left():
+    offers = cutting()
+    offers.add_pair("a")
+    assert offers.fit(11).sizes == [10, 1]
+    assert offers.fit(10).sizes == []
+
+
+def test_cuts_are_the_same_content_only_if_they_keep_as_much_of_the_same_block():
+    def key_of_cut(owner, room):
+        engine = cutting().engine
+        engine.offer(missing_history("earlier", owner), 100, 1)
+        return engine.fit(room).blocks[0].key
+
+    assert key_of_cut("a", 50) == key_of_cut("a", 50)
+    assert len({key_of_cut("a", 100), key_of_cut("a", 50), key_of_cut("a", 51), key_of_cut("b", 50)}) == 4
+
+
+def test_a_cut_takes_the_place_of_the_whole_portion():
+    offers = cutting()
+    candidate = offers.add("long", size=20)
+    offers.fit(100)
+    assert [portion.size for portion in candidate.bundle.cut_to(9).portions] == [9]

@@ -1,0 +1,35 @@
+from tests.ingest.reading import recorded, skipped
+from tests.traces import load, pi_entry, pi_session, texts
+
+
+def test_pi_branches_and_compacts():
+    compaction = {"type": "compaction", "id": "g", "parentId": "f", "summary": "In short.", "firstKeptEntryId": "e"}
+    records = [
+        *pi_session(),
+        pi_entry("e", "b", "user", "other question"),
+        pi_entry("f", "e", "assistant", "other answer", 1020),
+        compaction,
+    ]
+    turns = load([*records, pi_entry("h", "g", "assistant", "after", 1015)]).turns
+    assert texts(turns[2]) == ["first question", "first answer", "other question"]
+    assert (texts(turns[3]), turns[3].compacted) == (["In short.", "other question", "other answer"], True)
+
+
+def test_every_block_leads_back_to_its_entry():
+    assert [block.line for block in recorded(pi_session()).turns[1].window.blocks()] == [None, 2, 3, 4]
+
+
+def test_an_aborted_call_is_a_failed_turn_whose_reply_is_not_sent_again():
+    aborted = pi_entry("e", "d", "assistant", "half an ans", stopReason="aborted")
+    *_, failed, last = recorded([*pi_session(), aborted, pi_entry("f", "e", "assistant", "again", 1040)]).turns
+    assert (failed.failed, failed.usage, texts(last)[-1]) == (True, None, "second answer")
+
+
+def test_an_older_file_counts_its_entries_even_the_broken_ones():
+    def said(role, words):
+        return {"type": "message", "message": {"role": role, "content": words}}
+
+    compaction = {"type": "compaction", "summary": "In short.", "firstKeptEntryIndex": 2}
+    records = [said("user", "old"), {"type": "message"}, said("user", "kept"), compaction, said("assistant", "yes")]
+    trace = recorded(records)
+    assert (texts(trace.turns[0]), skipped(trace)) == (["In short.", "kept"], [(2, "a message entry has no message")])

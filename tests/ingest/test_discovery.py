@@ -1,0 +1,90 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from inspector.ingest.discovery import FilePreview, find_sessions, is_own_session, preview
+from tests.ingest.reading import recorded
+from tests.traces import (
+    Transcript,
+    one_of_each,
+    write,
+)
+
+FORMATS = one_of_each()
+
+
+def written_at(name, seconds):
+    path = write([], name)
+    os.utime(path, (seconds, seconds))
+    return path
+
+
+def test_every_agents_sessions_are_listed_newest_first():
+    home = Path.home()
+    written_at(home / ".codex/sessions/2026/09/01/rollout.jsonl", 4)
+    written_at(home / ".claude/projects/p/s.jsonl", 3)
+    written_at(home / ".openclaw/agents/main/sessions/s.jsonl", 2)
+    written_at(home / ".pi/agent/sessions/p/s.jsonl", 1)
+    written_at(home / ".claude/projects/p/s/subagents/agent-a.jsonl", 5)
+    written_at(home / ".claude/projects/p/index.json", 5)
+    found = [(session.agent, session.modified) for session in find_sessions()]
+    assert found == [("Codex", 4), ("Claude Code", 3), ("OpenClaw", 2), ("pi", 1)]
+
+
+@pytest.mark.parametrize(
+    ("setting", "inside", "default"),
+    [
+        ("CLAUDE_CONFIG_DIR", "projects", ".claude/projects"),
+        ("CODEX_HOME", "sessions", ".codex/sessions"),
+        ("PI_CODING_AGENT_DIR", "sessions", ".pi/agent/sessions"),
+        ("PI_CODING_AGENT_SESSION_DIR", ".", ".pi/agent/sessions"),
+        ("OPENCLAW_STATE_DIR", "agents", ".openclaw/agents"),
+    ],
+)
+def test_an_agents_own_setting_replaces_its_default(setting, inside, default, monkeypatch):
+    monkeypatch.setenv(setting, "~/elsewhere")
+    moved = write([], Path.home() / "elsewhere" / inside / "s.jsonl")
+    left = write([], Path.home() / default / "s.jsonl")
+    assert [session.path for session in find_sessions()] == [moved]
+    assert (is_own_session(moved), is_own_session(left)) == (True, False)
+
+
+def test_a_folder_is_searched_for_traces_but_not_everywhere():
+    listed = ["a.jsonl", "b.json", "1/2/3/4/5/c.ndjson"]
+    for name in [*listed, "d.txt", ".git/e.json", "node_modules/f.json", "1/2/3/4/5/6/g.json"]:
+        write([], name)
+    assert {session.path for session in find_sessions(Path("."))} == set(map(Path, listed))
+
+
+@pytest.mark.parametrize(
+    ("name", "project", "prompt"),
+    [
+        ("claude-code", "/elsewhere/project", "Read a.py. Never delete the invoices."),
+        ("codex", "/elsewhere/ledger", "We will use PostgreSQL for the ledger."),
+        ("pi", "/elsewhere/ledger", "first question"),
+    ],
+)
+def test_a_preview_has_the_project_and_the_first_prompt(name, project, prompt):
+    assert preview(write(FORMATS[name])) == FilePreview(project=project, prompt=prompt, format=name)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_preview_names_the_format_that_loading_finds(name):
+    Path("laid-out.json").write_text(json.dumps(FORMATS[name], indent=2))
+    found = recorded(FORMATS[name]).facts.format
+    assert (preview(write(FORMATS[name])).format, preview(Path("laid-out.json")).format) == (found, found)
+
+
+def test_a_preview_passes_over_what_the_client_said_and_is_short():
+    session = Transcript()
+    session.say("From the client.", isMeta=True)
+    session.say("<command-name>/clear</command-name>")
+    session.say("x" * 1000)
+    assert preview(write(session.rows)).prompt == "x" * 400
+
+
+def test_a_file_is_no_trace_only_if_all_of_it_was_seen():
+    paths = [write([{"name": "a package"}]), Path("nowhere"), write([{"name": "x" * 300_000}])]
+    assert [preview(path).format for path in paths] == [None, None, ""]

@@ -1,0 +1,55 @@
+from pathlib import Path
+from types import SimpleNamespace
+
+import inspector
+from inspector.assembly.policy import POLICIES, Policy
+from inspector.assembly.what_if import WhatIf
+from inspector.session.demos import demo_path
+from inspector.simulation.experiments import compare, smallest_lossless, sweep
+from tests.traces import run, run_json
+
+
+def losing_below(threshold):
+    """A simulator for one turn of 10,000 tokens, 1,000 of them protected."""
+
+    def simulate(what_if):
+        budget = what_if.budget
+        turn = SimpleNamespace(tokens=min(budget, 10_000), reserve=0, needed=1000 if budget < 1000 else None)
+        summary = SimpleNamespace(decisions_lost=int(budget < threshold), decisions_unknown=0)
+        return SimpleNamespace(turns=[turn], summary=summary, findings=[])
+
+    return simulate
+
+
+def test_a_sweep_runs_from_the_peak_to_what_is_protected_and_finds_the_threshold_to_one_percent():
+    trials = list(sweep(losing_below(4321), WhatIf()))
+    budgets = [each.what_if.budget for each in trials]
+    assert (budgets[0], min(budgets)) == (10_000, 1000)
+    assert 4321 <= smallest_lossless(trials) <= 4321 * 1.01
+
+
+def test_no_budget_is_lossless_if_even_the_peak_loses_something():
+    assert smallest_lossless(list(sweep(losing_below(10**6), WhatIf()))) is None
+
+
+def test_a_comparison_starts_with_the_users_policy_and_gives_its_pins_and_budget_to_all():
+    own = Policy(name="own", pin=("rules",), budget=500)
+    trials = list(compare(losing_below(0), WhatIf(policy=own)))
+    assert [each.what_if.policy.name for each in trials] == ["own", *POLICIES]
+    assert {(each.what_if.policy.pin, each.what_if.budget, each.needed) for each in trials} == {(("rules",), 500, 1000)}
+
+
+def test_the_simulate_command():
+    path = demo_path("r3")
+    printed = run_json("simulate", path, "--budget", "12k", "--compare", "--sweep", "--save", "out.toml")
+    assert printed["baseline"] == run_json("report", path)["summary"]
+    assert printed["summary"]["cost_usd"] > printed["baseline"]["cost_usd"]
+    assert [row["policy"] for row in printed["compare"]] == list(POLICIES)
+    smallest = printed["smallest_lossless_budget"]
+    assert [
+        inspector.load(path).simulate(budget=budget).summary.decisions_lost > 0
+        for budget in (smallest, int(smallest * 0.97))
+    ] == [False, True]
+    assert run_json("report", path, "--policy", "out.toml")["summary"] == printed["summary"]
+    assert "| system |" in Path("out.design.md").read_text()
+    assert run("simulate", path, "--budget", "12k", "--save", "out.toml").exit_code == 2

@@ -1,0 +1,76 @@
+import pytest
+
+from inspector.assembly.policy import FIXES
+from inspector.assembly.what_if import WhatIf
+from inspector.errors import InspectorError
+from inspector.session.session import Options, Session
+from inspector.simulation.replay import Replay, fixed_turns
+from tests.simulation.blocks import HEAD, TASK
+from tests.traces import chat, claude, texts, write
+
+
+def recording_of(records):
+    session = Session(write(records), Options())
+    session.read_all()
+    return session.loader.trace.snapshot()
+
+
+def replayed(recording, what_if, turns=None):
+    replay = Replay(recording, what_if)
+    for turn in turns or recording.turns:
+        replay.add(turn, None)
+    return replay.trace.turns
+
+
+def ticking(count):
+    return [claude(chat(n), system=f"Be brief.\nIt is 10:0{n}.", read=0, write=500 * n) for n in range(1, count + 1)]
+
+
+@pytest.mark.parametrize("what_if", [WhatIf(), WhatIf(reserve=0)], ids=["fixes", "engine"])
+def test_with_nothing_changed_the_windows_are_the_recorded_ones(what_if):
+    recording = recording_of(ticking(3))
+    for recorded, turn in zip(recording.turns, replayed(recording, what_if), strict=True):
+        assert list(turn.window) == list(recorded.window)
+        assert (turn.recorded, turn.thread, turn.usage) == (recorded, recorded.thread, None)
+
+
+def test_the_budget_applies_to_the_fixed_windows():
+    recording = recording_of(ticking(3))
+    last = replayed(recording, WhatIf(budget=900, fixes=("move-volatile",)))[-1]
+    assert texts(last)[0] == "Be brief.\n"
+    assert "It is 10:03." in texts(last)
+    assert last.tokens <= 900 < last.recorded.tokens
+    assert last.recorded is recording.turns[-1]
+
+
+@pytest.mark.parametrize("what_if", [WhatIf(budget=10**6), *(WhatIf(fixes=(fix,)) for fix in FIXES)])
+def test_a_replay_can_start_at_any_turn(what_if):
+    recording = recording_of([claude(chat(n)) for n in (1, 2, 3)])
+    turns = replayed(recording, what_if, recording.turns[1:])
+    assert [texts(turn) for turn in turns] == [texts(turn) for turn in recording.turns[1:]]
+
+
+def test_a_longer_lifetime_alone_reuses_the_recorded_windows():
+    recording = recording_of(ticking(2))
+    for recorded, turn in zip(recording.turns, fixed_turns(recording, ("ttl-1h",)), strict=True):
+        assert (turn.window, turn.settings["ttl"], turn.usage) == (recorded.window, "1h", None)
+
+
+@pytest.mark.parametrize(
+    ("what_if", "message"),
+    [
+        (WhatIf(fixes=("magic",)), "unknown fix 'magic'; the fixes are move-volatile"),
+        (WhatIf(budget=100, reserve=100), "a reserve of 100 leaves nothing"),
+    ],
+)
+def test_a_what_if_that_makes_no_sense_is_refused(what_if, message):
+    with pytest.raises(InspectorError, match=message):
+        Replay(recording_of(ticking(1)), what_if)
+
+
+def test_a_long_what_if_reports_its_progress():
+    session = Session(write([{"blocks": [HEAD, TASK]}] * 2500), Options())
+    session.read_all()
+    shares = []
+    assert len(session.simulate(WhatIf(budget=500), shares.append).turns) == 2500
+    assert shares == [0.4, 0.8]
