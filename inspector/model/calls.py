@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from inspector.model.blocks import Block
 
 NO_SETTINGS: Mapping[str, str] = MappingProxyType({})
+
+Signal = Literal[
+    "resumed",  # the client was started again
+    "tools-loaded",  # a tool search added definitions
+    "retried",  # the call follows one that the API refused
+]
 
 
 class Usage(Struct, frozen=True, kw_only=True, gc=False):
@@ -50,6 +56,8 @@ class ModelCall(Struct, frozen=True, kw_only=True, eq=False):
     model: str | None = None
     api: str | None = None
     host: str | None = None
+    upstream: str | None = None
+    """Who served the call, where `host` is a router that says so."""
 
     # The request.
     breakpoints: Sequence[CacheBreakpoint] | None = None
@@ -63,6 +71,14 @@ class ModelCall(Struct, frozen=True, kw_only=True, eq=False):
     """A summary has replaced history since the thread's last call."""
     rewound: bool = False
     """The call went back to an earlier point in its thread."""
+    signals: tuple[Signal, ...] = ()
+    """What the client did since the thread's last call that can change a prompt where the file does not show it."""
+
+    # Where threads had to be inferred.
+    link_in_doubt: bool = False
+    """The call was put in its thread on weak evidence, and may belong to another conversation."""
+    may_continue: tuple[str, ...] = ()
+    """The call opens a thread, but may really be the next of one of these."""
 
     # The response.
     usage: Usage | None = None

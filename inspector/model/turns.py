@@ -15,9 +15,10 @@ from inspector.model.window import Window
 How = Literal["dropped", "truncated", "cleared", "compacted"]
 Basis = Literal["reported", "counted", "estimated"]
 
-# Two values of `Eviction.reason` that analyses tell apart.
+# The values of `Eviction.reason` that analyses tell apart.
 REWOUND = "abandoned by a rewind"
 REPLACED = "replaced by newer content"
+UNSEEN = "the prompt shrank, and the file does not show what left"
 
 INDEX = attrgetter("index")
 """The key that any list of turns is sorted by."""
@@ -101,6 +102,11 @@ class Turn(ModelCall, frozen=True, kw_only=True, eq=False):
     @property
     def has_unreadable_summary(self) -> bool:
         return any(block.kind == "summary" and block.opaque for _, block, _ in self.change.added)
+
+    @property
+    def unseen_loss(self) -> int:
+        """Tokens that reported usage shows to have left, although no block in the file did."""
+        return sum(eviction.tokens for eviction in self.evicted if eviction.reason == UNSEEN)
 
     @property
     def tokens(self) -> int:
