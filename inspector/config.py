@@ -55,6 +55,8 @@ class Config(Struct, frozen=True, kw_only=True):
     models: Mapping[str, ModelOverrides] = {}
     """By a pattern for the model's name."""
     sources: tuple[SourceRule, ...] = ()
+    path: Path | None = None
+    """The file that it came from."""
 
     def for_model(self, model: str | None) -> ModelOverrides:
         """Every matching pattern applies; a later one wins."""
@@ -78,7 +80,7 @@ def load_config(path: str | os.PathLike[str] | None = None) -> Config:
     sources = []
     for table in given.get("sources", []):
         sources.append(SourceRule(**checked(table, _types_of(SourceRule), f"{path}: sources")))
-    return Config(models=models, sources=tuple(sources))
+    return Config(models=models, sources=tuple(sources), path=Path(path))
 
 
 def _default_path() -> Path | None:

@@ -33,6 +33,7 @@ _THREADS_NAMED = 20
 class Analyser:
     def __init__(self, trace: Trace, setup: Setup) -> None:
         self._trace = trace
+        self._config_path = setup.config.path
         self._analyses = [analysis(setup) for analysis in ANALYSES]
         self._budgets = BudgetTracker(setup.prices)
         self._finder = PhraseFinder()
@@ -57,7 +58,14 @@ class Analyser:
         budgets = self.budgets()
         trace = self._trace.snapshot()
         thread = None if thread_name is None else _find_thread(trace, thread_name)
-        scope = Scope(trace=trace, thread=thread, turns=_turns_in(trace, thread), budgets=budgets, project=project)
+        scope = Scope(
+            trace=trace,
+            thread=thread,
+            turns=_turns_in(trace, thread),
+            budgets=budgets,
+            project=project,
+            config_path=self._config_path,
+        )
         results = Results()
         for analysis in self._analyses:
             results = Results((*results.all, analysis.conclude(scope, results)))

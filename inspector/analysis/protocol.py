@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from msgspec import Struct
@@ -31,6 +32,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     """That thread's turns, or all of them. Those of sub-agents' files come last."""
     budgets: Budgets
     project: Project
+    config_path: Path | None
 
     def covers(self, turn: Turn) -> bool:
         return self.thread is None or turn.thread is self.thread

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -15,8 +16,11 @@ from inspector.analysis.cost.turn_costs import TurnCost
 from inspector.analysis.decisions.analysis import DecisionResult
 from inspector.analysis.decisions.compactions import Compaction
 from inspector.analysis.decisions.tracker import DecisionOutcome
-from inspector.analysis.finding import Finding
+from inspector.analysis.finding import Finding, Runbook
+from inspector.analysis.gaps import Gaps, find_gaps
+from inspector.analysis.judgement import Judgement
 from inspector.analysis.protocol import Results, Scope
+from inspector.analysis.runbooks import judge_runbooks
 from inspector.analysis.search import Found, PhraseFinder
 from inspector.analysis.stale.analysis import StaleResult
 from inspector.analysis.stale.states import SourceState
@@ -40,8 +44,12 @@ class Report(Struct, frozen=True, kw_only=True, eq=False):
     """The turns that share one numbering."""
     threads: tuple[Thread, ...]
     budgets: Budgets
+    config_path: Path | None
+    """The config that was in use. It can change prices and verdicts, so every report names it."""
 
     summary: Summary
+    runbooks: Mapping[Runbook, Judgement]
+    gaps: Gaps
     findings: tuple[Finding[Any], ...]
     """Worst first."""
     problems: Mapping[Turn, Problem]
@@ -105,6 +113,7 @@ def make_report(scope: Scope, results: Results, *, finder: PhraseFinder, what_if
     stale = tuple(state for state in sources if state.state == "stale")
     decisions = results.of(DecisionResult)
     in_main_file = tuple(turn for turn in scope.turns if not turn.thread.own_file)
+    gaps = find_gaps(scope.trace, scope.turns)
     return Report(
         trace=scope.trace,
         thread=scope.thread,
@@ -113,7 +122,10 @@ def make_report(scope: Scope, results: Results, *, finder: PhraseFinder, what_if
         timeline=in_main_file or scope.turns,
         threads=tuple(dict.fromkeys(turn.thread for turn in scope.turns)),
         budgets=scope.budgets,
+        config_path=scope.config_path,
         summary=summarise(scope, results),
+        runbooks=judge_runbooks(scope, results, findings, gaps),
+        gaps=gaps,
         findings=tuple(findings),
         problems=_problems(scope.turns, findings, verdicts, stale),
         verdicts=verdicts,

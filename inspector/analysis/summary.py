@@ -23,6 +23,9 @@ class Summary(Struct, frozen=True, kw_only=True):
     turns: int
     peak_tokens: int | None
     cache_hit_rate: float | None
+    cache_read_tokens: int
+    cache_prompt_tokens: int
+    """The two sides of the hit rate, so that the rates of several traces can be put together."""
     predicted_hit_rate: float | None
     cost_usd: float | None
     predicted_cost_usd: float | None
@@ -33,6 +36,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     overflow_lane: Lane | None
     """The lane that lost most to evictions for space."""
     evicted_tokens: dict[Lane, int]
+    decisions_tracked: int
+    """Those that were followed out of the window, whatever became of them."""
     decisions_lost: int
     decisions_unknown: int
     evidence_attribution: float | None
@@ -47,10 +52,13 @@ def summarise(scope: Scope, results: Results) -> Summary:
     evicted = _evicted_for_space(turns)
     overflowing = _count_overflowing(scope)
     hit_latency, miss_latency = _latencies(turns, results.of(CacheResult).verdicts)
+    read, prompt = _reported_reads(turns)
     return Summary(
         turns=len(turns),
         peak_tokens=max((turn.window.tokens for turn in turns), default=None),
-        cache_hit_rate=_reported_hit_rate(turns),
+        cache_hit_rate=read / prompt if prompt else None,
+        cache_read_tokens=read,
+        cache_prompt_tokens=prompt,
         predicted_hit_rate=costs.predicted.hit_rate,
         cost_usd=costs.paid,
         predicted_cost_usd=costs.predicted.cost,
@@ -59,6 +67,7 @@ def summarise(scope: Scope, results: Results) -> Summary:
         overflow_turns=overflowing,
         overflow_lane=max(evicted, key=lambda lane: evicted[lane], default=None),
         evicted_tokens=evicted,
+        decisions_tracked=len(decisions),
         decisions_lost=sum(outcome.is_lost for outcome in decisions),
         decisions_unknown=sum(outcome.fate == "unknown" for outcome in decisions),
         evidence_attribution=results.of(CitationResult).attribution,
@@ -67,18 +76,19 @@ def summarise(scope: Scope, results: Results) -> Summary:
     )
 
 
-def _reported_hit_rate(turns: Sequence[Turn]) -> float | None:
+def _reported_reads(turns: Sequence[Turn]) -> tuple[int, int]:
+    """Tokens read from the cache and all prompt tokens, on the turns that report their read."""
     read = prompt = 0
     for turn in turns:
         if turn.usage and turn.usage.cache_read is not None:
             read += turn.usage.cache_read
             prompt += turn.usage.input
-    return read / prompt if prompt else None
+    return read, prompt
 
 
 def _weakest_basis(turns: Sequence[Turn]) -> Basis:
     bases = {turn.basis for turn in turns if not turn.failed}
-    if "estimated" in bases:
+    if "estimated" in bases or not bases:
         return "estimated"
     return "counted" if "counted" in bases else "reported"
 

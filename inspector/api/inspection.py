@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from inspector.analysis.finding import Finding, Runbook, Severity
+from inspector.analysis.judgement import Status
 from inspector.analysis.report import Report
 from inspector.analysis.search import Found
 from inspector.analysis.summary import Summary
@@ -20,6 +21,7 @@ from inspector.errors import UnanswerableError
 from inspector.model.blocks import Block
 from inspector.model.turns import Turn
 from inspector.present.catalogue.findings import word
+from inspector.present.catalogue.judgements import why
 from inspector.present.checks import Assertions, Check, run_checks
 from inspector.present.json_data import report_data
 from inspector.present.wording import Quoter
@@ -61,6 +63,12 @@ def _worded(finding: Finding[Any], quoter: Quoter) -> WordedFinding:
     )
 
 
+class RunbookVerdict(Struct, frozen=True, kw_only=True):
+    status: Status
+    why: str
+    """What was examined, or why it could not be."""
+
+
 class Inspection:
     """A trace with everything that was found in it."""
 
@@ -71,6 +79,10 @@ class Inspection:
         self.summary: Summary = report.summary
         quoter = Quoter(report.cwd)
         self.findings: list[WordedFinding] = [_worded(finding, quoter) for finding in report.findings]
+        self.runbooks: dict[Runbook, RunbookVerdict] = {
+            runbook: RunbookVerdict(status=judged.status, why=why(judged, quoter))
+            for runbook, judged in report.runbooks.items()
+        }
 
     def __repr__(self) -> str:
         return f"<Inspection of {self._session.path.name}: {len(self.turns)} turns, {len(self.findings)} findings>"

@@ -54,9 +54,7 @@ def check(
     Example:
       inspector check trace.jsonl --stable-prefix --min-hit-rate 0.8 --keep "use PostgreSQL"
     """
-    from msgspec.structs import asdict
-
-    from inspector.present import terminal
+    from inspector.present import json_data, terminal
     from inspector.present.checks import Assertions, run_checks
 
     asked = Assertions(
@@ -65,9 +63,11 @@ def check(
     report = read_report(path, options, try_fixes=False)
     checks = run_checks(report, asked)
     if as_json:
-        print_json({"checks": [asdict(each) for each in checks]})
+        print_json(json_data.checks_data(report, checks))
     else:
-        print_lines([*map(terminal.check_line, checks), *terminal.skipped_lines(report)])
+        print_lines(
+            [*map(terminal.check_line, checks), *terminal.config_lines(report), *terminal.skipped_lines(report)]
+        )
     statuses = {each.status for each in checks}
     if "fail" in statuses:
         sys.exit(1)

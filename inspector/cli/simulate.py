@@ -62,10 +62,9 @@ def simulate(*, path: Path, compare: bool, sweep: bool, save: Path | None, as_js
     if sweep:
         trials = _run_trials(experiments.sweep, session, what_if)
         trials.sort(key=lambda trial: trial.what_if.budget or 0)
-        smallest = experiments.smallest_lossless(trials)
         data["sweep"] = json_data.trials_data(trials)
-        data["smallest_lossless_budget"] = smallest
-        lines += ["", *terminal.trial_lines(trials), "", tables.lossless_line(smallest)]
+        data["smallest_lossless_budget"] = experiments.smallest_lossless(trials)
+        lines += ["", *terminal.trial_lines(trials), "", tables.lossless_line(trials)]
     if save:
         sheet = save_design(save, what_if.resolved(), recording, result)
         lines += ["", visible(f"Wrote {save} and {sheet}.")]

@@ -31,6 +31,8 @@ class TraceFacts(Struct, frozen=True, kw_only=True):
     """The client's own limit, where it shows itself to be below the model's."""
     declares_lanes: bool = False
     declares_evictions: bool = False
+    cut_short: bool = False
+    """The file is not being followed, and it ends in a half-written line."""
     simulated: bool = False
 
 

@@ -1,7 +1,7 @@
 """Figures as people read and type them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from inspector.model.turns import Turn
 
@@ -62,6 +62,12 @@ def duration(seconds: float) -> str:
 def plural(count: int, noun: str) -> str:
     ending = "" if count == 1 else "s"
     return f"{count:,} {noun}{ending}"
+
+
+def listed(items: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def turn_ranges(numbers: Iterable[int], limit: int = 4) -> str:

@@ -22,7 +22,9 @@ from inspector.model.textdiff import common_prefix
 from inspector.model.turns import Turn
 from inspector.present.catalogue.cache import detail_of
 from inspector.present.catalogue.findings import word
+from inspector.present.catalogue.judgements import why
 from inspector.present.catalogue.stale import note_of
+from inspector.present.checks import Check
 from inspector.present.tables import describe_what_if
 from inspector.present.wording import Quoter
 from inspector.simulation.experiments import Trial
@@ -50,14 +52,36 @@ def report_data(report: Report) -> Data:
         "format": report.trace.facts.format or None,
         "tokenizer": report.trace.facts.tokenizer,
         "what_if": describe_what_if(report.what_if) if report.what_if else None,
+        "config": str(report.config_path) if report.config_path else None,
         "summary": summary_data(report.summary),
+        "runbooks": runbooks_data(report),
         "turns": [_turn(report, turn, quoter) for turn in report.turns],
         "stale": [_source(state, quoter) for state in report.stale],
         "unchecked": [_source(state, quoter) for state in unchecked],
         "compactions": [_compaction(compaction) for compaction in report.compactions],
         "findings": [_finding(finding, quoter) for finding in report.findings],
-        "skipped": [skipped._asdict() for skipped in report.trace.skipped],
+        "skipped": _skipped(report),
     }
+
+
+def checks_data(report: Report, checks: Sequence[Check]) -> Data:
+    return {
+        "checks": [check._asdict() for check in checks],
+        "runbooks": runbooks_data(report),
+        "config": str(report.config_path) if report.config_path else None,
+        "skipped": _skipped(report),
+    }
+
+
+def runbooks_data(report: Report) -> Data:
+    quoter = Quoter(report.cwd)
+    return {
+        runbook: {"status": judged.status, "why": why(judged, quoter)} for runbook, judged in report.runbooks.items()
+    }
+
+
+def _skipped(report: Report) -> list[Data]:
+    return [skipped._asdict() for skipped in report.trace.skipped]
 
 
 def summary_data(summary: Summary) -> Data:

@@ -94,7 +94,7 @@ def _render(name: str, report: Report) -> str:
         skipped=len(report.trace.skipped),
         what_if=_safe(tables.describe_what_if(report.what_if)) if report.what_if else None,
         # The worst finding is the first below, where it is masked.
-        headline=None if report.worst else headline(report, quoter),
+        headline=None if report.worst else headline(report, quoter).sentence,
         summary=tables.summary_rows(report.summary) if report.turns else [],
         chart=_chart(report),
         findings=[shared(finding, quoter) for finding in report.findings[:_MOST_ROWS]],

@@ -11,7 +11,7 @@ from inspector.assembly.what_if import WhatIf
 from inspector.model.turns import Turn
 from inspector.present.figures import about, dollars, duration, percent, plural, short
 from inspector.present.wording import Quoter
-from inspector.simulation.experiments import Trial
+from inspector.simulation.experiments import Trial, smallest_lossless, tracks_decisions
 
 Rows = list[list[str]]
 
@@ -120,7 +120,10 @@ def _turns_with(report: Report, code: str) -> str:
     return plural(len(turns), "turn")
 
 
-def lossless_line(budget: int | None) -> str:
+def lossless_line(trials: Sequence[Trial]) -> str:
+    if not tracks_decisions(trials):
+        return "No decision was tracked, so no budget can be called safe. `inspector check --keep` follows a phrase."
+    budget = smallest_lossless(trials)
     if not budget:
         return "Every budget tried loses a decision."
     return f"The smallest budget that loses no decision is about {budget:,} tokens."

@@ -17,6 +17,7 @@ from inspector.model.turns import Turn
 from inspector.present import tables
 from inspector.present.catalogue.cache import describe
 from inspector.present.catalogue.findings import word
+from inspector.present.catalogue.judgements import SUBJECTS, why
 from inspector.present.checks import Check
 from inspector.present.figures import place, plural, short
 from inspector.present.headline import headline
@@ -24,7 +25,14 @@ from inspector.present.safe_text import visible
 from inspector.present.wording import Quoter
 from inspector.simulation.experiments import Trial
 
-_COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "fail": "red", "pass": "green", "unknown": "yellow"}
+_COLOURS = {
+    **dict.fromkeys(("error", "problem", "fail"), "red"),
+    **dict.fromkeys(("warning", "unknown"), "yellow"),
+    **dict.fromkeys(("ok", "pass"), "green"),
+    "info": "blue",
+}
+_RUNBOOK_WIDTH = 18
+_STATUS_WIDTH = 9
 _SKIPPED_SHOWN = 20
 # In a pipe nothing is wrapped, so that a message can be searched for.
 _UNWRAPPED = 10_000
@@ -54,7 +62,13 @@ def title_lines(name: str, report: Report) -> Iterator[str]:
     models = dict.fromkeys(turn.model for turn in report.turns if turn.model)
     parts.append(one_line(", ".join(models), _MODELS_WIDTH))
     yield style(visible(" · ".join(filter(None, parts))), bold=True)
+    yield from config_lines(report)
     yield from _what_if_lines(report)
+
+
+def config_lines(report: Report) -> Iterator[str]:
+    if report.config_path:
+        yield visible(f"Config: {report.config_path}")
 
 
 def _what_if_lines(report: Report) -> Iterator[str]:
@@ -87,9 +101,15 @@ def what_if_lines(name: str, recording: Report, what_if: Report) -> Iterator[str
 
 def finding_lines(report: Report) -> Iterator[str]:
     quoter = Quoter(report.cwd)
-    if not report.worst:
+    yield ""
+    if report.turns:
+        yield from _runbook_lines(report, quoter)
+    tone, sentence = headline(report, quoter)
+    if not report.turns:
+        yield sentence
+    elif tone == "ok":
         yield ""
-        yield _wrapped(headline(report, quoter), indent="")
+        yield "Nothing is wrong."
     for finding in report.findings:
         wording = word(finding, quoter)
         yield ""
@@ -97,6 +117,14 @@ def finding_lines(report: Report) -> Iterator[str]:
         yield _wrapped(wording.message)
         yield _wrapped(f"Fix: {wording.fix}")
     yield from skipped_lines(report)
+
+
+def _runbook_lines(report: Report, quoter: Quoter) -> Iterator[str]:
+    for runbook, judged in report.runbooks.items():
+        name = f"  {runbook} {SUBJECTS[runbook]}".ljust(_RUNBOOK_WIDTH)
+        status = style(judged.status.ljust(_STATUS_WIDTH), fg=_COLOURS[judged.status], bold=True)
+        reason = _wrapped(why(judged, quoter), indent=" " * (_RUNBOOK_WIDTH + _STATUS_WIDTH))
+        yield name + status + reason.lstrip()
 
 
 def _finding_heading(finding: Finding[Any]) -> str:

@@ -63,6 +63,7 @@ class Session:
             if on_progress:
                 on_progress(self.loader.progress())
         self.loader.finish()
+        self.loader.trace.learn(cut_short=self.loader.unfinished)
         self.advance()
 
     @property

@@ -70,8 +70,15 @@ def sweep(simulate: Simulate, what_if: WhatIf) -> Iterator[Trial]:
         yield from _close_in(simulate, what_if, lossy, lossless)
 
 
+def tracks_decisions(trials: Sequence[Trial]) -> bool:
+    """Whether any decision was followed out of a window. Otherwise losing none proves nothing."""
+    return any(each.summary.decisions_tracked for each in trials)
+
+
 def smallest_lossless(trials: Sequence[Trial]) -> int | None:
-    """The smallest budget tried at and above which no decision is lost."""
+    """The smallest budget tried at and above which no decision is lost. None also if none was tracked."""
+    if not tracks_decisions(trials):
+        return None
     smallest = None
     for each in sorted(trials, key=lambda each: -(each.what_if.budget or 0)):
         if not each.loses_nothing:

@@ -118,10 +118,13 @@ def headline_line(state: ViewState) -> Text:
 @lru_cache(maxsize=2)
 def _worst(report: Report, palette: Palette) -> Text:
     """Kept, because every key draws it and wording a finding can mean comparing long texts."""
-    sentence = one_line(headline(report, Quoter(report.cwd)), _HEADLINE_WIDTH)
-    if report.worst is None:
+    tone, sentence = headline(report, Quoter(report.cwd))
+    sentence = one_line(sentence, _HEADLINE_WIDTH)
+    if tone == "ok":
         return line(("✓ ", f"bold {palette.good}"), (sentence, palette.good))
-    symbol, colour = palette.severity_mark(report.worst.severity)
+    if tone == "unknown":
+        return line(("? ", f"bold {palette.warn}"), sentence)
+    symbol, colour = palette.severity_mark(tone)
     return line((f"{symbol} ", f"bold {colour}"), sentence)
 
 

@@ -9,10 +9,13 @@ from itertools import zip_longest
 import orjson
 from rich.text import Text
 
+from inspector.analysis.finding import Runbook
+from inspector.analysis.report import Report
 from inspector.analysis.search import phrase_pattern
 from inspector.model.blocks import Block
 from inspector.model.textdiff import differing_span
-from inspector.present.checks import Check
+from inspector.present.catalogue.judgements import why
+from inspector.present.wording import Quoter
 from inspector.tui.palette import Palette
 from inspector.tui.text import line
 
@@ -48,12 +51,17 @@ def divider(width: int, palette: Palette) -> Text:
     return line(("─" * width, palette.faint))
 
 
-def done_when(check: Check, palette: Palette, width: int) -> list[Text]:
-    """A runbook's test, and how it came out."""
-    outcomes = {"pass": ("✓ PASS", palette.good), "fail": ("✗ FAIL", palette.bad)}
-    outcome, colour = outcomes.get(check.status, ("? UNKNOWN", palette.warn))
+def done_when(report: Report, runbook: Runbook, palette: Palette, width: int) -> list[Text]:
+    """A runbook's verdict, and what it rests on."""
+    judged = report.runbooks[runbook]
+    outcomes = {
+        "ok": ("✓ OK", palette.good),
+        "problem": ("✗ PROBLEM", palette.bad),
+        "unknown": ("? UNKNOWN", palette.warn),
+    }
+    outcome, colour = outcomes[judged.status]
     text = labelled("Done when", outcome, palette, f"bold {colour}")
-    text.append_text(line(f" {check.name}: ", (check.evidence, palette.quiet)))
+    text.append_text(line((f" {why(judged, Quoter(report.cwd))}", palette.quiet)))
     return hanging(text, width)
 
 

@@ -102,7 +102,7 @@ class BudgetView(WindowView):
         smallest = smallest_lossless(trials)
         if self.state.study_finished:
             colour = palette.good if smallest else palette.warn
-            yield line((tables.lossless_line(smallest), f"bold {colour}"))
+            yield line((tables.lossless_line(trials), f"bold {colour}"))
         costs = [trial.summary.predicted_cost_usd or 0 for trial in trials]
         highest = max(costs, default=0) or 1
         bar_width = max(min(width - _SWEEP_FIGURES_WIDTH, _LONGEST_BAR), _SHORTEST_BAR)

@@ -9,7 +9,7 @@ from rich.text import Text
 from inspector.analysis.summary import Summary
 from inspector.present import tables
 from inspector.present.catalogue.cache import describe_gain
-from inspector.present.checks import cache_recovered
+from inspector.present.catalogue.judgements import why
 from inspector.present.figures import dollars, duration, percent, short
 from inspector.tui.details import done_when, hanging, labelled
 from inspector.tui.palette import CACHE_LOST, CACHE_READ
@@ -30,11 +30,10 @@ class CacheView(FindingListView):
         causes = [finding for finding in state.report.findings if finding.runbook == "R1"]
         causes.sort(key=lambda finding: (-(finding.usd or 0), -(finding.tokens or 0)))
         super().__init__(state, causes)
-        self._check = cache_recovered(self.report)
 
     def lead(self, width: int, tall: bool) -> list[Text]:
         action = hanging(self._action(), width)
-        return [self._symptom(width), self._this_turn(), *action, *done_when(self._check, self.palette, width)]
+        return [self._symptom(width), self._this_turn(), *action, *done_when(self.report, "R1", self.palette, width)]
 
     def _symptom(self, width: int) -> Text:
         """With the chart's legend after it, if there is room."""
@@ -67,7 +66,7 @@ class CacheView(FindingListView):
             return labelled("Action", "", palette).append_text(offer)
         if self.findings:
             return labelled("Action", self.wording(self.findings[0]).fix, palette)
-        return labelled("Action", "None needed.", palette)
+        return labelled("Action", self.nothing_to_do("R1"), palette)
 
     @property
     def rows_title(self) -> str:
@@ -87,10 +86,10 @@ class CacheView(FindingListView):
     def detail(self, index: int, width: int) -> Iterator[Text]:
         if finding := self.finding(index):
             yield from self.finding_lines(finding)
-        elif self._check.status == "pass":
+        elif self.report.runbooks["R1"].status == "ok":
             yield line(("No cache miss. ", self.palette.good), "Every turn read what the one before it had paid for.")
         else:
-            yield line("A miss shows between two turns of one thread, and no thread here has two yet.")
+            yield line(f"No miss was found, but {why(self.report.runbooks['R1'], self.quoter)}.")
 
 
 def _change(before: Summary, after: Summary) -> str:

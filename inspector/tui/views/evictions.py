@@ -16,7 +16,6 @@ from inspector.analysis.finding import Finding
 from inspector.model.blocks import Lane
 from inspector.model.turns import INDEX, Eviction, Turn
 from inspector.present.catalogue.decisions import KEEP_ACTION
-from inspector.present.checks import decisions_survive
 from inspector.present.figures import plural, short
 from inspector.present.tables import size_of
 from inspector.tui.details import block_lines, divider, done_when, labelled
@@ -45,15 +44,14 @@ class EvictionsView(View):
         self._decisions: dict[Turn, list[DecisionOutcome]] = {}
         for outcome in self.report.decisions:
             self._decisions.setdefault(outcome.turn, []).append(outcome)
-        self._check = decisions_survive(self.report)
 
     def lead(self, width: int, tall: bool) -> list[Text]:
         turn = self.state.turn
-        action = "None needed." if self._check.status == "pass" else KEEP_ACTION
+        action = KEEP_ACTION if self.report.runbooks["R3"].status == "problem" else self.nothing_to_do("R3")
         return [
             labelled(f"Turn {turn.number}", _growth(turn, self.report.budgets.of(turn)), self.palette),
             labelled("Action", action, self.palette),
-            *done_when(self._check, self.palette, width),
+            *done_when(self.report, "R3", self.palette, width),
         ]
 
     @property

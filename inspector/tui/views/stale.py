@@ -12,7 +12,6 @@ from rich.text import Text
 from inspector.analysis.finding import Finding
 from inspector.analysis.stale.states import SourceState
 from inspector.present.catalogue.stale import ACTIONS, condition_of, note_of
-from inspector.present.checks import no_stale
 from inspector.present.figures import duration, plural, short
 from inspector.tui.details import diff_lines, done_when, labelled
 from inspector.tui.text import line, spread, tail
@@ -46,7 +45,6 @@ class StaleView(View):
         super().__init__(state)
         self._sources = sorted(self.report.sources, key=_group_of)
         self._counts = Counter(map(_group_of, self._sources))
-        self._check = no_stale(self.report)
 
     def lead(self, width: int, tall: bool) -> list[Text]:
         counts = self._counts
@@ -57,7 +55,7 @@ class StaleView(View):
         return [
             labelled("Sources", symptom, self.palette),
             labelled("Action", self._action(), self.palette),
-            *done_when(self._check, self.palette, width),
+            *done_when(self.report, "R2", self.palette, width),
         ]
 
     def _action(self) -> str:
@@ -65,7 +63,7 @@ class StaleView(View):
             return ACTIONS[worst_reason]
         if self._counts[_Group.UNCHECKED]:
             return "Pass --root, or give sources a condition."
-        return "None needed."
+        return self.nothing_to_do("R2")
 
     @property
     def rows_title(self) -> str:

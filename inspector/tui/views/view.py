@@ -90,6 +90,10 @@ class View(ABC):
         """The list is hidden, and the detail takes its place."""
         return self.row_count == 0
 
+    def nothing_to_do(self, runbook: Runbook) -> str:
+        """The action for a runbook with no finding. Only one that was examined needs none."""
+        return "None needed." if self.report.runbooks[runbook].status == "ok" else "Get the evidence that is missing."
+
     def wording(self, finding: Finding[Any]) -> Wording:
         if finding not in self._wordings:
             self._wordings[finding] = word(finding, self.quoter)
