@@ -32,7 +32,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     """That thread's turns, or all of them. Those of sub-agents' files come last."""
     budgets: Budgets
     project: Project
-    config_path: Path | None
+    config_path: Path | None = None
 
     def covers(self, turn: Turn) -> bool:
         return self.thread is None or turn.thread is self.thread

@@ -21,7 +21,7 @@ from inspector.assembly.layout import arrange, can_move
 from inspector.assembly.policy import DEFAULT_PRIORITY, GROUPS, Action, Group, Policy, lane_of
 from inspector.assembly.summary import SimulatedSummary
 from inspector.model.blocks import Block
-from inspector.model.names import name_of
+from inspector.model.names import is_named, name_of
 from inspector.model.turns import Eviction
 
 
@@ -230,7 +230,7 @@ class Engine:
         return None
 
     def _any_named(self, candidates: list[Candidate], names: tuple[str, ...]) -> bool:
-        return any(name_of(candidate.block, self._cwd) in names for candidate in candidates)
+        return any(is_named(name_of(candidate.block, self._cwd), names) for candidate in candidates)
 
 
 def _priority(first: Block, last: Block, group: Group) -> float:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 import sys
 from typing import Any
 
@@ -23,14 +25,28 @@ _BROKEN_PIPE = 141
 _BAD_INPUT = 2
 
 
+def _is_mistyped_command(word: str) -> bool:
+    """A bare word that names no file. The app does wait for a path such as trace.jsonl or ./trace to appear."""
+    return re.fullmatch(r"[^\W\d][\w-]*", word) is not None and not os.path.exists(word)
+
+
 class _Commands(click.Group):
     """Anything that is not a command is a trace to open."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         names_a_command = bool(args) and args[0] in (*self.commands, "-h", "--help", "--version")
         if not names_a_command and not ctx.resilient_parsing:
+            if args and _is_mistyped_command(args[0]):
+                ctx.fail(self._no_such_command(args[0]))
             args = ["open", *args]
         return super().parse_args(ctx, args)
+
+    def _no_such_command(self, typed: str) -> str:
+        import difflib
+
+        close = difflib.get_close_matches(typed, self.commands, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"The commands are {', '.join(self.commands)}."
+        return f"There is no command or file {typed!r}. {hint}"
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
         return super().shell_complete(ctx, incomplete) or PATH.shell_complete(ctx, click.Argument(["path"]), incomplete)
@@ -44,6 +60,9 @@ class _Commands(click.Group):
             sys.exit(_INTERRUPTED)
         except BrokenPipeError:
             sys.exit(_BROKEN_PIPE)
+        except OSError as error:
+            # The system's fault and not a bug, such as a full disk under the output.
+            click.echo(f"inspector: {error.strerror}" if error.strerror else crash_report(error), err=True)
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
         except Exception as error:

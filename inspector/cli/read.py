@@ -19,9 +19,12 @@ if TYPE_CHECKING:
 @click.argument("path", type=PATH)
 @JSON
 @click.option("--html", type=PATH, metavar="FILE", help="Also write a self-contained page to share.")
+@click.option("--excerpts", is_flag=True, help="Let that page quote the prompts, with credentials masked.")
 @click.option("--baseline", type=PATH, metavar="OLD", help="Set an earlier recording beside this one.")
 @trace_options
-def report(*, path: Path, as_json: bool, html: Path | None, baseline: Path | None, options: Options) -> None:
+def report(
+    *, path: Path, as_json: bool, html: Path | None, excerpts: bool, baseline: Path | None, options: Options
+) -> None:
     """Print a summary and the findings, worst first.
 
     \b
@@ -31,12 +34,14 @@ def report(*, path: Path, as_json: bool, html: Path | None, baseline: Path | Non
     """
     from inspector.present import json_data, terminal
 
+    if excerpts and not html:
+        raise click.UsageError("--excerpts goes with --html.")
     found = read_report(path, options)
     old = read_trace(baseline, options).recording(try_fixes=False) if baseline else None
     if html:
         from inspector.present.page import write_page
 
-        write_page(html, path, found, keep=baseline)
+        write_page(html, path.name, found, excerpts=excerpts)
     if as_json:
         data = json_data.report_data(found)
         if old:

@@ -1,16 +1,19 @@
 """What a person would call a block. Policies pin blocks by these names, so they are part of the model."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import orjson
 
 from inspector.model.blocks import Block
+from inspector.model.content import content_key
 from inspector.model.turns import Turn
 
 # The arguments that say what a tool call is about, the most telling first.
-_SUBJECTS = ("file_path", "path", "filePath", "command", "cmd", "pattern", "query", "url", "description", "subject")
+_PATHS = ("file_path", "path", "filePath")
+_SUBJECTS = (*_PATHS, "command", "cmd", "pattern", "query", "url", "description", "subject")
 # The same, in a call that is a script or a patch instead of JSON.
 _SCRIPTED_SUBJECT = re.compile(r"""\bcmd"?:\s*"((?:[^"\\]|\\.){1,200})|\*\*\* \w+ File: ([^\n\\]{1,300})""")
 _TAG = re.compile(r"</?[\w -]{1,40}>")
@@ -50,19 +53,39 @@ def relative(path: str, cwd: str | None) -> str:
     return path.replace(f"{cwd}/", "").replace(f"{cwd}\\", "")
 
 
-def name_of(block: Block, cwd: str | None = None) -> str:
-    """The trace's own id where it gives one."""
+def path_argument(call: Block) -> str | None:
+    """The file that a tool call names, if it names one."""
+    given = arguments(call)
+    return next((given[name] for name in _PATHS if isinstance(given.get(name), str)), None)
+
+
+def name_digest(name: str) -> str:
+    """What a saved policy holds in place of a name that is made from a block's text."""
+    return f"digest:{content_key(name):016x}"
+
+
+def is_name_digest(name: str) -> bool:
+    return re.fullmatch("digest:[0-9a-f]{16}", name) is not None
+
+
+def is_named(name: str, names: tuple[str, ...]) -> bool:
+    """Whether a policy's list holds this name, itself or by its digest."""
+    return name in names or name_digest(name) in names
+
+
+def name_of(block: Block, cwd: str | None = None, clean: Callable[[str], str] = str) -> str:
+    """The trace's own id where it gives one. `clean` sees each text whole, before it is cut to fit a name."""
     if given := block.id or block.name:
-        return given
+        return clean(given)
     if block.kind == "tool":
         return block.tool or "tool"
     if block.kind == "call":
-        return f"Call {_action(block, cwd)}"
+        return f"Call {_action(block, cwd, clean)}"
     if block.kind == "result" and (block.call or block.tool):
-        return _action(block.call or block, cwd)
+        return _action(block.call or block, cwd, clean)
     if block.source and (where := block.source.uri or block.source.path):
-        return where
-    return _by_opening_words(block)
+        return clean(where)
+    return _by_opening_words(block, clean)
 
 
 def title_of(first: Turn) -> str:
@@ -71,9 +94,9 @@ def title_of(first: Turn) -> str:
     return one_line(asked.text, _TITLE_WIDTH) if asked else ""
 
 
-def _by_opening_words(block: Block) -> str:
+def _by_opening_words(block: Block, clean: Callable[[str], str]) -> str:
     is_system = block.lane == "system"
-    start = _TAG.sub(" ", block.text[:_LOOKED_AT])
+    start = _TAG.sub(" ", clean(block.text)[:_LOOKED_AT])
     opening = one_line(start, _SYSTEM_WIDTH if is_system else _OPENING_WIDTH)
     if not opening:
         opening = "(not readable)" if block.opaque else "(empty)"
@@ -82,20 +105,20 @@ def _by_opening_words(block: Block) -> str:
 
 
 @lru_cache(maxsize=256)
-def _action(call: Block, cwd: str | None) -> str:
+def _action(call: Block, cwd: str | None, clean: Callable[[str], str]) -> str:
     """The tool, and what it was used on."""
-    subject = _subject(call) if call.kind == "call" else ""
+    subject = _subject(call, clean) if call.kind == "call" else ""
     return one_line(f"{call.tool or 'tool'} {relative(subject[:_SUBJECT_LOOKED_AT], cwd)}", _ACTION_WIDTH)
 
 
-def _subject(call: Block) -> str:
+def _subject(call: Block, clean: Callable[[str], str]) -> str:
     given = arguments(call)
     if not given:
-        found = _SCRIPTED_SUBJECT.search(call.text)
+        found = _SCRIPTED_SUBJECT.search(clean(call.text))
         return (found[1] or found[2]) if found else ""
     subject = next((given[name] for name in _SUBJECTS if given.get(name)), None)
     if subject is None:
         subject = next((value for value in given.values() if isinstance(value, str)), "")
     if isinstance(subject, list):
         subject = subject[-1]
-    return str(subject)
+    return clean(str(subject))

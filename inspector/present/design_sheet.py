@@ -4,27 +4,57 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from inspector.analysis.report import Report
 from inspector.assembly.engine import step_of
 from inspector.assembly.policy import DEFAULT_PRIORITY, Policy, policy_toml
 from inspector.errors import InspectorError
 from inspector.model.blocks import LANES, Lane
+from inspector.model.content import content_key
+from inspector.model.names import is_name_digest, name_digest
 from inspector.present import tables
+from inspector.present.export_file import check_target, write_whole
+from inspector.present.export_quoters import export_quoter
 from inspector.present.figures import short
+
+# A file's first line holds a digest of the rest, so that one which the user has edited is never replaced.
+_STAMP = "Written by context-inspector ({digest:016x})"
+_POLICY_COMMENT = f"# {_STAMP}"
+_SHEET_COMMENT = f"<!-- {_STAMP} -->"
 
 
 def save_design(path: Path, policy: Policy, recording: Report, what_if: Report) -> Path:
-    """Writes the policy and, beside it, the sheet, whose path is returned. Neither replaces a file."""
+    """Writes the policy and, beside it, the sheet, whose path is returned."""
+    check_target(path, lambda text: _is_as_stamped(_POLICY_COMMENT, text))
     sheet = path.with_name(f"{path.stem}.design.md")
-    for target in (path, sheet):
-        if target.exists():
-            raise InspectorError(f"{target} exists; choose another name")
-    try:
-        path.write_text(policy_toml(policy), encoding="utf-8")
-        sheet.write_text(_sheet(policy, recording, what_if), encoding="utf-8")
-    except OSError as error:
-        raise InspectorError(f"cannot write {error.filename}: {error.strerror}") from None
+    check_target(sheet, lambda text: _is_as_stamped(_SHEET_COMMENT, text))
+    sheet_text = _sheet(policy, recording, what_if)
+    write_whole(path, _stamped(_POLICY_COMMENT, policy_toml(_without_text(policy, recording))))
+    write_whole(sheet, _stamped(_SHEET_COMMENT, sheet_text))
     return sheet
+
+
+def _stamped(comment: str, body: str) -> str:
+    return f"{comment.format(digest=content_key(body))}\n{body}"
+
+
+def _is_as_stamped(comment: str, text: str) -> bool:
+    return text == _stamped(comment, text.partition("\n")[2])
+
+
+def _without_text(policy: Policy, recording: Report) -> Policy:
+    """With a digest in place of each name in `pin` and `drop` that an export could not show."""
+    if not policy.pin and not policy.drop:
+        return policy
+    quoter = export_quoter(recording, excerpts=False)
+    blocks = (each.block for thread in recording.trace.threads.values() for each in thread.residencies)
+    harmless = set(map(quoter.name, blocks))
+
+    def saved(name: str) -> str:
+        return name if name in harmless or is_name_digest(name) else name_digest(name)
+
+    return replace(policy, pin=tuple(map(saved, policy.pin)), drop=tuple(map(saved, policy.drop)))
 
 
 def _sheet(policy: Policy, recording: Report, what_if: Report) -> str:

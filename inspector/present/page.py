@@ -8,15 +8,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec import Struct
 
 from inspector.analysis.report import Report
-from inspector.errors import InspectorError
-from inspector.model.blocks import Block, Lane
+from inspector.model.blocks import Lane
 from inspector.model.names import one_line
 from inspector.present import tables
+from inspector.present.catalogue.judgements import SUBJECTS, why
+from inspector.present.export_file import check_target, write_whole
+from inspector.present.export_quoters import export_quoter
 from inspector.present.figures import about, dollars, short
-from inspector.present.headline import headline
 from inspector.present.lanes import COLOURS, STACKING
 from inspector.present.safe_text import visible
-from inspector.present.secrets import masked
 from inspector.present.shared_finding import shared
 from inspector.present.timeline import MARKS, Column, Mark, timeline_of
 from inspector.present.wording import Quoter
@@ -25,8 +25,6 @@ from inspector.present.wording import Quoter
 _MOST_COLUMNS = 250
 _MOST_ROWS = 200
 _NAME_WIDTH = 100
-# A name is masked before it is cut, and this much of it is enough to see a secret whole.
-_MASKED_LENGTH = 2000
 # The chart's size in the units of the template's SVG.
 _WIDTH = 1000
 _HEIGHT = 200
@@ -67,20 +65,18 @@ class _Table(Struct, frozen=True, kw_only=True):
     """Of all that there are."""
 
 
-def write_page(target: Path, trace: Path, report: Report, keep: Path | None = None) -> None:
-    """`keep` is another trace that must not be overwritten."""
-    if target.exists():
-        traces = [path for path in (trace, keep) if path]
-        if target.suffix == ".jsonl" or any(map(target.samefile, traces)):
-            raise InspectorError(f"{target} is a trace; give --html another file")
-    try:
-        target.write_text(_render(trace.name, report), encoding="utf-8")
-    except OSError as error:
-        raise InspectorError(f"cannot write {target}: {error.strerror}") from None
+def write_page(target: Path, name: str, report: Report, *, excerpts: bool) -> None:
+    """`name` is the trace's. Only a page of ours is replaced."""
+    check_target(target, _is_a_page)
+    write_whole(target, _render(name, report, excerpts))
 
 
-def _render(name: str, report: Report) -> str:
-    quoter = Quoter(report.cwd)
+def _is_a_page(text: str) -> bool:
+    return text.lstrip().startswith("<!doctype html>") and "· context-inspector</title>" in text
+
+
+def _render(name: str, report: Report, excerpts: bool) -> str:
+    quoter = export_quoter(report, excerpts=excerpts)
     environment = Environment(
         loader=PackageLoader("inspector.present", "."),
         autoescape=True,
@@ -93,18 +89,22 @@ def _render(name: str, report: Report) -> str:
         subtitle=f"{report.trace.facts.format} · {len(report.turns):,} turns",
         skipped=len(report.trace.skipped),
         what_if=_safe(tables.describe_what_if(report.what_if)) if report.what_if else None,
-        # The worst finding is the first below, where it is masked.
-        headline=None if report.worst else headline(report, quoter).sentence,
+        config=_safe(report.config_path.name) if report.config_path else None,
         summary=tables.summary_rows(report.summary) if report.turns else [],
+        runbooks=[
+            (f"{runbook} {SUBJECTS[runbook]}", judged.status, visible(why(judged, quoter)))
+            for runbook, judged in report.runbooks.items()
+        ],
+        excerpts=excerpts,
         chart=_chart(report),
         findings=[shared(finding, quoter) for finding in report.findings[:_MOST_ROWS]],
         finding_count=len(report.findings),
-        tables=[_misses(report), _evictions(report)],
+        tables=[_misses(report), _evictions(report, quoter)],
     )
 
 
 def _safe(text: str) -> str:
-    return visible(one_line(masked(text[:_MASKED_LENGTH]), _NAME_WIDTH))
+    return visible(one_line(text, _NAME_WIDTH))
 
 
 def _chart(report: Report) -> _Chart:
@@ -163,18 +163,12 @@ def _misses(report: Report) -> _Table:
     return _Table(title="Cache misses", headings=headings, rows=rows, count=len(misses))
 
 
-def _evictions(report: Report) -> _Table:
+def _evictions(report: Report, quoter: Quoter) -> _Table:
     evictions = [(turn, eviction) for turn in report.turns for eviction in turn.evicted]
     largest = sorted(evictions, key=lambda pair: -pair[1].tokens)[:_MOST_ROWS]
     rows = [
-        [str(turn.number), eviction.how, eviction.lane, short(eviction.tokens), _safe(_bare_name(eviction.block))]
+        [str(turn.number), eviction.how, eviction.lane, short(eviction.tokens), _safe(quoter.name(eviction.block))]
         for turn, eviction in sorted(largest, key=lambda pair: pair[0].index)
     ]
     headings = ["Turn", "How", "Lane", "Tokens", "Block"]
     return _Table(title="Evictions", headings=headings, rows=rows, count=len(evictions))
-
-
-def _bare_name(block: Block) -> str:
-    """A name made from a block's first words would quote text that no finding needs."""
-    tool = block.call.tool if block.call else block.tool
-    return block.id or tool or block.kind

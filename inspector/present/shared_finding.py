@@ -1,4 +1,4 @@
-"""A finding as it leaves the machine: short excerpts only, with credentials masked."""
+"""A finding as it leaves the machine. Its quoter decides how much of the trace's text goes with it."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from inspector.model.textdiff import differing_span
 from inspector.present.catalogue.findings import word
 from inspector.present.figures import turn_ranges
 from inspector.present.safe_text import visible
-from inspector.present.secrets import masked
 from inspector.present.wording import Quoter
 
 # Characters shown on each side of a change, and of the change itself.
@@ -47,26 +46,23 @@ def _excerpt(text: str, start: int, end: int) -> Excerpt:
     return Excerpt(lead=visible(lead), changed=visible(changed[:_CHANGED]), rest=visible(rest))
 
 
-def _masked_diff(before: str, after: str) -> tuple[Excerpt, Excerpt] | None:
-    before = masked(before)
-    after = masked(after)
-    if before == after:
+def _diff(finding: Finding[Any], quoter: Quoter) -> tuple[Excerpt, Excerpt] | None:
+    versions = quoter.versions(*finding.diff) if finding.diff else None
+    if versions is None:
         return None
+    before, after = versions
     start, end = differing_span(before, after)
     return _excerpt(before, start, end), _excerpt(after, start, end)
 
 
 def shared(finding: Finding[Any], quoter: Quoter) -> SharedFinding:
-    quoted_from = list(finding.diff or ())
-    if finding.block:
-        quoted_from.append(finding.block.text)
     wording = word(finding, quoter)
     return SharedFinding(
         heading=f"{finding.runbook} {finding.code}, {turn_ranges(turn.number for turn in finding.turns)}",
         severity=finding.severity,
-        message=visible(masked(wording.message, quoted_from)),
-        fix=wording.fix,
-        diff=_masked_diff(*finding.diff) if finding.diff else None,
+        message=visible(wording.message),
+        fix=visible(wording.fix),
+        diff=_diff(finding, quoter),
     )
 
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from inspector.analysis.finding import Finding
 from inspector.model.blocks import Block
 from inspector.model.names import name_of, one_line, relative
+from inspector.model.textdiff import common_prefix
 
 
 class Wording(Struct, frozen=True, kw_only=True):
@@ -29,12 +30,29 @@ class Quoter:
         return name_of(block, self.cwd)
 
     def path(self, path: str) -> str:
-        """A file's path, or a source's URI or id."""
+        """The path of a file that was read or written."""
         return relative(path, self.cwd)
+
+    def source(self, name: str) -> str:
+        """A retrieved source's URI, title or id."""
+        return self.path(name)
+
+    def label(self, label: str) -> str:
+        """A name that no prompt holds: a model's, a host's, a tool's."""
+        return label
 
     def text(self, text: str, width: int | None = None) -> str:
         """Words from a prompt, a reply or a setting, cut to `width` if one is given."""
         return text if width is None else one_line(text, width)
+
+    def change(self, before: str, after: str, width: int) -> tuple[str, str] | None:
+        """Both versions of a text around their first difference. None if they may not be quoted."""
+        offset = common_prefix(before, after)
+        return self.around(before, offset, width), self.around(after, offset, width)
+
+    def versions(self, before: str, after: str) -> tuple[str, str] | None:
+        """As much of both versions as a diff may show."""
+        return (before, after) if before != after else None
 
     def around(self, text: str, offset: int, width: int) -> str:
         """The line around an offset, cut at spaces to about `width` characters."""

@@ -136,9 +136,10 @@ GROUPS: dict[str, list[Action]] = {
             name="copy_finding",
             keys="y",
             shown_as="y",
-            description="Copy the finding as Markdown",
+            description="Copy the finding, with no prompt text",
             hint=Hint("y", "copy"),
         ),
+        Action(name="copy_finding(True)", keys="Y", shown_as="Y", description="Copy it with masked excerpts"),
     ],
     "What if": [
         Action(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar
@@ -267,13 +268,15 @@ class TraceScreen(Screen[None]):
             self._tell("Press / to follow a phrase, then * to pin it.")
         self._draw()
 
-    def action_copy_finding(self) -> None:
+    def action_copy_finding(self, excerpts: bool = False) -> None:
+        from inspector.present.export_quoters import export_quoter
         from inspector.present.shared_finding import as_markdown
 
         view = self._painter.view(self.state)
         if finding := view.finding(self._painter.selected):
-            self.app.copy_to_clipboard(as_markdown(finding, view.quoter))
-            self._tell(f"Copied {finding.code} as Markdown.")
+            self.app.copy_to_clipboard(as_markdown(finding, export_quoter(view.report, excerpts=excerpts)))
+            holds = "with masked excerpts" if excerpts else "with no prompt text; Y adds excerpts"
+            self._tell(f"Copied {finding.code} as Markdown, {holds}.")
         else:
             self._tell("There is no finding here to copy.")
 
@@ -349,7 +352,7 @@ class TraceScreen(Screen[None]):
 
     def action_save_policy(self) -> None:
         def save(name: str) -> None:
-            sheet = self._what_ifs.save(self.state, Path(name).expanduser())
+            sheet = self._what_ifs.save(self.state, Path(os.path.expanduser(name)))
             self._tell(f"Wrote {name} and {sheet}.")
 
         if self.state.what_if.is_budgeted and not self.state.working:

@@ -13,7 +13,7 @@ from inspector.assembly.policy import POLICIES
 from inspector.assembly.what_if import WhatIf
 from inspector.errors import InspectorError
 from inspector.model.blocks import Block
-from inspector.model.names import name_of
+from inspector.model.names import is_named, name_of
 from inspector.present.figures import parse_tokens
 from inspector.session.what_if_run import Workbench
 from inspector.tui.simulation_worker import Outcome, Request, Simulated, SimulationWorker, Study
@@ -204,8 +204,8 @@ def _reserve_in_force(state: ViewState) -> int:
 
 
 def _without(names: tuple[str, ...], name: str) -> tuple[str, ...]:
-    return tuple(other for other in names if other != name)
+    return tuple(other for other in names if not is_named(name, (other,)))
 
 
 def _toggled(names: tuple[str, ...], name: str) -> tuple[str, ...]:
-    return _without(names, name) if name in names else (*names, name)
+    return _without(names, name) if is_named(name, names) else (*names, name)

@@ -152,9 +152,9 @@ def _evidence_of(verdict: Verdict, quoter: Quoter) -> str | None:
 def _evidence(cause: Cause | None, where: Break | None, detail: str | None, quoter: Quoter) -> str | None:
     """One sentence: the text that changed, or else the detail, or else the place."""
     if where and where.earlier and where.offset is not None and where.earlier.text != where.block.text:
-        before = quoter.around(where.earlier.text, where.offset, _EXCERPT_WIDTH)
-        after = quoter.around(where.block.text, where.offset, _EXCERPT_WIDTH)
-        return f'At character {where.offset} of {_place(where.block, quoter)}, "{before}" became "{after}".'
+        at = f"At character {where.offset} of {_place(where.block, quoter)}"
+        change = quoter.change(where.earlier.text, where.block.text, _EXCERPT_WIDTH)
+        return f'{at}, "{change[0]}" became "{change[1]}".' if change else f"{at}, the text differs."
     if detail:
         return f"{detail}."
     if where and cause != "compaction":
@@ -174,9 +174,9 @@ def _word_detail(detail: Detail, quoter: Quoter) -> str:
         case str():
             return _OBSERVATIONS[detail]
         case ProviderReason():
-            return f"The provider reports {quoter.text(detail.reason)}"
+            return f"The provider reports {quoter.label(detail.reason)}"
         case ModelSwitch():
-            return f"It went from {quoter.text(detail.before)} to {quoter.text(detail.after)}"
+            return f"It went from {quoter.label(detail.before)} to {quoter.label(detail.after)}"
         case SettingsSwitch():
             return "; ".join(_word_setting(change, quoter) for change in detail.changes)
         case TooShort():
@@ -200,7 +200,7 @@ def _word_setting(change: SettingChange, quoter: Quoter) -> str:
 
 
 def _model(name: str | None, quoter: Quoter) -> str:
-    return "the model" if name is None else quoter.text(name)
+    return "the model" if name is None else quoter.label(name)
 
 
 ENTRIES: dict[str, Entry] = dict.fromkeys(_WHAT_HAPPENED, _word_misses)

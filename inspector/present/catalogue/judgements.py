@@ -10,7 +10,7 @@ from inspector.analysis.search import Presence
 from inspector.model.turns import Turn
 from inspector.present.catalogue.cache import describe, describe_break
 from inspector.present.catalogue.findings import word
-from inspector.present.catalogue.stale import note_of
+from inspector.present.catalogue.stale import note_of, source_name
 from inspector.present.figures import about, percent, place, plural, short
 from inspector.present.wording import Quoter
 
@@ -141,8 +141,7 @@ def _sources_unchecked(judgement: Judgement, quoter: Quoter) -> str:
 
 def _source_stale(judgement: Judgement, quoter: Quoter) -> str:
     state = judgement.subject
-    name = quoter.path(state.location) if state.location else quoter.name(state.block)
-    told = f"{place(state.first_turn)}: {name} is {state.reason}: {note_of(state)}"
+    told = f"{place(state.first_turn)}: {source_name(state, quoter)} is {state.reason}: {note_of(state)}"
     return f"{told} (and {judgement.count - 1:,} more)" if judgement.count > 1 else told
 
 

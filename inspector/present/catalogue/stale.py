@@ -110,15 +110,18 @@ def condition_of(state: SourceState) -> str:
     return ", ".join(conditions) or "none"
 
 
-def _name(state: SourceState, quoter: Quoter) -> str:
-    name = quoter.path(state.name)
-    if state.location:
-        return one_line(name, _NAME_WIDTH)
-    return quoter.text(name, _NAME_WIDTH)  # With no path or URI, it may be named by its opening words.
+def source_name(state: SourceState, quoter: Quoter) -> str:
+    if not state.location:
+        name = quoter.name(state.block)
+    elif state.is_read:
+        name = quoter.path(state.location)
+    else:
+        name = quoter.source(state.location)
+    return one_line(name, _NAME_WIDTH)
 
 
 def _names(states: Sequence[SourceState], quoter: Quoter) -> str:
-    names = list(dict.fromkeys(_name(state, quoter) for state in states))
+    names = list(dict.fromkeys(source_name(state, quoter) for state in states))
     listed = ", ".join(names[:_NAMES_LISTED])
     if len(names) > _NAMES_LISTED:
         return f"{listed} and {len(names) - _NAMES_LISTED} more"
@@ -148,7 +151,7 @@ def _stale_name_used(finding: Finding[StaleUse], quoter: Quoter) -> Wording:
     current = "the current version" if state.since else "today's version"
     message = (
         f"The model used `{quoter.text(finding.evidence.name)}`, which is only in the stale copy of "
-        f"{_name(state, quoter)}; {current} lacks it."
+        f"{source_name(state, quoter)}; {current} lacks it."
     )
     return Wording(message=message, fix=ACTIONS[state.reason or "file-changed"])
 
@@ -162,7 +165,9 @@ def _dangling_read(finding: Finding[DanglingRead], quoter: Quoter) -> Wording:
 
 
 def _absent_source_cited(finding: Finding[AbsentSources], quoter: Quoter) -> Wording:
-    labels = ", ".join(quoter.text(label) for label in finding.evidence.labels[:_NAMES_LISTED])
+    # A label that no source ever had is only the answer's own text.
+    quote = quoter.source if finding.evidence.were_evicted else quoter.text
+    labels = ", ".join(quote(label) for label in finding.evidence.labels[:_NAMES_LISTED])
     fate = "had been evicted" if finding.evidence.were_evicted else "was never in the window"
     return Wording(
         message=f"An answer cites {labels}, which {fate}.",

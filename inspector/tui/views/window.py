@@ -12,6 +12,7 @@ from rich.text import Text
 from inspector.analysis.finding import Finding
 from inspector.analysis.stale.states import SourceState
 from inspector.model.blocks import Block, Lane
+from inspector.model.names import is_named
 from inspector.model.textdiff import common_prefix
 from inspector.model.turns import How
 from inspector.present.catalogue.cache import action_for, describe, what_happened
@@ -150,7 +151,7 @@ class WindowView(View):
             return self._about_stale(row.stale.reason or "", row.stale)
         if row.evicted:
             return row.evicted, self.palette.accent
-        if row.is_in_window and (row.block.pinned or name in self.state.what_if.resolved().pin):
+        if row.is_in_window and (row.block.pinned or is_named(name, self.state.what_if.resolved().pin)):
             return "pinned", self.palette.what_if
         return ""
 
