@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, count, islice
 
 from msgspec import Struct
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from inspector.ingest.conversations import EXCHANGED, KEY, Call, Conversation, SeenRequest, are_alike, has_summary
 from inspector.model.blocks import Block
+from inspector.model.calls import ModelCall
 from inspector.model.turns import Turn
 
 # Limits on what is remembered and searched, which keep the work for one call from growing with the log.
@@ -33,6 +34,12 @@ class Placement(Struct, frozen=True, kw_only=True):
     """The call went back to an earlier point in its thread."""
     summaries: Sequence[int]
     """The positions of blocks that are summaries although their wording does not show it."""
+    link_in_doubt: bool = False
+    may_continue: tuple[str, ...] = ()
+
+    def applied_to(self, call: ModelCall) -> ModelCall:
+        """The call, with what was found out about its place in its thread."""
+        return replace(call, rewound=self.rewound, link_in_doubt=self.link_in_doubt, may_continue=self.may_continue)
 
     def marked(self, blocks: list[Block]) -> list[Block]:
         """The call's blocks, with those summaries as such."""
@@ -64,10 +71,13 @@ class ThreadFinder:
         self._summary_keys: set[int] = set()
         """Content that was found to be a summary. It is one in every later request."""
 
-    def place(self, blocks: list[Block], *, reply: Sequence[Block], model: str | None) -> Placement:
-        """Find the thread of the call that sent these blocks, and remember the call as its newest."""
+    def place(self, blocks: list[Block], call: ModelCall, ids: Mapping[str, str | None] | None = None) -> Placement:
+        """Find the thread of the call that sent these blocks, and remember the call as its newest.
+
+        `ids` holds what the trace says of whose call it is, by kind of id, such as "user" or "session".
+        """
         summaries = self._known_summaries(blocks)
-        request = SeenRequest.of(_as_summaries(blocks, summaries), reply=reply, model=model)
+        request = SeenRequest.of(_as_summaries(blocks, summaries), reply=call.reply, model=call.model)
         sums = list(accumulate(map(KEY, request.messages), initial=0))
         match = self._by_intact_messages(request, sums)
         conversation = match.conversation

@@ -2,6 +2,7 @@ from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.formats.request_log import RequestLogReader
 from inspector.ingest.providers import anthropic
 from inspector.ingest.threads import ThreadFinder
+from inspector.model.calls import ModelCall
 from tests.ingest.providers.wire import fed
 from tests.traces import (
     RULES,
@@ -29,7 +30,7 @@ def placed(*calls):
     for call in calls:
         messages, said = call if isinstance(call, tuple) else (call, "")
         blocks = anthropic.request(factory, {"system": "Rules.", "messages": messages}).blocks
-        placements.append(finder.place(blocks, reply=factory.text("assistant", said), model="m"))
+        placements.append(finder.place(blocks, ModelCall(reply=factory.text("assistant", said), model="m")))
     return placements
 
 
@@ -175,4 +176,4 @@ def test_a_summary_that_was_known_by_what_it_replaced_is_remembered():
 def test_finders_that_share_numbers_give_no_name_twice():
     numbers = iter([7, 8])
     blocks = BlockFactory().text("user", "hi")
-    assert [ThreadFinder(numbers).place(blocks, reply=(), model=None).thread for _ in range(2)] == ["t7", "t8"]
+    assert [ThreadFinder(numbers).place(blocks, ModelCall()).thread for _ in range(2)] == ["t7", "t8"]

@@ -82,7 +82,7 @@ class RequestLogReader(Reader):
         sent = request.prompt(line, held=self._store.held_for(request))
         self._store.keep_call(request, response.id, reply, line)
 
-        placement = self._threads.place(sent.blocks, reply=reply, model=model)
+        placement = self._threads.place(sent.blocks, ModelCall(reply=reply, model=model))
         sent = replace(sent, blocks=placement.marked(sent.blocks))
         served = as_served(self._factory, sent, response, reply) if dialect.server_edits else Served(prompt=sent)
         call = ModelCall(

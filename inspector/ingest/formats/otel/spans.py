@@ -121,7 +121,7 @@ class OtelReader(Reader):
             return
         prompt = request.prompt(line)
         threads = self._threads_by_scope[span.scope]
-        placement = threads.place(prompt.blocks, reply=reply, model=call.model)
+        placement = threads.place(prompt.blocks, replace(call, reply=reply))
         call = replace(call, rewound=placement.rewound)
         turn = self.builder.add_whole(call, placement.thread, placement.marked(prompt.blocks), locate=prompt.locate)
         threads.learn_from(turn)
