@@ -32,6 +32,22 @@ class Usage(Struct, frozen=True, kw_only=True, gc=False):
     billed: tuple[Usage, ...] = ()
     """The server's internal calls, where it lists them. They are what is paid for."""
 
+    # What else decides the price.
+    model: str | None = None
+    """The model that answered, where the response names it. A request may name an alias or a deployment."""
+    speed: str | None = None
+    """Such as "fast". None is the standard, here and in the next two."""
+    tier: str | None = None
+    """The service tier, such as "priority", "flex" or "batch"."""
+    region: str | None = None
+    """Where the client had the model run, such as "us"."""
+    web_searches: int = 0
+    """Searches that the server ran, each of which has a fee."""
+    other_fees: tuple[str, ...] = ()
+    """The server's other tools that were used and have fees, such as "file_search"."""
+    charged: float | None = None
+    """The dollars that the provider itself says it took."""
+
     @property
     def cached(self) -> int | None:
         """Read plus write, if both were reported."""

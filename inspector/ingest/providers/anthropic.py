@@ -17,7 +17,15 @@ from inspector.ingest.json_values import (
     objects,
     one_object,
 )
-from inspector.ingest.providers.exchange import Request, Response, breakpoint_after, pick_settings, usage_from_uncached
+from inspector.ingest.providers.exchange import (
+    Request,
+    Response,
+    breakpoint_after,
+    pick_settings,
+    unless_standard,
+    usage_from_uncached,
+)
+from inspector.ingest.providers.identity import identity_of
 from inspector.ingest.providers.pieces import Piece, of_part, plain_text
 from inspector.ingest.providers.server_edits import SERVER
 from inspector.ingest.providers.streams import parse_arguments
@@ -56,12 +64,15 @@ def request(factory: BlockFactory, body: Json) -> Request:
         # An empty part gives no block, and keeps the others' numbers.
         system = ["", *system[1:]]
     head += factory.each(message, [{"role": "system", "content": system}])
+    identity = identity_of(body)
     return Request(
         head=head,
         messages=factory.each(message, as_list(body.get("messages"))),
         cache_control=body.get("cache_control"),
         settings=found_settings,
         reserve=as_count(body.get("max_tokens")),
+        user_id=identity.user_id,
+        conversation_id=identity.conversation_id,
         continues=as_name(as_dict(body.get("thread")).get("previous_message_id")),
         stored="thread" in body,
     )
@@ -192,9 +203,20 @@ def _single_block(factory: BlockFactory, role: str, part: Json) -> Block:
 def usage(given: Any) -> Usage | None:
     given = as_dict(given)
     whole = _counts(given)
+    if whole is None:
+        return None
     iterations = as_list(given.get("iterations"))
-    if whole is None or len(iterations) <= 1:
-        return whole
+    counts = _with_iterations(whole, iterations) if len(iterations) > 1 else whole
+    return replace(
+        counts,
+        speed=unless_standard(given.get("speed")),
+        tier=unless_standard(given.get("service_tier")),
+        region=unless_standard(given.get("inference_geo")),
+        web_searches=as_count(as_dict(given.get("server_tool_use")).get("web_search_requests")) or 0,
+    )
+
+
+def _with_iterations(whole: Usage, iterations: list[Any]) -> Usage:
     # The server made several calls. All are paid for, but the window is that of the last one that wrote the message.
     answering = whole
     billed = []
@@ -231,6 +253,7 @@ def response(factory: BlockFactory, body: Json) -> Response:
         usage=usage(body.get("usage")),
         messages=[message(factory, {"role": "assistant", "content": body.get("content")})],
         miss_reason=reason,
+        upstream=as_name(body.get("provider")),
         cleared=sum(as_count(as_dict(edit).get("cleared_tool_uses")) or 0 for edit in edits),
     )
 

@@ -18,6 +18,7 @@ from inspector.ingest.json_values import (
 )
 from inspector.ingest.providers import anthropic
 from inspector.ingest.providers.exchange import Request, Response, breakpoint_after, pick_settings
+from inspector.ingest.providers.identity import identity_of
 from inspector.ingest.providers.pieces import Piece, of_part, plain_text, shifted
 from inspector.model.blocks import Block
 from inspector.model.calls import Usage
@@ -30,15 +31,19 @@ OPENAI_SETTINGS = (
     "prompt_cache_retention",
     "cache_salt",
 )
+_STREAMED_FIELDS = ("id", "model", "usage", "timings", "provider", "service_tier", "system_fingerprint")
 
 
 def request(factory: BlockFactory, body: Json) -> Request:
+    identity = identity_of(body)
     return Request(
         head=factory.each(tools, [body.get("tools") or body.get("functions")]),
         messages=factory.each(message, as_list(body.get("messages"))),
         cache_control=body.get("cache_control"),
         settings=pick_settings(body, *OPENAI_SETTINGS, "reasoning_effort", "response_format", "verbosity"),
         reserve=as_count(body.get("max_completion_tokens") or body.get("max_tokens")),
+        user_id=identity.user_id,
+        conversation_id=identity.conversation_id,
     )
 
 
@@ -160,6 +165,7 @@ def response(factory: BlockFactory, body: Json) -> Response:
         messages=[message(factory, said | {"role": "assistant"})],
         latency=as_seconds(timings.get("prompt_ms")),
         server="llama.cpp" if "prompt_n" in timings else None,
+        upstream=as_name(body.get("provider")),
     )
 
 
@@ -189,7 +195,7 @@ def join_stream(events: list[Json]) -> Json:
     body: Json = {}
     deltas = []
     for event in events:
-        body |= {name: event[name] for name in ("id", "model", "usage", "timings") if event.get(name)}
+        body |= {name: event[name] for name in _STREAMED_FIELDS if event.get(name)}
         choice = first_object(event.get("choices"))
         if not choice.get("index"):
             deltas.append(as_dict(choice.get("delta")))

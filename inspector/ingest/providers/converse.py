@@ -17,6 +17,7 @@ from inspector.ingest.json_values import (
 )
 from inspector.ingest.providers import anthropic
 from inspector.ingest.providers.exchange import Request, Response, breakpoint_after, usage_from_uncached
+from inspector.ingest.providers.identity import identity_of
 from inspector.ingest.providers.pieces import Piece, of_part
 from inspector.ingest.providers.streams import parse_arguments
 from inspector.model.blocks import Block
@@ -30,11 +31,14 @@ def request(factory: BlockFactory, body: Json) -> Request:
         settings["tool_choice"] = as_text(choice)
     # Tools and system text are lists of parts too, with cache points among them.
     head = [{"content": tool_config.get("tools")}, {"role": "system", "content": body.get("system")}]
+    identity = identity_of(body)
     return Request(
         head=factory.each(message, head),
         messages=factory.each(message, as_list(body.get("messages"))),
         settings=settings,
         reserve=as_count(as_dict(body.get("inferenceConfig")).get("maxTokens")),
+        user_id=identity.user_id,
+        conversation_id=identity.conversation_id,
     )
 
 

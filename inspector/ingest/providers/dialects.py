@@ -9,6 +9,7 @@ from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.json_values import Json, as_dict, as_list, as_text, first_object
 from inspector.ingest.providers import anthropic, chat, converse, gemini, responses
 from inspector.ingest.providers.exchange import Request, Response
+from inspector.ingest.providers.unread import unread_api
 
 # A stream shows whose it is within this many characters: Anthropic's opens with its type, Chat's with ids.
 _MESSAGE_START_REACH = 300
@@ -68,7 +69,12 @@ _BY_PATH = {"/messages": ANTHROPIC, "/chat/completions": CHAT, "/converse": CONV
 
 
 def dialect_of(body: Json, path: str, answer: Any) -> Dialect | None:
-    """By the URL's path, else by the response, else by the body's own shape. None if it is no model request."""
+    """By the URL's path, else by the response, else by the body's own shape.
+
+    None if it is no model request, or one that we cannot read, which `unread_api` may be able to name.
+    """
+    if unread_api(body, path, answer):
+        return None
     if "contents" in body or (GEMINI.makes_cache(path) and "model" in body):
         return GEMINI
     if not isinstance(body.get("messages"), list):
@@ -81,7 +87,10 @@ def _asks_for_a_response(body: Json, path: str) -> bool:
         return False
     if "embed" in as_text(body.get("model")):
         return False
-    return "model" in body or "/responses" in path
+    if "/responses" in path:
+        return True
+    # DashScope and Replicate, among others, have an `input` that is an object.
+    return "model" in body and not isinstance(body.get("input"), dict)
 
 
 def _by_path(path: str) -> Dialect | None:

@@ -14,6 +14,7 @@ from inspector.model.blocks import Block
 from inspector.model.calls import NO_SETTINGS, CacheBreakpoint, Usage
 
 _TTLS = {"5m": 300.0, "30m": 1800.0, "1h": 3600.0, "12h": 43200.0, "24h": 86400.0, "in_memory": 600.0}
+_STANDARD_TERMS = {"", "standard", "standard_only", "default", "auto", "on_demand", "global", "not_available"}
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -25,6 +26,11 @@ class Request(Struct, frozen=True, kw_only=True):
     """A marker on the request as a whole, which asks for a breakpoint after its last block."""
     settings: Mapping[str, str] = NO_SETTINGS
     reserve: int | None = None
+
+    # Whose it is, where the body says. Either id may be personal data.
+    user_id: str | None = None
+    conversation_id: str | None = None
+    """Requests with different ids are different conversations. A sub-agent may share its parent's."""
 
     # What the server holds.
     continues: str | None = None
@@ -70,6 +76,8 @@ class Response(Struct, frozen=True, kw_only=True):
     """How many of the oldest tool results the server cleared."""
     server: str | None = None
     """The program that answered, where the response shows it and its cache has rules of its own."""
+    upstream: str | None = None
+    """Who served the call, where a router says so."""
     failed: bool = False
 
 
@@ -88,6 +96,12 @@ def usage_from_uncached(*, uncached: Any, read: Any, write: Any, output: Any, lo
         output=as_count(output),
         long_write=as_count(long_write) or 0,
     )
+
+
+def unless_standard(given: Any) -> str | None:
+    """A speed, service tier or region, or None for the many ways of naming the usual one."""
+    name = as_text(given).lower()
+    return None if name in _STANDARD_TERMS else name
 
 
 def ttl_of(marker: Any) -> float | None:

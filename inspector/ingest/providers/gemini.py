@@ -19,6 +19,7 @@ from inspector.ingest.json_values import (
     one_object,
 )
 from inspector.ingest.providers.exchange import Request, Response
+from inspector.ingest.providers.identity import identity_of
 from inspector.ingest.providers.pieces import Piece, of_part
 from inspector.model.blocks import Block
 from inspector.model.calls import Usage
@@ -44,10 +45,13 @@ def request(factory: BlockFactory, body: Json) -> Request:
     head += factory.each(message, [{"role": "system", "parts": system_parts}])
     contents = body.get("contents") or []
     cache_name = as_name(_field(body, "cachedContent"))
+    identity = identity_of(body)
     return Request(
         head=head,
         messages=factory.each(message, contents if isinstance(contents, list) else [contents]),
         reserve=as_count(_field(_field(body, "generationConfig"), "maxOutputTokens")),
+        user_id=identity.user_id,
+        conversation_id=identity.conversation_id,
         continues=cache_name,
         continues_cache=cache_name is not None,
     )

@@ -6,6 +6,7 @@ from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.json_values import Json, as_count, as_dict, as_list, as_name, as_text, one_object
 from inspector.ingest.providers import chat
 from inspector.ingest.providers.exchange import Request, Response, pick_settings
+from inspector.ingest.providers.identity import identity_of
 from inspector.ingest.providers.pieces import Piece
 from inspector.model.blocks import Block
 from inspector.model.calls import Usage
@@ -25,11 +26,14 @@ def request(factory: BlockFactory, body: Json) -> Request:
     items = [{"role": "user", "content": given}] if isinstance(given, str) else as_list(given)
     conversation = body.get("conversation")
     conversation_id = as_name(as_dict(conversation).get("id") or conversation)
+    identity = identity_of(body)
     return Request(
         head=head,
         messages=factory.each(item, items),
         settings=settings,
         reserve=as_count(body.get("max_output_tokens")),
+        user_id=identity.user_id,
+        conversation_id=conversation_id or identity.conversation_id,
         continues=as_name(body.get("previous_response_id")) or conversation_id,
         stored=body.get("store") is not False,
         stored_as=conversation_id,
@@ -75,6 +79,7 @@ def response(factory: BlockFactory, body: Json) -> Response:
         usage=_usage(as_dict(body.get("usage"))),
         messages=[item(factory, output) for output in as_list(body.get("output"))],
         miss_reason=as_name(as_dict(body.get("prompt_cache_diagnostics")).get("reason")),
+        upstream=as_name(body.get("provider")),
     )
 
 
