@@ -55,8 +55,8 @@ def done_when(report: Report, runbook: Runbook, palette: Palette, width: int) ->
     """A runbook's verdict, and what it rests on."""
     judged = report.runbooks[runbook]
     outcomes = {
-        "ok": ("✓ OK", palette.good),
-        "problem": ("✗ PROBLEM", palette.bad),
+        "ok": ("✓ PASS", palette.good),
+        "problem": ("✗ FAIL", palette.bad),
         "unknown": ("? UNKNOWN", palette.warn),
     }
     outcome, colour = outcomes[judged.status]

@@ -1,39 +1,133 @@
+"""What leaves the machine: the page, the copied Markdown and a saved policy."""
+
 import re
+import string
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import inspector
+from inspector.present.export_quoters import export_quoter
 from inspector.present.shared_finding import as_markdown
-from inspector.present.wording import Quoter
+from inspector.session.demos import demo_path
 from tests.traces import (
     RULES,
+    START,
+    Transcript,
+    assistant,
     block,
     chat,
     claude,
-    load,
+    gpt,
+    prose,
     run,
+    tool,
+    tool_result,
+    tool_use,
+    user,
     write,
 )
 
 KEY = "sk-ant-api03-Zq8LmN3vB7xT1cR5yW9kD2fH6jP0sA4e"
 
 
-def copy_of_worst(records):
-    return as_markdown(load(records).report.findings[0], Quoter(None))
+def exported(records, *options):
+    """The page, and every finding as Markdown."""
+    path = write(records)
+    assert run("report", path, "--html", "page.html", *options).exit_code == 0
+    report = inspector.load(path).report
+    quoter = export_quoter(report, excerpts="--excerpts" in options)
+    copies = [as_markdown(finding, quoter) for finding in report.findings]
+    return "\n".join([Path("page.html").read_text(encoding="utf-8"), *copies])
 
 
-def leaky():
-    system = (
-        "<script>alert(1)</script> ``` key {} password: hunter2hunter2 at 09:0{}\n"
-        + RULES
-        + "an unrelated private remark"
-    )
-    return [claude(chat(n), system.format(KEY, n)) for n in (1, 2, 3)]
+def with_clock(line):
+    return [claude(chat(n), f"{line} at 09:0{n}\n{RULES}an unrelated private remark") for n in (1, 2, 3)]
 
 
-def test_the_page_is_self_contained_escaped_masked_and_holds_only_excerpts():
-    assert run("report", write(leaky()), "--html", "page.html").exit_code == 0
+def planted_log(secret):
+    """Every kind of text in a request, each changed, repeated or too large, so that a finding points at it."""
+    big = prose(secret, 9000)
+    history = [
+        user(f"Never touch {secret} in production. <doc id='{secret}'>{secret}</doc>"),
+        assistant([{"type": "thinking", "thinking": secret}, tool_use("a", "Bash", command=f"login {secret}")]),
+        user([tool_result("a", big)]),
+        assistant([tool_use("b", "fetch", url=f"https://u:{secret}@host.example/{secret}?k={secret}")]),
+        user([tool_result("b", big)]),
+    ]
+    system = f"{secret} {RULES}"
+    return [
+        claude(history[:3], system, tools=[tool("Bash", secret)]),
+        claude(history, f"{secret}x {RULES}", tools=[tool("Bash", secret)]),
+        claude([*history, assistant(secret), user("more")], system, tools=[tool("Bash", f"{secret}y")]),
+        claude([*history[2:], assistant(secret), user("more"), assistant("so"), user(f"{secret}?")], system),
+    ]
+
+
+def planted_settings(secret):
+    return [
+        gpt(chat(n), 3000 + 400 * n, 0, at=n, response_format={"type": secret * n}, prompt_cache_key=secret * n)
+        for n in (1, 2, 3)
+    ]
+
+
+def planted_session(secret):
+    session = Transcript()
+    session.say(f"We will use {secret} for the ledger. Never push to the {secret} branch.")
+    session.use("Read", f"1\tdef old_{secret}(): pass", file_path="/elsewhere/project/a.py")
+    session.use("Read", f"1\tnew = '{secret}'", file_path="/elsewhere/project/a.py")
+    session.use("Grep", prose(secret, 30_000), pattern=secret)
+    session.reply(f"I call old_{secret}() now.", grow=30_000)
+    session.compact(f"We discussed pushing to the {secret} branch.")
+    return session.done()
+
+
+def planted_own_format(secret):
+    def unnamed(lane, text, **fields):
+        return {"lane": lane, "text": text, **fields}
+
+    source = {"uri": f"https://u:{secret}@kb.example/a?token={secret}", "version": "1"}
+    first = [
+        unnamed("retrieval", f"call old_{secret}()", source=source),
+        unnamed("retrieval", secret, source={"ttl": 1}),
+        unnamed("retrieval", f"{secret} has no condition"),
+        unnamed("system", secret, stable=True),
+        block("doc-1", "retrieval"),
+    ]
+    newer = unnamed("retrieval", f"new {secret}", source=source | {"version": "2"})
+    evicted = [unnamed("system", secret, reason=secret)]
+    return [
+        {"timestamp": START, "blocks": first, "budget": 5},
+        {"timestamp": START + 9, "blocks": [*first[:3], newer], "evicted": evicted, "answer": f"old_{secret}()"},
+    ]
+
+
+PLANTED = [planted_log, planted_settings, planted_session, planted_own_format]
+
+
+@pytest.mark.parametrize("plant", PLANTED)
+@given(letters=st.text(string.ascii_letters, min_size=6, max_size=12))
+def test_a_default_export_holds_no_prompt_text(plant, letters):
+    secret = f"Zqx{letters}"
+    assert "zqx" not in exported(plant(secret)).lower()
+
+
+@pytest.mark.parametrize("plant", PLANTED)
+def test_the_planted_text_does_reach_findings(plant):
+    assert "Zqxplanted" in exported(plant("Zqxplanted"), "--excerpts")
+
+
+def test_a_default_export_shows_a_clock_a_counter_tools_and_paths_but_no_id():
+    assert '"09:01" became "09:02"' in exported(with_clock("It is"))
+    assert '"7" became "8"' in exported([claude(chat(n), f"Turn 1{n + 6} of many\n{RULES}") for n in (1, 2)])
+    assert "became" not in exported([claude(chat(n), f"Session ab{n}cd9ef\n{RULES}") for n in (1, 2)])
+    assert "Read a.py" in exported(planted_session("x"))
+
+
+def test_the_page_is_self_contained_escaped_and_with_excerpts_holds_only_those():
+    exported(with_clock(f"<script>alert(1)</script> key {KEY} password: hunter2hunter2"), "--excerpts")
     page = Path("page.html").read_text(encoding="utf-8")
     assert ("<ins>2</ins>" in page, "[masked]" in page, "<svg" in page) == (True, True, True)
     assert not re.search(r"<script|https?://|src=|href=|hunter2|unrelated private|Answer 0", page)
@@ -41,61 +135,94 @@ def test_the_page_is_self_contained_escaped_masked_and_holds_only_excerpts():
 
 
 def test_a_secret_that_is_itself_the_change_is_masked_even_where_the_quote_cuts_it():
-    records = [claude(chat(n), f"token={KEY * 2}{n}{KEY[13:]}\n{RULES}") for n in (1, 2)]
-    copied = copy_of_worst(records)
-    assert not any(KEY[at : at + 8] in copied for at in range(13, len(KEY) - 8))
+    shown = exported([claude(chat(n), f"token={KEY * 2}{n}{KEY[13:]}\n{RULES}") for n in (1, 2)], "--excerpts")
+    assert not any(KEY[at : at + 8] in shown for at in range(13, len(KEY) - 8))
+
+
+def test_a_name_is_masked_before_it_is_cut():
+    command = "git clone https://deploy:hunter2hunter2hunter2hunter2hunter2hunter2hunter2@git.example/repo"
+    messages = [user("go"), assistant([tool_use("a", "Bash", command=command)]), user([tool_result("a", RULES * 9)])]
+    shown = exported([claude(messages)], "--excerpts")
+    assert ("git clone" in shown, "hunter2" in shown) == (True, False)
 
 
 def test_markdown_keeps_trace_text_inside_its_fence():
-    copied = copy_of_worst(leaky())
-    assert copied.startswith("### R1 volatile-text, turns 2-3")
-    assert ("\n````diff\n" in copied, "hunter2" in copied) == (True, False)
-
-
-def test_no_export_holds_disk_content():
-    Path("a.py").write_text("only on the disk today")
-    path = write([{"blocks": [block("doc", "retrieval", source={"path": "a.py", "sha256": "0" * 64})]}])
-    printed = run("report", path, "--json", "--html", "page.html").output + Path("page.html").read_text(
-        encoding="utf-8"
-    )
-    assert ("file-changed" in printed, "only on the disk" in printed) == (True, False)
-
-
-def test_the_page_never_replaces_the_trace_and_stays_small_for_5000_turns():
-    path = write(
-        [
-            {
-                "blocks": [
-                    block("rules", "system", text=f"It is {n}."),
-                    block(f"h{n}", "history", text=f"Never touch table_{n} again."),
-                    block("m", "memory"),
-                ]
-            }
-            for n in range(5000)
-        ]
-    )
-    assert (run("report", path, "--html", path).exit_code, run("report", path, "--html", "page.html").exit_code) == (
-        2,
-        0,
-    )
-    assert Path("page.html").stat().st_size < 2_000_000
-    assert len(inspector.load(path).turns) == 5000
+    assert "\n````diff\n" in exported(with_clock("``` It is"), "--excerpts")
 
 
 @pytest.mark.parametrize(
     "spelling",
     [
         "redis://:{}@cache",
+        "postgres://app:p@{}@db",
         'password    = "two words {}"',
         "API key: {}",
         "**Password:** {}",
         "Authorization: Token {}",
         "DB_PASS={}",
+        "AZURE_OPENAI_KEY={}",
         "mysql --password {}",
+        "mysql -uroot -p{}",
+        "curl -u admin:{}",
+        "machine db login app password {}",
+        "<password>{}</password>",
         "AccountKey={};",
     ],
 )
 def test_spellings_of_a_credential(spelling):
-    records = [claude(chat(n), f"{spelling.format('hunter2hunter2')} at 09:0{n}\n{RULES}") for n in (1, 2)]
-    copied = copy_of_worst(records)
-    assert ("hunter2" in copied, "at 09:02" in copied) == (False, True)
+    shown = exported(with_clock(spelling.format("hunter2hunter2")), "--excerpts")
+    assert ("hunter2" in shown, "at 09:02" in shown) == (False, True)
+
+
+def test_no_export_holds_disk_content():
+    Path("a.py").write_text("only on the disk today")
+    records = [{"blocks": [block("doc", "retrieval", source={"path": "a.py", "sha256": "0" * 64})]}]
+    shown = exported(records, "--excerpts") + run("report", write(records), "--json").output
+    assert ("file-changed" in shown, "only on the disk" in shown) == (True, False)
+
+
+def test_the_page_stays_small_for_5000_turns():
+    records = [
+        {
+            "blocks": [
+                block("rules", "system", text=f"It is {n}."),
+                block(f"h{n}", "history", text=f"Never touch table_{n} again."),
+                block("m", "memory"),
+            ]
+        }
+        for n in range(5000)
+    ]
+    assert run("report", write(records), "--html", "page.html").exit_code == 0
+    assert Path("page.html").stat().st_size < 2_000_000
+
+
+def test_a_saved_policy_pins_a_block_without_its_text_and_one_that_names_it_still_loads():
+    said = [{"lane": "history", "text": f"Zqx private {n}", "tokens": 100} for n in range(4)]
+    path = write([{"blocks": [block("doc", "retrieval", 10), *said]}])
+    Path("earlier.toml").write_text('v = 1\nbudget = 250\npin = ["Zqx private 0", "doc"]\n')
+    assert run("simulate", path, "--policy", "earlier.toml", "--save", "new.toml").exit_code == 0
+    saved = Path("new.toml").read_text() + Path("new.design.md").read_text()
+    assert ("Zqx" in saved, '"doc"' in saved) == (False, True)
+    for policy in ("earlier.toml", "new.toml"):
+        kept = inspector.load(path).simulate(policy=policy).turns[0].window.blocks()
+        assert [each.text for each in kept[1:]] == ["Zqx private 0", "Zqx private 3"]
+
+
+def test_only_a_file_that_we_wrote_is_replaced():
+    trace = write(with_clock("It is"), "other.json")
+    before = trace.read_text()
+    commands = {"--html": ("report", demo_path("r3")), "--save": ("simulate", demo_path("r3"), "--budget", "12k")}
+    for option, command in commands.items():
+        assert [run(*command, option, target).exit_code for target in (trace, option[2:], option[2:])] == [2, 0, 0]
+    assert trace.read_text() == before
+    Path("save").write_text(Path("save").read_text() + "# Tuned by hand.\n")
+    assert run(*commands["--save"], "--save", "save").exit_code == 2
+
+
+@pytest.mark.parametrize("target", [".", "no/such/folder/x", "x" * 300, "/dev/full"])
+@pytest.mark.parametrize("command", [("report", "--html"), ("simulate", "--save")])
+def test_a_file_that_cannot_be_written_gets_a_message(command, target):
+    if target == "/dev/full" and not Path(target).exists():
+        pytest.skip("needs /dev/full")
+    result = run(command[0], demo_path("r3"), command[1], target)
+    assert (result.exit_code, "internal error" in result.output) == (2, False)

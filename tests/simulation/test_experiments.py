@@ -6,7 +6,7 @@ from inspector.assembly.policy import POLICIES, Policy
 from inspector.assembly.what_if import WhatIf
 from inspector.session.demos import demo_path
 from inspector.simulation.experiments import compare, smallest_lossless, sweep
-from tests.traces import run, run_json
+from tests.traces import block, run, run_json, write
 
 
 def losing_below(threshold):
@@ -15,7 +15,7 @@ def losing_below(threshold):
     def simulate(what_if):
         budget = what_if.budget
         turn = SimpleNamespace(tokens=min(budget, 10_000), reserve=0, needed=1000 if budget < 1000 else None)
-        summary = SimpleNamespace(decisions_lost=int(budget < threshold), decisions_unknown=0)
+        summary = SimpleNamespace(decisions_lost=int(budget < threshold), decisions_unknown=0, decisions_tracked=1)
         return SimpleNamespace(turns=[turn], summary=summary, findings=[])
 
     return simulate
@@ -52,4 +52,10 @@ def test_the_simulate_command():
     ] == [False, True]
     assert run_json("report", path, "--policy", "out.toml")["summary"] == printed["summary"]
     assert "| system |" in Path("out.design.md").read_text()
-    assert run("simulate", path, "--budget", "12k", "--save", "out.toml").exit_code == 2
+
+
+def test_a_sweep_calls_no_budget_safe_where_no_decision_was_tracked():
+    said = [block(f"m{n}", "history", 100, "Wir nehmen PostgreSQL, niemals MySQL.") for n in range(6)]
+    path = write([{"blocks": said[:n]} for n in range(1, 7)])
+    assert run_json("simulate", path, "--sweep")["smallest_lossless_budget"] is None
+    assert "No decision was tracked" in run("simulate", path, "--sweep").output

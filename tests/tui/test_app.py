@@ -12,7 +12,7 @@ from tests.tui.driving import opened, sees
 
 async def test_help_the_palette_and_themes():
     async with opened(demo_path("healthy")) as pilot:
-        await sees(pilot, "Nothing is wrong")
+        await sees(pilot, "? Cache and decisions: ok. Sources: unknown")
         offered = {command.title for command in pilot.app.get_system_commands(pilot.app.screen)}
         assert offered == {action.description for action in ACTIONS.values()} - {"Command palette"}
         await pilot.press("question_mark")
@@ -22,6 +22,15 @@ async def test_help_the_palette_and_themes():
         await pilot.press("down", "enter")
         await sees(pilot, "turn 1/24")
         assert not pilot.app.current_theme.dark
+
+
+async def test_a_bad_path_for_the_policy_gets_a_message():
+    async with opened(demo_path("r3")) as pilot:
+        await pilot.press("minus")
+        await sees(pilot, "WHAT-IF", gone=["working"])
+        for typed, message in (("/", "is a folder"), ("~nobody-at-all/p.toml", "cannot write")):
+            await pilot.press("w", *typed, "enter")
+            await sees(pilot, message)
 
 
 def test_a_file_in_no_known_format_is_refused_before_the_app_opens():

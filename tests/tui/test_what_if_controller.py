@@ -25,6 +25,9 @@ async def test_the_r1_demo_reaches_the_character_and_the_saving_in_two_keys_and_
         await sees(pilot, "turn 2/24", "character 75", "+ Current time: 2026-09-01 09:01:01", "$0.31")
         await pilot.press("y")
         assert pilot.app.clipboard.startswith("### R1 volatile-text")
+        assert ("09:01:01" in pilot.app.clipboard, "Current time" in pilot.app.clipboard) == (True, False)
+        await pilot.press("Y")
+        assert "Current time" in pilot.app.clipboard
         await pilot.press("2", "f")
         await sees(pilot, "WHAT-IF", "PASS", "~0% to ~94%")
         await pilot.press("escape")
@@ -40,7 +43,7 @@ async def test_the_budget_keys_redraw_the_window_under_the_priority_policy():
         await pilot.press("c")
         await sees(pilot, "clear-tool-results", "loses rules", gone=["working"])
         await pilot.press("s")
-        await sees(pilot, "The smallest budget")
+        await sees(pilot, "No decision was tracked")
         await pilot.press("w", "enter")
         await sees(pilot, "Wrote policy.toml")
         assert tomllib.loads(Path("policy.toml").read_text())["pin"] == ["poor"]

@@ -28,7 +28,7 @@ _FIXED: dict[Ground, str] = {
     "nothing-to-compare": "no thread has two turns to compare; record a longer conversation",
     "nothing-read": "no call read anything from the cache, and the trace does not show why; " + _RECORD,
     "too-short-to-cache": "nothing was read from the cache, because the prompts are below the model's minimum",
-    "no-sources": "the trace has no source to check; give retrieved text a source with a ttl, version or hash",
+    "no-sources": "the trace has no source to check: it reads no file, and declares none (`Recorder` can)",
     "phrase-absent": "no window ever held this text; `inspector find` shows near matches",
 }
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.traces import (
@@ -6,8 +8,11 @@ from tests.traces import (
     chat,
     claude,
     codes,
+    export,
+    genai,
     load,
     prose,
+    span,
     tool,
     tool_result,
     tool_use,
@@ -79,3 +84,11 @@ def test_a_trace_that_never_reports_evictions_has_no_silent_one():
 def test_a_result_whose_call_the_server_holds_is_not_severed():
     output = {"type": "function_call_output", "call_id": "c", "output": "ok"}
     assert codes(load([{"model": "m", "previous_response_id": "r0", "input": [output]}])) == []
+
+
+def test_a_what_if_severs_no_pair_whose_call_had_no_id_in_the_recording():
+    call = {"role": "assistant", "parts": [{"type": "tool_call", "name": "search", "arguments": {}}]}
+    result = {"role": "tool", "parts": [{"type": "tool_call_response", "id": "c", "response": prose("A hit", 3000)}]}
+    attributes = genai("go") | {"gen_ai.input.messages": json.dumps([call, result]), "gen_ai.usage.input_tokens": 3010}
+    what_if = load([export(span("a", 0, attributes))]).simulate(budget=2000, policy="pack")
+    assert ([each.how for each in what_if.turns[0].evicted], "severed-pair" in codes(what_if)) == (["truncated"], False)

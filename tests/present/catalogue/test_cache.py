@@ -20,6 +20,9 @@ class Withholding(Quoter):
     def text(self, text, width=None):
         return "[text]"
 
+    def label(self, label):
+        return "[text]"
+
     def around(self, text, offset, width):
         return "[excerpt]"
 
