@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from msgspec import Struct
 
+from inspector.ingest.formats.claude_code.client_state import ClientState
 from inspector.ingest.formats.claude_code.requests import DescribedRequest
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name, as_text
 from inspector.model.blocks import Block, missing_head, missing_history
-from inspector.model.calls import Usage
+from inspector.model.calls import Signal, Usage
 from inspector.model.turns import Turn
 
 
@@ -22,6 +23,7 @@ class Conversation:
         """Keeps what the file lacks of this thread from passing as the same as another's."""
         self.head = [missing_head("system prompt and tools (not in the file)", owner)]
         self.missing_tools = missing_head("tools (not in the file)", owner)
+        self.client = ClientState()
         self.last_row: Row | None = None
         self.last_call: Call | None = None
         self.cleared: dict[str, int | None] = {}
@@ -47,6 +49,8 @@ class Call(Struct, kw_only=True, eq=False):
     model: str | None
     cwd: str | None
     request: DescribedRequest | None
+    settings: Mapping[str, str]
+    signals: tuple[Signal, ...]
 
     # What its rows add, one by one.
     reply: list[Block]

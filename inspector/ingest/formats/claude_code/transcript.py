@@ -89,16 +89,25 @@ class ClaudeCodeReader(Reader):
             self._user(row, record, line)
         elif kind == "attachment":
             self._attachment(row, record, line)
-        elif kind == "system" and record.get("subtype") == "compact_boundary":
-            self._compaction(row, as_dict(record.get("compactMetadata")))
-        elif kind == "system" and record.get("subtype") == "microcompact_boundary":
-            self._clearing(row.conversation, as_dict(record.get("microcompactMetadata")), line)
+        elif kind == "progress":
+            row.conversation.client.see_hook(as_dict(record.get("data")))
+        elif kind == "system":
+            self._system(row, record, line)
 
     def finish(self) -> None:
         call = self._awaiting_usage
         if call:
             self._awaiting_usage = None
             call.turn = add_turn(self.builder, self._factory, call)
+
+    def _system(self, row: Row, record: Json, line: int | None) -> None:
+        subtype = record.get("subtype")
+        if subtype == "compact_boundary":
+            self._compaction(row, as_dict(record.get("compactMetadata")))
+        elif subtype == "microcompact_boundary":
+            self._clearing(row.conversation, as_dict(record.get("microcompactMetadata")), line)
+        elif subtype == "api_error":
+            row.conversation.client.signal("retried")
 
     def _user(self, row: Row, record: Json, line: int | None) -> None:
         self.finish()
@@ -109,6 +118,7 @@ class ClaudeCodeReader(Reader):
         if record.get("isCompactSummary") or record.get("isMeta"):
             blocks = [_as_flagged(block, record) for block in blocks]
         self._requests.remember_row(message, blocks)
+        row.conversation.client.see_user_row(record, blocks)
         row.blocks = self._hand_results_to_calls(blocks)
         if record.get("isCompactSummary"):
             if not row.conversation.was_compacted:  # Its boundary row was lost.
@@ -134,6 +144,7 @@ class ClaudeCodeReader(Reader):
             self._requests.remember_row(None, row.blocks)
         attachment = as_dict(record.get("attachment"))
         conversation = row.conversation
+        conversation.client.see_hook(attachment)
         if attachment.get("type") == "prompt_snapshot" and conversation.last_request is None:
             system = "\n\n".join(map(as_text, as_list(attachment.get("systemPrompt"))))
             head = [conversation.missing_tools, *on_line(self._factory.text("system", system), line)]
@@ -167,10 +178,13 @@ class ClaudeCodeReader(Reader):
         if type(message) is not dict:
             raise RecordError("an assistant row has no message")
         if message.get("model") == "<synthetic>":
-            return  # The client wrote it, to show an error.
+            # The client wrote it, mostly to show an error.
+            if record.get("isApiErrorMessage"):
+                row.conversation.client.signal("retried")
+            return
         said = {"role": "assistant", "content": message.get("content")}
         blocks = on_line(anthropic.message(self._factory, said).blocks, line)
-        call = self._call_of(row, record, line)
+        call = self._call_of(row, record, blocks, line)
         row.call = call
         call.reply += blocks
         for block in blocks:
@@ -188,7 +202,7 @@ class ClaudeCodeReader(Reader):
         if call.usage:
             self.finish()
 
-    def _call_of(self, row: Row, record: Json, line: int | None) -> Call:
+    def _call_of(self, row: Row, record: Json, blocks: Sequence[Block], line: int | None) -> Call:
         """The call that an assistant row goes on with, or a new one."""
         message = record["message"]
         call_id = as_name(message.get("id") or record.get("requestId"))
@@ -196,13 +210,20 @@ class ClaudeCodeReader(Reader):
             return self._calls[call_id]
         self.finish()
         self._requests.forget_rows()
+        client = row.conversation.client
+        signals = client.begin_call(record, blocks)
+        request = self._requests.complete_request(record.get("requestRef"))
+        if request:
+            client.see_request(anthropic.settings(request.params))
         call = Call(
             first_row=row,
             line=line,
             id=call_id,
             model=as_name(message.get("model")),
             cwd=as_name(record.get("cwd")),
-            request=self._requests.complete_request(record.get("requestRef")),
+            request=request,
+            settings=client.settings,
+            signals=signals,
             reply=[],
             results=[],
         )

@@ -10,9 +10,8 @@ from inspector.ingest.evictions import ListedEviction
 from inspector.ingest.formats.claude_code.rows import Call, Conversation, Row, blocks_of, path_to
 from inspector.ingest.formats.timing import latency_of
 from inspector.ingest.json_values import as_count, as_time
-from inspector.ingest.providers import anthropic
 from inspector.model.blocks import Block, missing_history
-from inspector.model.calls import NO_SETTINGS, ModelCall
+from inspector.model.calls import ModelCall
 from inspector.model.turns import Turn
 
 
@@ -55,7 +54,8 @@ def _model_call(call: Call, continues: bool) -> ModelCall:
         latency=latency_of(asked, answered),
         model=call.model,
         api="anthropic",
-        settings=last.turn.settings if last and last.turn else NO_SETTINGS,
+        settings=call.settings,
+        signals=call.signals,
         rebuilt=True,
         compacted=last is not None and conversation.was_compacted,
         rewound=last is not None and not continues and not conversation.was_compacted,
@@ -70,7 +70,6 @@ def _model_call(call: Call, continues: bool) -> ModelCall:
         rebuilt,
         rebuilt=False,
         breakpoints=call.request.breakpoints,
-        settings=anthropic.settings(call.request.params),
         reserve=as_count(call.request.params.get("max_tokens")) or 0,
     )
 
