@@ -1,22 +1,18 @@
 """`inspector record`."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from inspector.cli.options import PATH
 from inspector.cli.process import resume_collector
 
-if TYPE_CHECKING:
-    pass
-
 
 @click.command(context_settings={"allow_interspersed_args": False})
-@click.option("-o", "--output", type=PATH, required=True, metavar="FILE", help="The request log to append to.")
+@click.option(
+    "-o", "--output", type=PATH, required=True, metavar="FILE", help="The request log to append to. It is made private."
+)
 @click.option(
     "--upstream", multiple=True, metavar="[NAME=]URL", help="Forward here instead; NAME is anthropic, openai or gemini."
 )
@@ -31,11 +27,13 @@ if TYPE_CHECKING:
 def record(output: Path, upstream: tuple[str, ...], port: int, command: tuple[str, ...]) -> None:
     """Write a request log of any program's model calls.
 
-    With no command, it serves and prints the variables to export.
+    It reaches programs that take their base URL from the environment, and Claude Code or Codex when that is the
+    command itself. With no command, it serves and prints the variables to export.
 
     \b
-    Example:
+    Examples:
       inspector record -o trace.jsonl -- python agent.py
+      inspector record -o trace.jsonl -- codex exec "Fix the tests"
     """
     from inspector.record import command as recording
 

@@ -1,116 +1,98 @@
-"""Running a program behind the proxy, with its terminal, signals and exit code its own."""
-
-from __future__ import annotations
+"""`inspector record`: a program, the proxy in front of it, and what is said at the end."""
 
 import asyncio
 import os
-import signal
+import socket
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
-from urllib.parse import urlsplit
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from inspector.errors import InspectorError
-from inspector.present.figures import plural
-from inspector.record.log_file import LogFile
-from inspector.record.proxy import Proxy
-
-# For each SDK: the variable that sets its base URL, and the vendor's own.
-PROVIDERS = {
-    "anthropic": ("ANTHROPIC_BASE_URL", "https://api.anthropic.com"),
-    "openai": ("OPENAI_BASE_URL", "https://api.openai.com/v1"),
-    "gemini": ("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com"),
-}
-_SIGNALS = [
-    getattr(signal, name)
-    for name in ("SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
-    if hasattr(signal, name)
-]
+from inspector.record import loopback, program
+from inspector.record.call_log import CallLog, tell
+from inspector.record.clients import claude_code, codex
+from inspector.record.clients.launch import Launch, program_name
+from inspector.record.diagnosis import why_nothing
+from inspector.record.proxy import serving
+from inspector.record.routes import Overrides, Route, parse_overrides, variable_routes
 
 
-def upstreams(overrides: Sequence[str]) -> dict[str, str]:
-    """An override is a URL for every provider, or `name=URL` for one."""
-    found = {name: os.environ.get(variable) or default for name, (variable, default) in PROVIDERS.items()}
-    for override in overrides:
-        name, _, url = override.partition("=")
-        if name in PROVIDERS:
-            found[name] = url
-        else:
-            # OpenAI's SDK expects /v1 in the base URL, and the others add the version themselves.
-            base = override.rstrip("/")
-            found = dict.fromkeys(PROVIDERS, base.removesuffix("/v1")) | {
-                "openai": base if urlsplit(base).path else f"{base}/v1"
-            }
-    for name, url in found.items():
-        if not url.startswith(("http://", "https://")) or not urlsplit(url).hostname:
-            raise InspectorError(f"the {name} upstream is not an http or https URL")
-    return found
+class _Outcome(NamedTuple):
+    exit_code: int
+    non_calls: Mapping[str, int]
 
 
-def record(output: Path, command: Sequence[str], overrides: Sequence[str], port: int) -> int:
+def record(output: Path, command: Sequence[str], upstreams: Sequence[str], port: int) -> int:
     """Returns the exit code."""
-    targets = upstreams(overrides)
-    with closing(LogFile(output)) as log:
-        proxy = Proxy(targets, log)
-        code = asyncio.run(_serve(proxy, command, port))
-    if sys.stderr.isatty() or not proxy.recorded:
-        print(f"inspector: recorded {plural(proxy.recorded, 'call')} in {output}", file=sys.stderr)
-    return code
+    overrides = parse_overrides(upstreams)
+    with ExitStack() as cleanup:
+        listener = cleanup.enter_context(loopback.listen(port))
+        launch = _launch(command, overrides, _url_of(listener), cleanup)
+        routes = [*variable_routes(overrides, os.environ), *launch.routes]
+        _refuse_loops(routes, listener)
+        log = cleanup.enter_context(closing(CallLog(output)))
+        exit_code, non_calls = asyncio.run(_serve(listener, routes, log, launch.command))
+    anything_missing = bool(log.lost or log.displaced)
+    if anything_missing or not log.recorded or sys.stderr.isatty():
+        tell(log.closing_line())
+    if not log.recorded and not anything_missing:
+        for reason in why_nothing(command, non_calls):
+            tell(reason)
+    return exit_code
 
 
-async def _serve(proxy: Proxy, command: Sequence[str], port: int) -> int:
-    try:
-        port = await proxy.start(port)
-    except OSError as error:
-        raise InspectorError(f"cannot listen on port {port}: {error.strerror}") from None
-    variables = {variable: f"http://127.0.0.1:{port}/{name}" for name, (variable, _) in PROVIDERS.items()}
-    try:
+def _url_of(listener: socket.socket) -> str:
+    return f"http://{loopback.ADDRESS}:{listener.getsockname()[1]}"
+
+
+def _launch(command: Sequence[str], overrides: Overrides, proxy_url: str, cleanup: ExitStack) -> Launch:
+    name = program_name(command)
+    if name == "codex":
+        return codex.launch(command, overrides, proxy_url)
+    if name == "claude":
+        try:
+            scratch = Path(cleanup.enter_context(TemporaryDirectory(prefix="inspector-")))
+            return claude_code.launch(command, overrides, proxy_url, scratch)
+        except OSError as error:
+            raise InspectorError(f"cannot prepare Claude Code's settings: {error.strerror}") from None
+    return Launch(command=command)
+
+
+def _refuse_loops(routes: Sequence[Route], listener: socket.socket) -> None:
+    for route in routes:
+        if loopback.is_own(route.upstream, listener.getsockname()[1]):
+            source = route.variable or "its configured base URL"
+            raise InspectorError(
+                f"the {route.name} upstream is this proxy itself: unset {source}, or give another --upstream or --port"
+            )
+
+
+async def _serve(listener: socket.socket, routes: Sequence[Route], log: CallLog, command: Sequence[str]) -> _Outcome:
+    variables = {route.variable: f"{_url_of(listener)}/{route.name}" for route in routes if route.variable}
+    async with serving(listener, routes, log) as proxy:
         if command:
-            return await _run(command, variables)
+            return _Outcome(await program.run(command, _environment(variables)), proxy.non_calls)
         stopped = asyncio.Event()
-        _on_signals(lambda _: stopped.set())
-        print("\n".join(f"export {name}={value}" for name, value in variables.items()), flush=True)
+        program.on_signals(lambda _: stopped.set())
+        _print_exports(variables)
         await stopped.wait()
-        return 0
-    finally:
-        await proxy.stop()
+        return _Outcome(0, proxy.non_calls)
 
 
-async def _run(command: Sequence[str], variables: dict[str, str]) -> int:
-    direct = ",".join(filter(None, (os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1")))
+def _environment(variables: Mapping[str, str]) -> dict[str, str]:
+    # The program's own HTTP proxy, if it has one, could not reach ours.
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    # A star means every host only while it stands alone.
+    if direct != "*":
+        direct = f"{direct},{loopback.ADDRESS}" if direct else loopback.ADDRESS
+    return {**os.environ, **variables, "NO_PROXY": direct, "no_proxy": direct}
+
+
+def _print_exports(variables: Mapping[str, str]) -> None:
     try:
-        child = await asyncio.create_subprocess_exec(
-            *command, env=os.environ | variables | {"NO_PROXY": direct, "no_proxy": direct}
-        )
+        print("\n".join(f"export {name}={value}" for name, value in variables.items()), flush=True)
     except OSError as error:
-        raise InspectorError(f"cannot run {command[0]}: {error.strerror}") from None
-
-    def pass_on(number: int) -> None:
-        # The terminal has sent Ctrl-C to the child already; twice would mean "quit now" to many programs.
-        from_keyboard = number in (signal.SIGINT, getattr(signal, "SIGQUIT", None)) and _in_foreground()
-        if child.returncode is None and not from_keyboard:
-            child.send_signal(number)
-
-    _on_signals(pass_on)
-    code = await child.wait()
-    return code if code >= 0 else 128 - code
-
-
-def _on_signals(handle: Callable[[int], None]) -> None:
-    loop = asyncio.get_running_loop()
-    for number in _SIGNALS:
-        if sys.platform == "win32":
-            signal.signal(number, lambda received, _: loop.call_soon_threadsafe(handle, received))
-        else:
-            loop.add_signal_handler(number, handle, number)
-
-
-def _in_foreground() -> bool:
-    if sys.platform == "win32":
-        return True
-    try:
-        with open("/dev/tty", "rb", buffering=0) as terminal:
-            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    except OSError:
-        return False
+        raise InspectorError(f"cannot print the variables: {error.strerror}") from None

@@ -1,24 +1,26 @@
-"""A loopback proxy that passes calls through unchanged and logs them."""
+"""A loopback proxy that passes calls through and hands them to the log."""
 
-from __future__ import annotations
-
-import asyncio
-import sys
+import logging
+import socket
 import time
-import zlib
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Any
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager
+from http import HTTPStatus
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from aiohttp import web
 from yarl import URL
 
-from inspector.ingest.json_values import RecordError, decode, encode
-from inspector.record.log_file import LogFile
+from inspector.record import loopback, websocket
+from inspector.record.call import Answer, Question
+from inspector.record.call_log import CallLog
+from inspector.record.clients import codex
+from inspector.record.clients.langchain import with_stream_usage
+from inspector.record.compression import readable_offers
+from inspector.record.credentials import basic_token
+from inspector.record.routes import Route, joined
 
 _HOP_BY_HOP = {
     "connection",
@@ -32,153 +34,175 @@ _HOP_BY_HOP = {
     "host",
     "expect",
 }
-_CREDENTIAL_WORDS = ("auth", "key", "token", "secret", "cookie", "sig")
-_SHORTEST_SECRET = 8
-
-
-@dataclass(slots=True)
-class _Call:
-    url: URL
-    body: bytes
-    secrets: list[str]
-    request_encoding: str
-    started: float = field(default_factory=time.time)
-    status: int | None = None
-    response_encoding: str = ""
-    chunks: list[bytes] = field(default_factory=list)
-    first_byte: float | None = None
-    ended: float = 0.0
-    error: str | None = None
-
-    def line(self) -> bytes:
-        """Headers and the query are left out, and their credentials are removed wherever a body repeats them."""
-        record: dict[str, Any] = {
-            "timestamp": datetime.fromtimestamp(self.started, UTC).isoformat(),
-            "url": str(self.url.with_query(None).with_user(None)),
-            "status": self.status,
-            "first_byte_ms": self.first_byte and round((self.first_byte - self.started) * 1000, 1),
-            "duration_ms": round((self.ended - self.started) * 1000, 1),
-            "request": _content(self.body, self.request_encoding),
-            "response": _content(b"".join(self.chunks), self.response_encoding),
-        }
-        line = encode(record | ({"error": self.error} if self.error else {}))
-        for secret in self.secrets:
-            line = line.replace(encode(secret)[1:-1], b"[redacted]")
-        return line
-
-
-def _content(data: bytes, encoding: str) -> Any:
-    if encoding in ("gzip", "deflate"):
-        data = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data)
-    try:
-        return decode(data)
-    except RecordError:
-        return data.decode(errors="replace")
-
-
-def _secrets(request: web.BaseRequest) -> list[str]:
-    named = [
-        value
-        for name, value in (*request.headers.items(), *request.query.items())
-        if any(word in name.lower() for word in _CREDENTIAL_WORDS)
-    ]
-    return [secret for value in named if len(secret := value.rpartition(" ")[2]) >= _SHORTEST_SECRET]
+# Far beyond what any provider takes, so that the upstream's limit is the one that counts. aiohttp's own
+# limits are 8 kB, which a single-sign-on token can pass, and 128 headers.
+_MAX_HEADER_BYTES = 1 << 20
+_MAX_HEADERS = 4096
+# How long calls in flight may go on once the program has ended.
+_SHUTDOWN_SECONDS = 1
+_UPSTREAM_FAILURES = (aiohttp.ClientError, OSError, ValueError)
 
 
 class Proxy:
-    """Serves each upstream under `/<name>`, and nothing else."""
+    """Serves each route under `/<name>`, and nothing else."""
 
-    def __init__(self, upstreams: Mapping[str, str], log: LogFile) -> None:
-        self._upstreams = {name: URL(url) for name, url in upstreams.items()}
-        self._via = {
-            name: None if proxy_bypass(url.host or "") else getproxies().get(url.scheme)
-            for name, url in self._upstreams.items()
-        }
+    def __init__(self, routes: Iterable[Route], log: CallLog, client: aiohttp.ClientSession) -> None:
+        self._routes = {route.name: route for route in routes}
         self._log = log
-        # One writer: lines never mix, and no call waits for the disk.
-        self._writer = ThreadPoolExecutor(1)
-        self.recorded = 0
+        self._client = client
+        self._via: dict[URL, str | None] = {}
+        self.non_calls: Counter[str] = Counter()
+        """Requests that gave nothing to record, by what is to be said of them."""
 
-    async def start(self, port: int) -> int:
-        self._client = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            timeout=aiohttp.ClientTimeout(),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            auto_decompress=False,
-            skip_auto_headers=("User-Agent", "Accept", "Accept-Encoding", "Content-Type"),
-        )
-        server = web.Server(self._forward, handler_cancellation=True, auto_decompress=False, access_log=None)
-        self._runner = web.ServerRunner(server, shutdown_timeout=1)
-        await self._runner.setup()
-        try:
-            await web.TCPSite(self._runner, "127.0.0.1", port).start()
-        except OSError:
-            await self.stop()
-            raise
-        return int(self._runner.addresses[0][1])
-
-    async def stop(self) -> None:
-        await self._runner.cleanup()
-        await self._client.close()
-        await asyncio.to_thread(self._writer.shutdown)
-
-    async def _forward(self, request: web.BaseRequest) -> web.StreamResponse:
-        name, slash, rest = request.rel_url.raw_path[1:].partition("/")
-        upstream = self._upstreams.get(name)
-        if upstream is None or not request.raw_path.startswith("/") or ".." in request.path.split("/"):
-            return web.Response(status=404, text=f"inspector record serves only /{', /'.join(self._upstreams)}\n")
-        query = "&".join(filter(None, (upstream.raw_query_string, request.rel_url.raw_query_string)))
-        url = URL(f"{upstream.with_query(None)}".rstrip("/") + slash + rest + f"?{query}" * bool(query), encoded=True)
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        if loopback.is_foreign(request.headers):
+            self.non_calls["refused for a Host or Origin other than localhost"] += 1
+            return _refusal(HTTPStatus.FORBIDDEN, "the Host and Origin must be localhost or 127.0.0.1")
+        name = request.rel_url.raw_path[1:].partition("/")[0]
+        route = self._routes.get(name)
+        if route is None or not request.raw_path.startswith("/") or ".." in request.path.split("/"):
+            self.non_calls["refused for a path outside the base URLs that were given out"] += 1
+            return _refusal(HTTPStatus.NOT_FOUND, f"only /{', /'.join(self._routes)} are served")
+        if request.headers.get("Upgrade", "").lower() == "websocket":
+            return await self._upgrade(request, route)
         if request.headers.get("Expect", "").lower() == "100-continue":
             await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-        call = _Call(url, await request.content.read(), _secrets(request), request.headers.get("Content-Encoding", ""))
+        question = _question(request, route, await request.content.read())
+        answer = Answer()
         try:
-            return await self._relay(request, call, self._via[name])
+            return await self._relay(request, question, answer)
         finally:
-            call.ended = time.time()
-            if call.body:
-                self._writer.submit(self._write, call)
+            answer.end_time = time.time()
+            if question.body:
+                self._log.add(question, answer)
+            else:
+                self.non_calls["passed on without a body, as for a list of models"] += 1
 
-    async def _relay(self, request: web.BaseRequest, call: _Call, via: str | None) -> web.StreamResponse:
-        headers = [
-            (name, value)
-            for name, value in request.headers.items()
-            if name.lower() not in _HOP_BY_HOP | {"accept-encoding"}
-        ]
-        # Offer only the compression that the log can undo.
-        headers.append(
-            ("Accept-Encoding", "gzip" if "gzip" in request.headers.get("Accept-Encoding", "") else "identity")
-        )
+    async def _upgrade(self, request: web.BaseRequest, route: Route) -> web.StreamResponse:
+        # On 426, and on no other status, Codex turns to HTTP at once. There its calls can be recorded.
+        if route.name == codex.ROUTE or codex.is_sender(request.headers):
+            return _refusal(HTTPStatus.UPGRADE_REQUIRED, "use HTTP, so that the call can be recorded")
+        question = _question(request, route, b"")
+        try:
+            upstream = await websocket.connect(self._client, question, self._outer_proxy(question.url))
+        except aiohttp.WSServerHandshakeError as error:
+            return _refusal(error.status, "the upstream refused the WebSocket")
+        except _UPSTREAM_FAILURES as error:
+            return _bad_gateway(error, question.url)
+        self._log.add_lost("a WebSocket is carried but not read")
+        return await websocket.carry(request, upstream)
+
+    async def _relay(self, request: web.BaseRequest, question: Question, answer: Answer) -> web.StreamResponse:
         response = web.StreamResponse()
         try:
             async with self._client.request(
-                request.method, call.url, headers=headers, data=call.body or None, allow_redirects=False, proxy=via
-            ) as answer:
-                call.status, call.response_encoding = answer.status, answer.headers.get("Content-Encoding", "")
-                response.set_status(answer.status, answer.reason)
-                response.headers.extend(
-                    (name, value) for name, value in answer.headers.items() if name.lower() not in _HOP_BY_HOP
-                )
+                request.method,
+                question.url.with_user(None),
+                headers=question.headers,
+                data=question.body or None,
+                allow_redirects=False,
+                proxy=self._outer_proxy(question.url),
+            ) as upstream:
+                answer.status = upstream.status
+                answer.encoding = _whole_header(upstream.headers, "content-encoding")
+                response.set_status(upstream.status, upstream.reason)
+                response.headers.extend(_without(upstream.headers, _HOP_BY_HOP))
                 await response.prepare(request)
-                async for chunk in answer.content.iter_any():
-                    call.first_byte = call.first_byte or time.time()
-                    call.chunks.append(chunk)
+                async for chunk in upstream.content.iter_any():
+                    answer.first_byte_time = answer.first_byte_time or time.time()
+                    if question.body:
+                        answer.chunks.append(chunk)
                     await response.write(chunk)
-        except (aiohttp.ClientError, ConnectionError, ValueError) as error:
-            call.error = type(error).__name__
+        except _UPSTREAM_FAILURES as error:
+            answer.error = type(error).__name__
             if not response.prepared:
-                call.status = 502
-                return web.json_response(
-                    {"error": {"message": f"inspector record: {call.error} from {call.url.host}"}}, status=502
-                )
+                answer.status = HTTPStatus.BAD_GATEWAY.value
+                return _bad_gateway(error, question.url)
             # The client must see a broken stream as broken, not as a short answer.
             if request.transport:
                 request.transport.close()
         return response
 
-    def _write(self, call: _Call) -> None:
+    def _outer_proxy(self, url: URL) -> str | None:
+        """The HTTPS_PROXY or the like that the program would have used."""
+        origin = url.origin()
+        if origin not in self._via:
+            bypassed = proxy_bypass(origin.host_port_subcomponent or "")
+            self._via[origin] = None if bypassed else getproxies().get(origin.scheme)
+        return self._via[origin]
+
+
+@asynccontextmanager
+async def serving(listener: socket.socket, routes: Iterable[Route], log: CallLog) -> AsyncIterator[Proxy]:
+    # aiohttp logs a malformed request with its headers, credentials and all.
+    silent = logging.Logger(__name__)
+    silent.disabled = True
+    async with aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0),
+        timeout=aiohttp.ClientTimeout(),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        auto_decompress=False,
+        skip_auto_headers=("User-Agent", "Accept", "Accept-Encoding", "Content-Type"),
+        max_line_size=_MAX_HEADER_BYTES,
+        max_field_size=_MAX_HEADER_BYTES,
+        max_headers=_MAX_HEADERS,
+    ) as client:
+        proxy = Proxy(routes, log, client)
+        server = web.Server(
+            proxy.handle,
+            handler_cancellation=True,
+            auto_decompress=False,
+            logger=silent,
+            access_log=None,
+            max_line_size=_MAX_HEADER_BYTES,
+            max_field_size=_MAX_HEADER_BYTES,
+            max_headers=_MAX_HEADERS,
+        )
+        runner = web.ServerRunner(server, shutdown_timeout=_SHUTDOWN_SECONDS)
+        await runner.setup()
         try:
-            self._log.append(call.line())
-            self.recorded += 1
-        except (OSError, ValueError, zlib.error) as error:
-            print(f"inspector: a call was passed on but not recorded ({type(error).__name__})", file=sys.stderr)
+            await web.SockSite(runner, listener).start()
+            yield proxy
+        finally:
+            await runner.cleanup()
+
+
+def _question(request: web.BaseRequest, route: Route, body: bytes) -> Question:
+    upstream = route.upstream
+    if route.chatgpt_upstream and codex.is_signed_in(request.headers):
+        upstream = route.chatgpt_upstream
+    path = route.own_path(request.rel_url.raw_path.removeprefix(f"/{route.name}"))
+    replaced = {"accept-encoding": readable_offers(_whole_header(request.headers, "accept-encoding"))}
+    # As in the SDKs, a user in the base URL outranks the API key.
+    if upstream.user or upstream.password:
+        replaced["authorization"] = f"Basic {basic_token(upstream)}"
+    if route.restores_stream_usage and (restored := with_stream_usage(path, body)):
+        body = restored
+        replaced["content-length"] = str(len(body))
+    return Question(
+        url=joined(upstream, path, request.rel_url.raw_query_string),
+        own_path=path,
+        headers=[*_without(request.headers, _HOP_BY_HOP | replaced.keys()), *replaced.items()],
+        client_headers=list(request.headers.items()),
+        body=body,
+        encoding=_whole_header(request.headers, "content-encoding"),
+        time=time.time(),
+    )
+
+
+def _without(headers: Mapping[str, str], names: set[str]) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in headers.items() if name.lower() not in names]
+
+
+def _whole_header(headers: Mapping[str, str], wanted: str) -> str:
+    """A header that holds a list may come in several lines."""
+    return ", ".join(value for name, value in headers.items() if name.lower() == wanted)
+
+
+def _bad_gateway(error: Exception, url: URL) -> web.Response:
+    # The error's own message may quote the whole URL.
+    return _refusal(HTTPStatus.BAD_GATEWAY, f"{type(error).__name__} from {url.host_port_subcomponent}")
+
+
+def _refusal(status: int, message: str) -> web.Response:
+    return web.json_response({"error": {"message": f"inspector record: {message}"}}, status=status)

@@ -1,123 +1,33 @@
-"""The proxy, between the real SDKs and servers that these tests start on loopback."""
+"""The proxy, between a client and servers that these tests start on loopback."""
 
 import asyncio
+import base64
 import gzip
 import json
-import os
-import signal
-import sys
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 import aiohttp
+import brotli
 import pytest
 from aiohttp import web
+from yarl import URL
 
-import inspector
-from inspector.record.command import upstreams
-from inspector.record.log_file import LogFile
-from inspector.record.proxy import Proxy
-from tests.traces import REPOSITORY, text, user
+from inspector.record.compression import zstd
+from inspector.record.routes import Route
+from tests.record.servers import (
+    CHAT,
+    KEY,
+    TRACE,
+    echo,
+    in_front_of,
+    logged,
+    needs_a_full_disk,
+    proxied,
+    serving,
+    vendor,
+)
 
-KEY = "sk-test-0123456789abcdef"
-CHAT = {"model": "m", "messages": [user("hi")]}
-AGENT = f"""
-import anthropic, openai
-messages = [{{"role": "user", "content": "hi"}}]
-gpt, claude = openai.OpenAI(api_key="{KEY}"), anthropic.Anthropic(api_key="{KEY}")
-print(gpt.chat.completions.create(model="gpt-4o", messages=messages).choices[0].message.content)
-stream = gpt.chat.completions.create(model="gpt-4o", messages=messages, stream=True)
-print("".join(chunk.choices[0].delta.content for chunk in stream if chunk.choices))
-print(claude.messages.create(model="claude-sonnet-4-6", max_tokens=9, messages=messages).content[0].text)
-with claude.messages.stream(model="claude-sonnet-4-6", max_tokens=9, messages=messages) as stream:
-    print(stream.get_final_text())
-raise SystemExit(7)
-"""
-posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or modes")
-
-
-def sse(*events):
-    return "".join(f"event: x\r\ndata: {json.dumps(event)}\r\n\r\n" for event in events) + "data: [DONE]\n\n"
-
-
-async def vendor(request):
-    streams = (await request.json()).get("stream")
-    if request.path == "/v1/chat/completions":
-        usage = {"prompt_tokens": 11, "completion_tokens": 2}
-        whole = {"choices": [{"message": {"role": "assistant", "content": "Hello"}}], "usage": usage}
-        events = [
-            *({"choices": [{"index": 0, "delta": {"content": part}}]} for part in ("Hel", "lo")),
-            {"choices": [], "usage": usage},
-        ]
-        body = sse(*events)
-    else:
-        assert request.path == "/v1/messages"
-        whole = {
-            "type": "message",
-            "role": "assistant",
-            "content": [text("Hello")],
-            "usage": {"input_tokens": 11, "output_tokens": 2},
-        }
-        events = [
-            {"type": "message_start", "message": whole | {"content": []}},
-            {"type": "content_block_start", "index": 0, "content_block": text("")},
-            {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": "Hello"}},
-            {"type": "message_stop"},
-        ]
-        body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
-    return web.Response(text=body, content_type="text/event-stream") if streams else web.json_response(whole)
-
-
-@asynccontextmanager
-async def serving(handler):
-    runner = web.ServerRunner(web.Server(handler))
-    await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", 0).start()
-    yield f"http://127.0.0.1:{runner.addresses[0][1]}"
-    await runner.cleanup()
-
-
-@asynccontextmanager
-async def proxied(handler, log=None):
-    """A client whose base URL is the proxy."""
-    log = log or LogFile(Path("trace.jsonl"))
-    async with serving(handler) as upstream:
-        proxy = Proxy({"openai": f"{upstream}/v1"}, log)
-        async with aiohttp.ClientSession(f"http://127.0.0.1:{await proxy.start(0)}", auto_decompress=False) as client:
-            yield client
-        await proxy.stop()
-    log.close()
-
-
-def logged():
-    return [json.loads(line) for line in Path("trace.jsonl").read_text().splitlines()]
-
-
-async def command(*arguments, **environment):
-    return await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "inspector", "record", "-o", "trace.jsonl", *arguments),
-        env=os.environ | {"PYTHONPATH": str(REPOSITORY)} | environment,
-        stdout=asyncio.subprocess.PIPE,
-    )
-
-
-async def test_the_real_sdks_streaming_and_not():
-    async with serving(vendor) as upstream:
-        child = await command(
-            "--",
-            sys.executable,
-            "-c",
-            AGENT,
-            OPENAI_BASE_URL=f"{upstream}/v1",
-            ANTHROPIC_BASE_URL=upstream,
-            GOOGLE_GEMINI_BASE_URL=upstream,
-        )
-        printed, _ = await child.communicate()
-    assert (printed.split(), child.returncode) == ([b"Hello"] * 4, 7)
-    assert [(turn.answer, turn.tokens, turn.latency > 0) for turn in inspector.load("trace.jsonl").turns] == [
-        ("Hello", 11, True)
-    ] * 4
-    assert KEY not in Path("trace.jsonl").read_text()
+UPGRADE = {"Connection": "Upgrade", "Upgrade": "websocket"}
 
 
 async def test_fifty_streams_pass_as_they_arrive_and_their_lines_do_not_mix():
@@ -192,53 +102,115 @@ async def test_only_the_configured_upstreams_are_served_and_redirects_are_left_t
     assert statuses == [404, 404, 307]
 
 
+@needs_a_full_disk
 async def test_a_failure_to_record_never_breaks_the_call(capsys):
-    log = LogFile(Path("trace.jsonl"))
-    log.close()
-    async with proxied(vendor, log) as client:
-        assert (await (await client.post("/openai/chat/completions", json=CHAT)).json())["usage"]["prompt_tokens"] == 11
-    assert "not recorded" in capsys.readouterr().err
+    async with proxied(vendor, output=Path("/dev/full")) as client:
+        response = await client.post("/openai/chat/completions", json=CHAT)
+        assert (await response.json())["usage"]["prompt_tokens"] == 11
+    assert "not recorded: cannot write /dev/full: No space left on device" in capsys.readouterr().err
 
 
-@posix_only
-def test_the_file_is_private_and_only_appended_to():
-    for line in (b"one", b"two"):
-        log = LogFile(Path("trace.jsonl"))
-        log.append(line)
-        log.close()
-        with open("trace.jsonl", "ab") as file:
-            file.write(b"half")
-    assert (Path("trace.jsonl").read_bytes(), Path("trace.jsonl").stat().st_mode & 0o777) == (
-        b"one\nhalf\ntwo\nhalf",
-        0o600,
-    )
+@pytest.mark.parametrize("headers", [{"Host": "site.example"}, {"Origin": "https://site.example"}, {"Origin": "null"}])
+async def test_a_foreign_request_is_neither_passed_on_nor_logged(headers):
+    reached = []
+
+    async def note(request):
+        reached.append(request.path)
+        return web.Response()
+
+    async with proxied(note) as client:
+        response = await client.post("/openai/chat/completions", json=CHAT, headers=headers)
+        upgrade = await client.get("/openai/realtime", headers=UPGRADE | headers)
+    assert (response.status, upgrade.status, reached, logged()) == (403, 403, [], [])
 
 
-@posix_only
-async def test_a_signal_reaches_the_child_and_with_no_command_it_prints_what_to_export():
-    program = "import signal, time; signal.signal(15, lambda *_: exit(9)); print(flush=True); time.sleep(30)"
-    async with serving(vendor) as upstream:
-        for arguments, first_line, code in (
-            (["--", sys.executable, "-c", program], b"\n", 9),
-            ([], b"export ANTHROPIC_BASE_URL=http://127.0.0.1:", 0),
-        ):
-            child = await command("--upstream", upstream, *arguments)
-            assert (await child.stdout.readline()).startswith(first_line)
-            child.send_signal(signal.SIGTERM)
-            await child.communicate()
-            assert child.returncode == code
+async def test_large_and_many_headers_pass_both_ways():
+    headers = {"x-large": "a" * 100_000} | {f"x-{n}": "b" for n in range(300)}
+
+    async def reflect(request):
+        assert request.query["q"] == "c" * 20_000
+        return web.Response(headers={name: request.headers[name] for name in headers})
+
+    async with proxied(reflect) as client:
+        response = await client.post("/openai/responses?q=" + "c" * 20_000, json=CHAT, headers=headers)
+    assert {name: response.headers.get(name) for name in headers} == headers
 
 
-def test_upstreams_come_from_the_option_then_the_variables_then_the_vendor(monkeypatch):
-    monkeypatch.setenv("OPENAI_BASE_URL", "https://gateway.example/v1")
-    assert upstreams(["gemini=https://g.example"]) == {
-        "anthropic": "https://api.anthropic.com",
-        "openai": "https://gateway.example/v1",
-        "gemini": "https://g.example",
-    }
-    for given in ("https://one.example", "https://one.example/v1/"):
-        assert list(upstreams([given]).values()) == [
-            "https://one.example",
-            "https://one.example/v1",
-            "https://one.example",
-        ]
+async def test_a_malformed_request_prints_no_header(caplog):
+    async with proxied(echo) as client:
+        url = (await client.get("/")).url
+        reader, writer = await asyncio.open_connection(url.host, url.port)
+        writer.write(f"POST /openai/responses HTTP/1.1\r\nHost: localhost\r\nX-Key : {KEY}\r\n\r\n".encode())
+        assert b" 400 " in await reader.readline()
+        writer.close()
+    assert caplog.text == ""
+
+
+async def test_the_upstreams_own_credentials_are_sent_and_never_written():
+    async def refuse(request):
+        sent = base64.b64decode(request.headers["Authorization"].removeprefix("Basic ")).decode()
+        assert (sent, request.raw_path) == ("ann:p@ss word", "/t0ken-in-path/v1/responses?code=c0de-in-query&n=1")
+        return web.json_response({"error": f"{sent} {request.headers['Authorization']} {request.raw_path}"}, status=401)
+
+    async with serving(refuse) as address:
+        upstream = URL(f"{address}/t0ken-in-path/v1?code=c0de-in-query").with_user("ann").with_password("p@ss word")
+        async with in_front_of(Route(name="openai", upstream=upstream)) as client:
+            response = await client.post("/openai/responses?n=1", json=CHAT, headers={"Authorization": f"Bearer {KEY}"})
+    (line,) = logged()
+    assert (response.status, line["url"]) == (401, f"{address}/[redacted]/v1/responses")
+    assert line["response"] == {"error": "ann:[redacted] Basic [redacted] /[redacted]/v1/responses?code=[redacted]&n=1"}
+
+
+async def test_an_upstream_that_hangs_up_is_named_by_its_host_alone():
+    async def hang_up(request):
+        request.transport.close()
+        return web.Response()
+
+    async with serving(hang_up) as address:
+        upstream = URL(f"{address}/v1?key={KEY}").with_user("ann").with_password(KEY)
+        async with in_front_of(Route(name="openai", upstream=upstream)) as client:
+            response = await client.post("/openai/responses", json=CHAT)
+            message = (await response.json())["error"]["message"]
+    assert (response.status, logged()[0]["status"]) == (502, 502)
+    assert message == f"inspector record: ServerDisconnectedError from {address.removeprefix('http://')}"
+    assert KEY not in TRACE.read_text()
+
+
+async def test_zstd_and_brotli_pass_as_they_are_and_are_read_for_the_log():
+    sent = zstd.compress(json.dumps(CHAT).encode())
+    answered = brotli.compress(b'{"id": "r"}')
+
+    async def compressed(request):
+        assert (await request.content.read(), request.headers["Accept-Encoding"]) == (sent, "br, zstd")
+        return web.Response(body=answered, headers={"Content-Encoding": "br"})
+
+    async with proxied(compressed) as client:
+        headers = {"Content-Encoding": "zstd", "Accept-Encoding": "br, zstd, compress"}
+        response = await client.post("/openai/chat/completions", data=sent, headers=headers)
+        assert await response.read() == answered
+    assert [(line["request"], line["response"]) for line in logged()] == [(CHAT, {"id": "r"})]
+
+
+async def test_codex_is_told_to_leave_its_websocket_for_http():
+    async with proxied(echo) as client:
+        response = await client.get("/openai/responses", headers=UPGRADE | {"Originator": "codex_exec"})
+    assert response.status == 426
+
+
+async def test_a_call_signed_in_with_chatgpt_goes_to_its_own_upstream():
+    async with serving(echo) as address:
+        route = Route(name="codex", upstream=URL(f"{address}/v1"), chatgpt_upstream=URL(f"{address}/backend"))
+        async with in_front_of(route) as client:
+            for headers, path in (({}, "/v1/responses"), ({"chatgpt-account-id": "a"}, "/backend/responses")):
+                response = await client.post("/codex/responses", json=CHAT, headers=headers)
+                assert (await response.json())["path"] == path
+
+
+@pytest.mark.parametrize("restores", [True, False])
+async def test_stream_usage_is_restored_only_on_the_route_that_took_it_away(restores):
+    body = {"model": "m", "stream": True, "messages": [{"content": "hi", "role": "user"}]}
+    async with proxied(echo, restores_stream_usage=restores) as client:
+        response = await client.post("/openai/chat/completions", json=body)
+        received = json.loads((await response.json())["body"])
+    assert received == (body | {"stream_options": {"include_usage": True}} if restores else body)
+    assert logged()[0]["request"] == received
