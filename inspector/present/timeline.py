@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from msgspec import Struct
 
 from inspector.analysis.report import Problem, Report
@@ -47,8 +45,6 @@ class Column(Struct, frozen=True, kw_only=True):
     """The one of them that is drawn."""
     lanes: dict[Lane, int]
     """That turn's tokens in each lane that has any, from the bottom up."""
-    cache: CacheSplit
-    """Summed over all its turns."""
     problem: Problem | None
     """The most telling one on any of its turns."""
 
@@ -104,14 +100,14 @@ def _column(report: Report, positions: range) -> Column:
         positions=positions,
         largest=largest,
         lanes={lane: lanes[lane] for lane in STACKING if lanes[lane]},
-        cache=_cache_split(report, turns),
         problem=next((problem for problem in MARKS if problem in problems), None),
     )
 
 
-def _cache_split(report: Report, turns: Sequence[Turn]) -> CacheSplit:
+def cache_split(report: Report, column: Column) -> CacheSplit:
+    """Summed over all the column's turns. It is no field, because most charts lack it and it is slow to work out."""
     tokens = read = lost = 0
-    for turn in turns:
+    for turn in report.timeline[column.positions.start : column.positions.stop]:
         verdict = report.verdict(turn)
         tokens += turn.window.tokens
         read += verdict.read

@@ -143,9 +143,12 @@ class _WindowRewriter:
         if self._sorts_tools:
             blocks[: turn.tools_end] = sorted(blocks[: turn.tools_end], key=lambda tool: tool.tool or tool.text)
         late = [at for at, block in enumerate(recorded) if block in self._late] if self._late else []
-        if not late:
-            return _RewrittenWindow(blocks=blocks, stable_end=len(blocks), breakpoints=turn.breakpoints)
+        if late:
+            return self._send_late(turn, recorded, blocks, late)
+        return _RewrittenWindow(blocks=blocks, stable_end=len(blocks), breakpoints=turn.breakpoints)
 
+    def _send_late(self, turn: Turn, recorded: list[Block], blocks: list[Block], late: list[int]) -> _RewrittenWindow:
+        """`blocks` is `recorded` with the stand-ins in it, and is changed here. `late` holds positions in both."""
         late_whole = [at for at in late if recorded[at] not in self._stand_ins]
         late_in_part = [at for at in late if recorded[at] in self._stand_ins]
         emptied = [at for at in late_in_part if not blocks[at].text]

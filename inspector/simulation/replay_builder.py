@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 
 from msgspec.structs import replace
 
 from inspector.ingest.alignment import Alignment, align
-from inspector.ingest.difference import compare
+from inspector.ingest.difference import Difference, compare
 from inspector.ingest.thread_window import Step, ThreadWindow
 from inspector.model.blocks import Block
 from inspector.model.trace import Trace, TraceFacts
@@ -40,7 +41,7 @@ class ReplayBuilder:
         if state.last is None:
             return self.draft_appended(turn, blocks, list(map(size_at, range(len(blocks)))), total=total)
         window = list(blocks)
-        difference = compare(state.window, window, _align(state.blocks, window))
+        difference = _difference(state, window)
         sizes = {position: size_at(position) for position in difference.added}
         for _, position in difference.moved:
             sizes[position] = size_at(position)
@@ -77,24 +78,36 @@ class ReplayBuilder:
         )
 
 
-def _align(old: list[Block], new: list[Block]) -> Alignment:
+def _difference(state: ThreadWindow, new: list[Block]) -> Difference:
     """Blocks are lined up by object, so that equal ones are not confused. But a prefix is shared by content.
 
     When the first "go on" of a window is trimmed and the second takes its place, the cache still sees the same start.
     """
-    alignment = align(old, new)
-    if not alignment.gaps:
-        return alignment
-    start = stop = alignment.gaps[0][0].start
-    while stop < min(len(old), len(new)) and old[stop].content.key == new[stop].content.key:
-        stop += 1
-    if stop == start:
-        return alignment
-    kept = [(0, 0, start)] if start else []
-    gaps = [(range(start, stop), range(start, stop))]
-    rest = align(old[stop:], new[stop:])
-    kept += [(old_start + stop, new_start + stop, length) for old_start, new_start, length in rest.kept]
-    gaps += [(_shifted(old_gap, stop), _shifted(new_gap, stop)) for old_gap, new_gap in rest.gaps]
+    old = state.blocks
+    difference = compare(state.window, new, align(old, new))
+    shared_by_object = shared = difference.shared_start(len(new))
+    while shared < min(len(old), len(new)) and old[shared].key == new[shared].key:
+        shared += 1
+    if shared == shared_by_object:
+        return difference
+    return compare(state.window, new, _align_after(old, new, shared))
+
+
+def _align_after(old: list[Block], new: list[Block], shared: int) -> Alignment:
+    """Lines up the first `shared` blocks place by place, and the rest by object."""
+    kept = []
+    gaps = []
+    for is_same_object, group in groupby(range(shared), key=lambda at: old[at] is new[at]):
+        positions = list(group)
+        start = positions[0]
+        if is_same_object:
+            kept.append((start, start, len(positions)))
+        else:
+            gap = range(start, start + len(positions))
+            gaps.append((gap, gap))
+    rest = align(old[shared:], new[shared:])
+    kept += [(old_start + shared, new_start + shared, length) for old_start, new_start, length in rest.kept]
+    gaps += [(_shifted(old_gap, shared), _shifted(new_gap, shared)) for old_gap, new_gap in rest.gaps]
     return Alignment(kept=kept, gaps=gaps)
 
 

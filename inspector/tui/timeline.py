@@ -15,7 +15,7 @@ from inspector.model.names import one_line
 from inspector.model.turns import INDEX, Turn
 from inspector.present.figures import short
 from inspector.present.lanes import COLOURS, LETTERS
-from inspector.present.timeline import MARKS, Column, timeline_of
+from inspector.present.timeline import MARKS, CacheSplit, Column, cache_split, timeline_of
 from inspector.tui.palette import CACHE_LOST, CACHE_READ, Palette
 from inspector.tui.text import GUTTER, Styled, in_gutter, joined, line
 from inspector.tui.view_state import ViewState
@@ -41,6 +41,7 @@ class _Grid:
 
     def __init__(self, report: Report, width: int) -> None:
         room = max(width - GUTTER, 1)
+        self.report = report
         self.timeline = timeline_of(report, room)
         self.room = room
         count = len(self.timeline.columns)
@@ -98,7 +99,8 @@ def _chart(grid: _Grid, height: int, palette: Palette, by_cache: bool) -> list[T
     captions: dict[int, str] = {}
     budget_row = None
     if by_cache:
-        stacks = [_stack(_cache_layers(column, palette), _WHOLE, height, palette) for column in timeline.columns]
+        splits = [cache_split(grid.report, column) for column in timeline.columns]
+        stacks = [_stack(_cache_layers(split, palette), _WHOLE, height, palette) for split in splits]
         labels[top] = "100%"
     else:
         stacks = [_stack(_lane_layers(column), timeline.scale, height, palette) for column in timeline.columns]
@@ -129,10 +131,10 @@ def _lane_layers(column: Column) -> list[_Layer]:
     return [_Layer(tokens, COLOURS[lane], LETTERS[lane]) for lane, tokens in column.lanes.items()]
 
 
-def _cache_layers(column: Column, palette: Palette) -> list[_Layer]:
-    tokens = max(column.cache.tokens, 1)
-    read = min(_WHOLE * column.cache.read // tokens, _WHOLE)
-    lost = min(_WHOLE * column.cache.lost // tokens, _WHOLE - read)
+def _cache_layers(split: CacheSplit, palette: Palette) -> list[_Layer]:
+    tokens = max(split.tokens, 1)
+    read = min(_WHOLE * split.read // tokens, _WHOLE)
+    lost = min(_WHOLE * split.lost // tokens, _WHOLE - read)
     new = _WHOLE - read - lost
     return [_Layer(read, CACHE_READ, "█"), _Layer(lost, CACHE_LOST, "x"), _Layer(new, palette.faint, "·")]
 

@@ -254,7 +254,7 @@ def test_a_resized_block_takes_its_old_place_and_is_no_loss():
 
 
 def test_what_the_window_cleared_no_longer_counts_against_a_cap():
-    offers = Offers("clear-tool-results", caps={"scratchpad": 25})
+    offers = Offers("clear-tool-results", caps={"scratchpad": 25}, keep_last=0)
     offers.add("a", "scratchpad")
     offers.add("b", "scratchpad")
     assert offers.held(5) == []

@@ -158,3 +158,4 @@ def test_after_any_changes_it_passes_the_best_bundles_that_fit(steps):
             del expected[min(expected)]
         assert bench.fit(room) == expected
         assert bench.queue.passed_tokens == sum(expected.values())
+        assert bench.queue.offered_tokens == sum(each.size for each in offered.values())

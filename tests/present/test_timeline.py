@@ -1,6 +1,6 @@
 import pytest
 
-from inspector.present.timeline import CacheSplit, timeline_of
+from inspector.present.timeline import CacheSplit, cache_split, timeline_of
 from inspector.session.demos import demo_path
 from inspector.session.session import Options, Session
 from tests.traces import block, write
@@ -53,7 +53,9 @@ def test_a_columns_cache_split_is_summed_over_its_turns(demo):
     read = sum(turn.usage.cache_read for turn in report.turns)
     lost = sum(verdict.lost for verdict in report.verdicts)
     assert (lost > 0, read > 0) == (demo == "r1", demo == "healthy")
-    assert column.cache == CacheSplit(tokens=sum(turn.tokens for turn in report.turns), read=read, lost=lost)
+    assert cache_split(report, column) == CacheSplit(
+        tokens=sum(turn.tokens for turn in report.turns), read=read, lost=lost
+    )
 
 
 def test_a_shared_column_has_the_most_telling_mark_of_its_turns():

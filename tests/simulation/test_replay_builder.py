@@ -1,4 +1,4 @@
-from tests.traces import assistant, claude, load, prose, texts, user
+from tests.traces import assistant, block, claude, load, prose, texts, user
 
 
 def tickets(count):
@@ -20,3 +20,10 @@ def test_a_prefix_is_shared_by_content_when_an_equal_block_takes_anothers_place(
 def test_trimming_among_equal_blocks_is_not_taken_for_a_rewrite():
     what_if = load([tickets(n) for n in range(1, 9)]).simulate(budget=3900)
     assert {turn["cache"]["cause"] for turn in what_if.to_dict()["turns"][4:]} == {"history-trimmed"}
+
+
+def test_blocks_behind_one_that_changed_in_place_do_not_count_as_moved():
+    said = [block(f"h{n}", "history") for n in range(3)]
+    records = [{"blocks": [block("rules", "system", tokens), *said]} for tokens in (10, 20)]
+    change = load(records).simulate(budget=1000).turns[1].change
+    assert (change.shared, list(change.moved)) == (4, [(0, 0)])

@@ -1,1 +1,1 @@
-"""The six views. Each turns a scene into lines, and none is a widget."""
+"""The six views. Each turns the view state into lines, and none is a widget."""
