@@ -140,11 +140,14 @@ def _judge_departure(found: Found, presence: Presence) -> Judgement:
 
 def _possible_sequel_without(report: Report, found: Found) -> Turn | None:
     """The start of a thread that lacks the phrase, and that may really go on from one that held it."""
-    holders = {presence.first.thread.name for presence in found.present}
     arrivals = {presence.first for presence in found.present}
     for thread in report.trace.threads.values():
         first = thread.turns[0]
-        if not holders.isdisjoint(first.may_continue) and first not in arrivals:
+        if not first.may_continue:
+            continue
+        # A thread that went on afterwards was not continued by another.
+        ended = {each.first.thread.name for each in found.present if each.last.index < first.index}
+        if not ended.isdisjoint(first.may_continue) and first not in arrivals:
             return first
     return None
 

@@ -16,6 +16,7 @@ from inspector.record.call_log import CallLog, tell
 from inspector.record.clients import claude_code, codex
 from inspector.record.clients.launch import Launch, program_name
 from inspector.record.diagnosis import why_nothing
+from inspector.record.env_file import refuse_hidden_upstream
 from inspector.record.proxy import serving
 from inspector.record.routes import Overrides, Route, parse_overrides, variable_routes
 
@@ -28,6 +29,9 @@ class _Outcome(NamedTuple):
 def record(output: Path, command: Sequence[str], upstreams: Sequence[str], port: int) -> int:
     """Returns the exit code."""
     overrides = parse_overrides(upstreams)
+    # The two agents take their base URL from their own settings.
+    if command and program_name(command) not in ("claude", "codex"):
+        refuse_hidden_upstream(overrides, os.environ)
     with ExitStack() as cleanup:
         listener = cleanup.enter_context(loopback.listen(port))
         launch = _launch(command, overrides, _url_of(listener), cleanup)

@@ -20,7 +20,7 @@ from inspector.ingest.json_values import Json
 from inspector.model.blocks import Block
 from inspector.model.declared import DeclaredEviction
 from inspector.model.turns import Eviction
-from inspector.record.log_file import LogFile
+from inspector.record.log_file import FileState, LogFile
 
 EvictionLike = DeclaredEviction | Eviction | BlockLike
 """One from `assemble` or from a loaded turn, or a block. An entry may hold `reason`, `how` and `lost`."""
@@ -45,10 +45,11 @@ class FittedWindow(Protocol):
 
 
 class Recorder:
-    """Appends one line a turn. Threads may share a recorder; processes should each have a file of their own."""
+    """Appends one line a turn. Threads may share a recorder, and recorders a file, which may also be rotated."""
 
     def __init__(self, path: str | os.PathLike[str], *, model: str | None = None) -> None:
-        self._file = LogFile(Path(path))
+        self._path = Path(path)
+        self._file = LogFile(self._path)
         self._model = model
         self._lock = threading.Lock()
         self._digests: dict[str, str] = {}
@@ -87,15 +88,30 @@ class Recorder:
         )
         blocks = [checked_block(block) for block in window]
         evictions = [_checked_eviction(each) for each in evicted or ()]
-        with self._lock:
-            # Kept apart until the line is written, so that no later line repeats a block that the file never got.
-            new_digests: dict[str, str] = {}
+        # Kept apart until the line is written, so that no later line repeats a block that the file never got.
+        new_digests: dict[str, str] = {}
+
+        def make_line(state: FileState) -> bytes:
+            self._forget_what_may_be_gone(state)
             digests = ChainMap(new_digests, self._digests)
             line["blocks"] = [_block_entry(block, digests) for block in blocks]
             if evicted is not None:
                 line["evicted"] = [_eviction_entry(eviction, digests) for eviction in evictions]
-            self._file.append(json.dumps(line, separators=(",", ":")).encode())
+            return json.dumps(line, separators=(",", ":")).encode()
+
+        with self._lock:
+            try:
+                self._file.append_from(make_line)
+            except OSError as error:
+                raise InspectorError(f"cannot write {self._path}: {error.strerror}") from None
             self._digests |= new_digests
+
+    def _forget_what_may_be_gone(self, state: FileState) -> None:
+        if state is FileState.NEW:
+            self._digests.clear()
+        elif state is FileState.SHARED:
+            # Another writer may have given one of our ids to a block of its own. An id that is a digest cannot differ.
+            self._digests = {block_id: digest for block_id, digest in self._digests.items() if block_id == digest}
 
     def close(self) -> None:
         with self._lock:

@@ -157,3 +157,33 @@ def test_a_loaded_turn_can_be_recorded_again():
     [first] = written("first.jsonl")
     [second] = written("second.jsonl")
     assert (second["blocks"], second["evicted"]) == (first["blocks"], first["evicted"])
+
+
+def window_of(name):
+    return [Block("system", f"The rules of {name}.", id="rules"), Block("memory", "Both know this.")]
+
+
+@pytest.mark.parametrize(
+    "rotate", [lambda path: path.rename("old.jsonl"), Path.unlink, lambda path: path.write_text("")]
+)
+def test_a_file_that_was_rotated_stands_by_itself(rotate):
+    with Recorder("trace.jsonl") as recorder:
+        recorder.record(window_of("a"))
+        rotate(Path("trace.jsonl"))
+        recorder.record(window_of("a"))
+        recorder.record(window_of("a"))
+    assert [texts(turn) for turn in inspector.load("trace.jsonl").turns] == [["The rules of a.", "Both know this."]] * 2
+
+
+def test_two_recorders_on_one_file_keep_their_own_blocks():
+    with Recorder("trace.jsonl") as one, Recorder("trace.jsonl") as other:
+        for name in "abbaab":
+            (one if name == "a" else other).record(window_of(name), thread=name)
+    turns = inspector.load("trace.jsonl").turns
+    assert [texts(turn) for turn in turns] == [[f"The rules of {name}.", "Both know this."] for name in "abbaab"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_an_inspector_error():
+    with Recorder("/dev/full") as recorder, pytest.raises(InspectorError, match="No space left"):
+        recorder.record(window_of("a"))
