@@ -1,6 +1,7 @@
-"""How often the predicted cache read is within 2% of the prompt: `python -m benchmarks.cache_accuracy FOLDER`.
+"""How well the cache model predicts and explains: `python -m benchmarks.cache_accuracy FOLDER...`.
 
-The naive rule beside it is the previous turn's read plus write, or its whole prompt where writes are not reported.
+A prediction is right if it is within 2% of the prompt. The naive rule beside it is the previous turn's read plus write,
+or its whole prompt where writes are not reported. The last column is the share of the lost dollars that has no cause.
 """
 
 import sys
@@ -26,34 +27,58 @@ class Score:
     turns: int = 0
     predicted: int = 0
     naive: int = 0
+    lost_usd: float = 0
+    unexplained_usd: float = 0
+
+    def add(self, verdict):
+        turn = verdict.turn
+        self.turns += 1
+        self.predicted += abs(verdict.prediction.read - verdict.reported) <= TOLERANCE * turn.tokens
+        self.naive += abs(naive_read(turn.parent) - verdict.reported) <= TOLERANCE * turn.tokens
+        self.lost_usd += verdict.lost_usd or 0
+        if verdict.cause == "unexplained":
+            self.unexplained_usd += verdict.lost_usd or 0
+
+    def cells(self):
+        return [
+            f"{self.turns:,}",
+            f"{self.predicted / self.turns:.1%}",
+            f"{self.naive / self.turns:.1%}",
+            f"${self.lost_usd:.2f}",
+            f"{self.unexplained_usd / self.lost_usd:.1%}" if self.lost_usd else "",
+        ]
 
 
-def scores(folder):
-    found = defaultdict(Score)
-    # The paired recordings' usage figures come from a mock server.
-    for path in (each.path for each in find_sessions(folder) if "paired" not in each.path.parts):
+def naive_read(before):
+    usage = before.usage
+    if usage and usage.cache_write:
+        return (usage.cache_read or 0) + usage.cache_write
+    return before.tokens
+
+
+def reports(folder):
+    for session in find_sessions(folder):
+        if "paired" in session.path.parts:
+            continue  # Their usage figures come from a mock server.
         try:
-            report = inspector.load(path).report
+            yield inspector.load(session.path).report
         except inspector.InspectorError:
             continue  # A format that is not read.
-        for turn in report.turns:
-            if turn.parent and turn.usage and turn.usage.cache_read is not None:
-                before = turn.parent.usage
-                naive = (
-                    (before.cache_read or 0) + before.cache_write
-                    if before and before.cache_write
-                    else turn.parent.tokens
-                )
-                score = found[CLIENTS.get(report.trace.facts.format) or APIS.get(turn.api, "OpenAI request logs")]
-                score.turns += 1
-                score.predicted += (
-                    abs(report.verdict(turn).prediction.read - turn.usage.cache_read) <= TOLERANCE * turn.tokens
-                )
-                score.naive += abs(naive - turn.usage.cache_read) <= TOLERANCE * turn.tokens
+
+
+def scores(*folders):
+    found = defaultdict(Score)
+    for folder in folders:
+        for report in reports(folder):
+            for verdict in map(report.verdict, report.turns):
+                turn = verdict.turn
+                if turn.parent and verdict.reported is not None:
+                    group = CLIENTS.get(report.trace.facts.format) or APIS.get(turn.api, "OpenAI request logs")
+                    found[group].add(verdict)
     return found
 
 
 if __name__ == "__main__":
-    print("| Traces | Turns | Predicted | Naive rule |\n|---|---|---|---|")
-    for group, score in sorted(scores(Path(sys.argv[1])).items(), key=lambda item: -item[1].turns):
-        print(f"| {group} | {score.turns} | {score.predicted / score.turns:.1%} | {score.naive / score.turns:.1%} |")
+    print("| Traces | Turns | Predicted | Naive rule | Lost to misses | Unexplained |\n|---|---|---|---|---|---|")
+    for group, score in sorted(scores(*map(Path, sys.argv[1:])).items(), key=lambda item: -item[1].turns):
+        print(f"| {' | '.join([group, *score.cells()])} |")

@@ -29,6 +29,7 @@ _CANDIDATES: dict[Cause | None, _Fixes] = {
     "volatile-text": ("move-volatile",),
     "system-changed": ("move-volatile", "stable-first"),
     "source-changed": ("stable-first", "move-volatile"),
+    "per-thread-text": ("move-volatile",),
     "tool-order": ("sort-tools",),
     "key-order": ("sort-tools",),
     "history-rewritten": ("add-breakpoints",),
@@ -89,8 +90,7 @@ class GainMeter:
         costs = []
         for turn in fixed_turns(report.trace, fixes):
             lookup = model.look_up(turn)
-            if not turn.failed:
-                model.store(turn, lookup)
+            model.store(turn, lookup)
             if report.thread is None or turn.thread is report.thread:
                 verdicts.append(Verdict(turn=turn, prediction=lookup.prediction))
                 costs.append(predicted_cost(turn, lookup.prediction, self._setup.prices))

@@ -16,6 +16,14 @@ Cause = Literal[
     "compaction",
     "model-changed",
     "setting-changed",
+    "host-changed",
+    "resumed",
+    "retried",
+    "thinking-dropped",
+    "content-cleared",
+    "prompt-cut",
+    "per-thread-text",
+    "cold-fan-out",
     "expired",
     "no-breakpoint",
     "breakpoint-misplaced",
@@ -27,7 +35,15 @@ Cause = Literal[
 Suspect = Literal["unrecorded-change", "expiry", "first-image", "stripped-breakpoints", "best-effort", "route"]
 """Something that could have caused a miss, and that the trace can neither show nor rule out."""
 
-Observation = Literal["content-cleared", "billing-header", "nothing-cached", "on-changing-text", "does-not-move"]
+Observation = Literal[
+    "content-cleared",
+    "billing-header",
+    "nothing-cached",
+    "on-changing-text",
+    "does-not-move",
+    "tools-loaded",
+    "new-key",
+]
 """Evidence that has no figures."""
 
 
@@ -35,7 +51,9 @@ class ProviderReason(Struct, frozen=True, kw_only=True):
     reason: str
 
 
-class ModelSwitch(Struct, frozen=True, kw_only=True):
+class Switch(Struct, frozen=True, kw_only=True):
+    """From one model to another, or from one host to another."""
+
     before: str
     after: str
 
@@ -72,6 +90,13 @@ class ThinkingDropped(Struct, frozen=True, kw_only=True):
     model: str | None
 
 
+class Shrink(Struct, frozen=True, kw_only=True):
+    """The provider counted fewer tokens than the file shows to have been sent."""
+
+    expected: int
+    counted: int
+
+
 class ShortRead(Struct, frozen=True, kw_only=True):
     read: int
     expected: int
@@ -81,7 +106,8 @@ class ShortRead(Struct, frozen=True, kw_only=True):
 Detail = (
     Observation
     | ProviderReason
-    | ModelSwitch
+    | Switch
+    | Shrink
     | SettingsSwitch
     | TooShort
     | Idle

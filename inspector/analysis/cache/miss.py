@@ -7,7 +7,7 @@ from msgspec import Struct
 from inspector.analysis.cache.causes import Cause, Detail
 from inspector.analysis.cache.prediction import Prediction
 from inspector.analysis.cache.prefix import Break
-from inspector.analysis.cache.rules import LONG_TTL, Rule
+from inspector.analysis.cache.rules import Rule
 from inspector.analysis.cache.verdict import Verdict
 from inspector.model.turns import Turn
 
@@ -16,13 +16,14 @@ NOISE = 64
 
 # How far a read strays from its prediction for no reason: a share of the prompt, and at least so many tokens.
 _SLACK = (0.02, 256)
-_BEST_EFFORT_SLACK = (0.15, 1000)
+_LENIENT_SLACK = (0.15, 1000)
 
 
 class Explanation(Struct, frozen=True, kw_only=True):
     cause: Cause | None
     where: Break | None = None
     detail: Detail | None = None
+    likely: bool = False
 
 
 HARMLESS = Explanation(cause=None)
@@ -42,6 +43,7 @@ class Miss(Struct, frozen=True, kw_only=True):
     diff: Break | None
     """The prefix diff, which may have come with a failed call in between."""
     changed_settings: tuple[str, ...]
+    """Those that matter to the cache. The host counts as one."""
 
     @property
     def rule(self) -> Rule:
@@ -50,8 +52,12 @@ class Miss(Struct, frozen=True, kw_only=True):
     @property
     def slack(self) -> float:
         """How far a read may fall short of the prediction before the gap needs a cause of its own."""
-        share, least = _BEST_EFFORT_SLACK if self.rule.best_effort else _SLACK
-        return max(self.turn.tokens * share, least)
+        return slack_of(self.turn, lenient=self.rule.best_effort)
+
+    @property
+    def is_beyond_the_model(self) -> bool:
+        """Whether the provider read clearly less than all that the trace shows would lead one to expect."""
+        return self.is_reported and min(self.prediction.read, self.reusable) - self.read > self.slack
 
     @property
     def shortfall(self) -> int:
@@ -63,6 +69,18 @@ class Miss(Struct, frozen=True, kw_only=True):
         return (self.turn.time or 0) - (self.before.turn.time or 0)
 
 
+def slack_of(turn: Turn, *, lenient: bool) -> float:
+    share, least = _LENIENT_SLACK if lenient else _SLACK
+    return max(turn.tokens * share, least)
+
+
+def overlap(one: Turn, other: Turn) -> bool:
+    """Whether each was sent before the other's response began, so that neither could read what the other wrote."""
+    if one.time is None or other.time is None:
+        return False
+    return one.time < other.time + (other.latency or 0) and other.time < one.time + (one.latency or 0)
+
+
 def cached_total(turn: Turn) -> int | None:
     """What the provider reported to have read and written."""
     return turn.usage.cached if turn.usage else None
@@ -71,9 +89,7 @@ def cached_total(turn: Turn) -> int | None:
 def has_expired(before: Verdict, turn: Turn) -> bool:
     """Whether what an earlier turn wrote is past its lifetime when this one is sent."""
     earlier = before.turn
-    ttl = before.prediction.ttl
-    if earlier.breakpoints is None and earlier.usage and earlier.usage.long_write:
-        ttl = max(ttl or 0, LONG_TTL)
+    ttl = before.lifetime
     if turn.time is None or earlier.time is None or ttl is None:
         return False
     return turn.time - earlier.time > ttl

@@ -27,7 +27,8 @@ class PrefixCache:
         self._newest: dict[Hashable, _Prompt] = {}
         """The last prompt that had each of `_keys`."""
 
-    def look_up(self, turn: Turn, scope: CacheScope) -> Lookup:
+    def look_up(self, turn: Turn, scope: CacheScope, *, limit: int, step_offset: int) -> Lookup:
+        """No more than `limit` tokens can match, whatever the blocks have in common."""
         rule = scope.rule
         hit = None
         longest = 0
@@ -37,11 +38,7 @@ class PrefixCache:
                 if tokens > longest:
                     hit = earlier.entry
                     longest = tokens
-        read = min(longest, turn.tokens)
-        if rule.step:
-            read -= read % rule.step
-        if read < rule.minimum:
-            read = 0
+        read = rule.floored(min(longest, limit), step_offset)
         write = turn.tokens - read if rule.by_breakpoint and turn.tokens >= rule.minimum else 0
         return Lookup(
             prediction=Prediction(read=read, write=write, scope=scope, ttl=rule.lifetime(turn.settings)), hit=hit

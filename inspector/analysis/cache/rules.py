@@ -24,6 +24,27 @@ LONG_TTL = 3600.0
 BILLING_HEADER = "billing header"
 """Claude Code's first system block, which changes with every request. Readers hand it over as a setting."""
 
+HOST = "host"
+"""Whoever serves a call has a cache of their own, so the model treats the host as one more setting."""
+
+CACHE_KEY = "prompt_cache_key"
+
+CHOSEN_SETTINGS = frozenset(
+    {
+        "speed",
+        "service_tier",
+        "thinking.type",
+        "thinking.budget_tokens",
+        "thinking level",
+        "output_config.effort",
+        "reasoning.effort",
+        "reasoning_effort",
+        "text.verbosity",
+        "verbosity",
+    }
+)
+"""Settings that a person changes on purpose, as they might the model. The others are a program's plumbing."""
+
 # The lifetimes that a request can ask for by name. OpenAI's "24h" is a ceiling; half an hour is usual.
 _ASKED_TTLS = {"in_memory": 600.0, "24h": 1800.0, "12h": 43200.0}
 
@@ -49,12 +70,16 @@ class Rule(Struct, frozen=True, kw_only=True):
     """Adjacent calls are one look-back position, as are adjacent results."""
     step: int = 1
     """Reads are rounded down to a multiple of this."""
+    step_offset: int | None = None
+    """Where steps are counted from hidden text: what a read leaves over a multiple, until a reported read shows it."""
     best_effort: bool = False
     """A request may miss for no reason that the client can see."""
     caches_output: bool = False
     """The reply is cached as well as the prompt."""
     drops_thinking: bool = False
     """Old thinking leaves the prompt at each new user message, though the client sends it."""
+    always_drops_thinking: bool = False
+    """That is regular enough to predict. Otherwise it only explains a miss."""
     first_image_spoils: bool = False
     """A conversation's first image spoils the messages that are cached."""
     settings: Mapping[str, int] = {}
@@ -68,6 +93,11 @@ class Rule(Struct, frozen=True, kw_only=True):
             return LONG_TTL
         asked = settings.get("prompt_cache_options.ttl") or settings.get("prompt_cache_retention", "")
         return _ASKED_TTLS.get(asked) or marked or self.ttl
+
+    def floored(self, tokens: int, offset: int = 0) -> int:
+        """The read that a matching prefix of so many tokens gives."""
+        read = tokens - (tokens - offset) % self.step if self.step else tokens
+        return read if read >= self.minimum else 0
 
     def adds_breakpoint(self, settings: Mapping[str, str]) -> bool:
         """Whether the provider marks the end of a request with these settings."""
@@ -87,7 +117,8 @@ _CLAUDE_SETTINGS = {
 }
 _OPENAI_SETTINGS = {
     "parallel_tool_calls": EVERYTHING,
-    "prompt_cache_key": EVERYTHING,
+    CACHE_KEY: EVERYTHING,
+    "service_tier": EVERYTHING,
     "response_format": EVERYTHING,
     "text.format": EVERYTHING,
     "text.verbosity": EVERYTHING,
@@ -126,6 +157,9 @@ RULES = {
 }
 
 _CLAUDE = RULES["anthropic"]
+_REASONER = replace(RULES["openai"], drops_thinking=True, always_drops_thinking=True)
+# Measured on Codex's sessions. The API itself is documented to read up to the exact breakpoint.
+_BREAKPOINTS_IN_CODEX = replace(RULES["openai-breakpoints"], step=1024, step_offset=768)
 _ANTHROPIC_HOST = "api.anthropic.com"
 
 # The first pattern that matches the model's name gives its rule.
@@ -139,7 +173,8 @@ _BY_MODEL = {
     r"claude": replace(_CLAUDE, drops_thinking=True),
     r"gpt-(5\.[6-9]|[6-9])": RULES["openai-breakpoints"],
     r"gpt-oss": RULES["prefix"],
-    r"gpt-5|codex|(^|/)o[1-9]": replace(RULES["openai"], drops_thinking=True),
+    r"gpt-5\.5": replace(_REASONER, step=512, step_offset=384),
+    r"gpt-5|codex|(^|/)o[1-9]": _REASONER,
     r"gpt-4\.1": RULES["openai"],
     r"gpt-": replace(RULES["openai"], ttl=600),
     r"gemini-[12]": replace(RULES["gemini"], minimum=2048),
@@ -173,6 +208,8 @@ def _built_in(turn: Turn) -> Rule:
     model = (turn.model or "").lower()
     matches = (rule for pattern, rule in _BY_MODEL.items() if re.search(pattern, model))
     rule = next(matches, _BY_API.get(turn.api or "", RULES["prefix"]))
+    if rule is RULES["openai-breakpoints"] and turn.rebuilt and turn.api == "openai-responses":
+        return _BREAKPOINTS_IN_CODEX
     if rule is RULES["prefix"] and turn.host == _ANTHROPIC_HOST:
         rule = _CLAUDE
     if rule.settings is _CLAUDE_SETTINGS and turn.host in (None, _ANTHROPIC_HOST):

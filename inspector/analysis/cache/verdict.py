@@ -7,6 +7,7 @@ from msgspec import Struct
 from inspector.analysis.cache.causes import Cause, Detail
 from inspector.analysis.cache.prediction import Prediction
 from inspector.analysis.cache.prefix import Break
+from inspector.analysis.cache.rules import LONG_TTL
 from inspector.model.turns import Turn
 
 
@@ -21,6 +22,8 @@ class Verdict(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     where: Break | None = None
     """The place that the cause points at."""
     detail: Detail | None = None
+    likely: bool = False
+    """The cause rests on a sign that often comes with such a miss, and the trace does not prove it."""
     lost: int = 0
     """Tokens that the cache could have served and that were paid for again."""
     lost_usd: float | None = 0
@@ -36,3 +39,14 @@ class Verdict(Struct, frozen=True, kw_only=True, eq=False, gc=False):
         """As reported, or else as predicted."""
         reported = self.reported
         return self.prediction.read if reported is None else reported
+
+    @property
+    def lifetime(self) -> float | None:
+        """Seconds for which the turn's write lives. Where the file shows no breakpoints, usage outranks the guess."""
+        usage = self.turn.usage
+        rule = self.prediction.scope.rule
+        if self.turn.breakpoints is not None or usage is None:
+            return self.prediction.ttl
+        if usage.long_write:
+            return max(self.prediction.ttl or 0, LONG_TTL)
+        return rule.lifetime(self.turn.settings) if usage.cache_write else self.prediction.ttl

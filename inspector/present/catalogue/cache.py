@@ -6,19 +6,22 @@ from inspector.analysis.cache.causes import (
     Cause,
     Detail,
     Idle,
-    ModelSwitch,
     Observation,
     OutOfReach,
     ProviderReason,
     SettingChange,
     SettingsSwitch,
     ShortRead,
+    Shrink,
     Suspect,
+    Switch,
     ThinkingDropped,
     TooShort,
 )
 from inspector.analysis.cache.findings import Misses
 from inspector.analysis.cache.prefix import Break
+from inspector.analysis.cache.rules import LONG_TTL
+from inspector.analysis.cache.severity import nature_of
 from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.finding import Finding
 from inspector.analysis.gain import Gain
@@ -42,6 +45,14 @@ _WHAT_HAPPENED: dict[Cause, str] = {
     "compaction": "A compaction replaced the history",
     "model-changed": "The model changed",
     "setting-changed": "A request setting changed",
+    "host-changed": "Another host served the call",
+    "resumed": "The session was resumed",
+    "retried": "A call was retried after an API error",
+    "thinking-dropped": "The provider dropped earlier reasoning",
+    "content-cleared": "Old content was cleared to make room",
+    "prompt-cut": "The server cut the prompt",
+    "per-thread-text": "Each thread's own text stands ahead of a prefix that threads share",
+    "cold-fan-out": "Parallel calls met a cold cache",
     "expired": "The cache expired",
     "no-breakpoint": "The request has no cache breakpoint",
     "breakpoint-misplaced": "A breakpoint is misplaced",
@@ -61,6 +72,17 @@ _ACTIONS: dict[Cause, str] = {
     "compaction": "One miss is expected. Keep tools and system text unchanged across it.",
     "model-changed": "Caches are per model; keep routing sticky.",
     "setting-changed": "Keep it fixed for the conversation.",
+    "host-changed": "Each host has its own cache. Pin one; on OpenRouter, send a session_id or set provider.only.",
+    "resumed": "A restarted client builds its prompt anew, so one miss is to be expected.",
+    "retried": "Nothing in the prompt needs changing.",
+    "thinking-dropped": "This is how the model works; nothing in the prompt needs changing.",
+    "content-cleared": "This happens by itself as the window fills, and costs one miss each time.",
+    "prompt-cut": (
+        "The model did not see the rest. Raise the server's context length (OLLAMA_CONTEXT_LENGTH for Ollama),"
+        " or send less."
+    ),
+    "per-thread-text": "Put the shared text first, and what differs by user or thread after it.",
+    "cold-fan-out": "An entry can be read only once its response begins. Send one call first, and the rest after that.",
     "expired": "The prompt is not at fault. A longer lifetime pays off for gaps of 5 to 60 minutes.",
     "no-breakpoint": "Add cache_control, and check that no adapter strips it.",
     "breakpoint-misplaced": "Mark the end of the stable part, and move a second mark forward each turn.",
@@ -68,10 +90,22 @@ _ACTIONS: dict[Cause, str] = {
     "look-back": "Add a breakpoint where the previous request ended.",
     "unexplained": "Record the requests themselves, or turn on the provider's cache diagnostics.",
 }
-_BILLING_HEADER_ACTION = "Set CLAUDE_CODE_ATTRIBUTION_HEADER=0; only Anthropic's own endpoint ignores this block."
+_ACTIONS_BY_DETAIL: dict[Detail | None, str] = {
+    "billing-header": "Set CLAUDE_CODE_ATTRIBUTION_HEADER=0; only Anthropic's own endpoint ignores this block.",
+    "tools-loaded": "The client loads them when they are first needed, which can cost one miss.",
+    "new-key": "Use one prompt_cache_key for all calls that share a prefix.",
+}
+# For what is no fault, and for a reader who does not build the prompt.
+_ONE_SWITCH = "Each model, host and setting has its own cache, so a switch costs one miss: least early in a session."
+_RESUMED_OFTEN = "Keep one client running for the conversation, instead of resuming it for each message."
+_NO_LONGER_LIFETIME = "The prompt is not at fault. After a long pause, the first call pays for the whole window again."
+_CLIENT_COMPACTED = "One miss is expected."
+_BEST_EFFORT = "This provider's cache misses now and then on an unchanged prompt. A few such misses need no action."
 _VOLATILE = {"clock": "A clock in the prefix", "id": "An id in the prefix", "counter": "A counter in the prefix"}
 _OBSERVATIONS: dict[Observation, str] = {
-    "content-cleared": "Old content was cleared",
+    "content-cleared": "The provider reports a context edit",
+    "tools-loaded": "A tool search loaded more definitions",
+    "new-key": "Each call has a new prompt_cache_key, so none can read the opening that they share",
     "billing-header": "billing header",
     "nothing-cached": "The provider neither read nor wrote",
     "on-changing-text": "The breakpoint sits on text that changes, so nothing was stored at the end of the stable part",
@@ -89,7 +123,8 @@ _SUSPECTS: dict[Suspect, str] = {
 
 def what_happened(verdict: Verdict) -> str:
     """The cause in a few words, with no full stop."""
-    return _what_happened(verdict.cause or "unexplained", verdict.where)
+    happened = _what_happened(verdict.cause or "unexplained", verdict.where)
+    return f"{happened} (the likely cause)" if verdict.likely else happened
 
 
 def describe(verdict: Verdict, quoter: Quoter) -> str:
@@ -104,9 +139,38 @@ def describe_break(where: Break, quoter: Quoter) -> str:
 
 
 def action_for(verdict: Verdict) -> str:
-    if verdict.detail == "billing-header":
-        return _BILLING_HEADER_ACTION
+    """What to do about one miss, taken by itself."""
+    if verdict.detail in _ACTIONS_BY_DETAIL:
+        return _ACTIONS_BY_DETAIL[verdict.detail]
+    if nature_of(verdict) == "switch":
+        return _ONE_SWITCH
+    if verdict.cause == "compaction" and verdict.turn.rebuilt:
+        return _CLIENT_COMPACTED
+    if verdict.cause == "expired" and not _could_live_longer(verdict):
+        return _NO_LONGER_LIFETIME
     return _ACTIONS[verdict.cause or "unexplained"]
+
+
+def _could_live_longer(verdict: Verdict) -> bool:
+    if isinstance(verdict.detail, Idle) and verdict.detail.ttl >= LONG_TTL:
+        return False
+    return verdict.prediction.scope.rule.offers_long_ttl or not verdict.turn.rebuilt
+
+
+def _action_for_all(finding: Finding[Misses]) -> str:
+    """What is harmless once needs other advice when it keeps happening."""
+    first = finding.evidence.first
+    extent = finding.evidence.extent
+    cause = first.cause or "unexplained"
+    if nature_of(first) == "switch" and extent.is_habit:
+        return f"It changed {extent.times} times in {extent.calls} calls. {_ACTIONS[cause]}"
+    if cause == "host-changed" and extent.times > 1:
+        return _ACTIONS[cause]
+    if cause == "resumed" and extent.is_habit:
+        return _RESUMED_OFTEN
+    if cause == "unexplained" and first.prediction.scope.rule.best_effort and not extent.is_habit:
+        return _BEST_EFFORT
+    return action_for(first)
 
 
 def detail_of(verdict: Verdict, quoter: Quoter) -> str | None:
@@ -122,12 +186,16 @@ def describe_gain(gain: Gain) -> str:
 
 def _word_misses(finding: Finding[Misses], quoter: Quoter) -> Wording:
     first = finding.evidence.first
-    opening = f"{what_happened(first)} on {plural(len(finding.turns), 'turn')}"
+    opening = f"{_what_happened(first.cause or 'unexplained', first.where)} on {plural(len(finding.turns), 'turn')}"
+    if first.likely:
+        opening += ", the likely cause of a miss" if len(finding.turns) == 1 else ", the likely cause of their misses"
     if finding.tokens:
         opening += f": {_loss(finding)}"
+    if first.cause == "unexplained" and finding.severity == "error":
+        opening += f". That is {percent(finding.evidence.extent.share_of_reads)} of what the cache should have served"
     gain = f"{describe_gain(finding.gain)}." if finding.gain else None
     return Wording(
-        message=_sentences(f"{opening}.", _evidence_of(first, quoter)), fix=_sentences(action_for(first), gain)
+        message=_sentences(f"{opening}.", _evidence_of(first, quoter)), fix=_sentences(_action_for_all(finding), gain)
     )
 
 
@@ -175,10 +243,12 @@ def _word_detail(detail: Detail, quoter: Quoter) -> str:
             return _OBSERVATIONS[detail]
         case ProviderReason():
             return f"The provider reports {quoter.label(detail.reason)}"
-        case ModelSwitch():
+        case Switch():
             return f"It went from {quoter.label(detail.before)} to {quoter.label(detail.after)}"
         case SettingsSwitch():
             return "; ".join(_word_setting(change, quoter) for change in detail.changes)
+        case Shrink():
+            return f"About {short(detail.expected)} tokens were expected, and the provider counted {detail.counted:,}"
         case TooShort():
             return f"It has {detail.tokens:,} tokens, where {_model(detail.model, quoter)} needs {detail.minimum:,}"
         case Idle():

@@ -59,7 +59,7 @@ class Calls:
         if at is not None:
             fields["time"] = START + at
         if usage is not None:
-            fields["usage"] = Usage(**{"input": sum(block.tokens for block in blocks), **usage})
+            fields["usage"] = Usage(**{"input": sum(block.tokens or 0 for block in blocks), **usage})
         return self.builder.add_whole(ModelCall(**self._common | fields), thread, blocks, listed=listed)
 
     def send(self, blocks, marks=None, **fields):

@@ -200,9 +200,19 @@ def test_a_setting_that_changed_at_no_cost_is_not_expected_to_cost_again():
 def test_findings_are_about_the_thread_in_scope_and_sized_by_it():
     calls = Analysed()
     calls.turn(prompt(1), [2])
-    missed = calls.turn(prompt(2), [3], settings={"speed": "fast"})
+    missed = calls.turn(prompt(2), [3], settings={"tool_choice": "any"})
     other = calls.turn([system("Long rules.", 90_000)], [1], thread="other")
     severities = [
         [each.severity for each in calls.conclude(thread)[0].findings] for thread in (None, missed.thread, other.thread)
     ]
     assert severities == [["warning"], ["error"], []]
+
+
+def test_a_write_lives_and_costs_what_usage_says_when_the_lifetime_changes():
+    calls = Analysed(rebuilt=True)
+    calls.turn(prompt(1), usage=reported(0, 2100, long_write=2100), at=0)
+    calls.turn(prompt(2), usage=reported(0, 2200), at=9000)
+    calls.turn(prompt(3), usage=reported(0, 2300), at=9400)
+    _, second, third = calls.conclude()[0].verdicts
+    assert (second.cause, second.detail.ttl, third.cause, third.detail.ttl) == ("expired", 3600, "expired", 300)
+    assert second.lost_usd == pytest.approx(2100 * (3.75 - 0.3) / 1e6)

@@ -132,7 +132,7 @@ def test_thinking_that_the_server_drops_at_a_new_question():
     records = [claude(chat(1), read=0, write=3200, **model), claude(thought, read=3200, write=2900, **model)]
     assert (
         causes([*records, claude([*thought, assistant("So."), user("Next.")], read=3200, write=920, **model)])[2]
-        == "history-rewritten"
+        == "thinking-dropped"
     )
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from inspector.analysis.cache.findings import cache_findings, severity_of
+from inspector.analysis.cache.findings import cache_findings
 from inspector.analysis.cache.verdict import Verdict
 from tests.analysis.cache.calls import Calls, reported, system
 
@@ -16,20 +16,6 @@ def test_a_fault_in_the_prompt_is_an_error_from_a_tenth_of_all_prompt_tokens(los
     calls = Calls()
     (finding,) = cache_findings([verdict(calls), verdict(calls, "volatile-text", lost)])
     assert (finding.code, finding.runbook, finding.severity) == ("volatile-text", "R1", severity)
-
-
-@pytest.mark.parametrize("cause", ["expired", "unexplained"])
-@pytest.mark.parametrize(
-    ("share", "usd", "severity"),
-    [(0.009, 0.09, "info"), (0.009, None, "info"), (0.01, 0, "warning"), (0, 0.1, "warning"), (1, 99, "warning")],
-)
-def test_a_miss_that_is_not_the_prompts_fault_is_at_most_a_warning(cause, share, usd, severity):
-    assert severity_of(cause, share=share, usd=usd) == severity
-
-
-@pytest.mark.parametrize("cause", ["compaction", "below-minimum"])
-def test_an_expected_miss_is_information_whatever_it_costs(cause):
-    assert severity_of(cause, share=1, usd=99) == "info"
 
 
 def test_misses_add_up_by_cause_and_a_sub_agents_file_stands_apart():

@@ -60,3 +60,36 @@ def test_a_lifetime_can_be_asked_for_in_the_settings(marks):
     calls = Calls(settings={"ttl": "1h"})
     assert calls.send(prompt(1), marks, at=0).ttl == 3600
     assert calls.send(prompt(1), marks, at=3600).read == 2100
+
+
+def test_steps_stand_where_the_last_reported_read_shows_them():
+    calls = Calls("gpt-5.5")
+    calls.send(prompt(10), usage=reported(0, None))
+    assert calls.send(prompt(20), usage=reported(2560, None)).read == 5 * 512 + 384
+    assert calls.send(prompt(30)).read == 7 * 512
+
+
+def test_only_codex_reads_breakpoints_in_steps():
+    def second_read(**common):
+        calls = Calls("gpt-5.6-sol", api="openai-responses", **common)
+        calls.send(prompt(10), [])
+        return calls.send(prompt(11), []).read
+
+    assert (second_read(), second_read(rebuilt=True)) == (3000, 2 * 1024 + 768)
+
+
+def test_what_a_clients_other_sessions_kept_warm_is_expected_to_outlive_the_next_pause():
+    calls = Calls(rebuilt=True)
+    assert calls.send(prompt(1), usage=reported(1500, 600), at=0).read == 0
+    after_a_pause = calls.send(prompt(2), usage=reported(0, 2200), at=9000)
+    assert (after_a_pause.read, after_a_pause.write) == (1500, 700)
+    assert calls.send(prompt(3), at=18_000).read == 0
+
+
+def test_a_failed_call_writes_the_cache_only_if_it_reports_usage():
+    def read_after(**fields):
+        calls = Calls()
+        calls.send(prompt(1), [2], failed=True, **fields)
+        return calls.send(prompt(1), [2]).read
+
+    assert (read_after(), read_after(usage=reported(0, 2100))) == (0, 2100)

@@ -64,7 +64,7 @@ def test_every_observation_and_suspect_has_words_of_its_own():
     [
         (None, None),
         (causes.ProviderReason(reason="tools_changed"), "The provider reports [text]"),
-        (causes.ModelSwitch(before="one", after="other"), "It went from [text] to [text]"),
+        (causes.Switch(before="one", after="other"), "It went from [text] to [text]"),
         (
             causes.SettingsSwitch(changes=(causes.SettingChange(name="speed", before=None, after="fast"),) * 2),
             "speed: default to [text]; speed: default to [text]",
