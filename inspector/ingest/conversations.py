@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import islice
 from operator import attrgetter
 
 from msgspec import Struct
 
+from inspector.ingest.echoes import Said
 from inspector.ingest.providers.pieces import head_length
+from inspector.ingest.thread_ids import Ids, differing
 from inspector.model.blocks import Block
+from inspector.model.calls import ModelCall
 from inspector.model.textdiff import differing_span
 
 KEY = attrgetter("content.key")
@@ -21,9 +26,17 @@ _ALIKE = 0.8
 _LAST_EXCHANGE = 3
 # An opening that is sent again, by a retry or a second run, comes within this many calls.
 _FIRST_CALLS = 3
+# A summary or a reworded question comes within this many blocks of a conversation's start.
+_LEADING_BLOCKS = 12
+# Limits on what is remembered and searched, which keep the work for one call from growing with the log.
+_CALLS_PER_HISTORY = 8
+_CONVERSATIONS_PER_BLOCK = 3
+_KNOWN_BLOCKS_TRIED = 8
+_NEWEST_BLOCKS_KEPT = 64
+_RECENT_CONVERSATIONS = 64
 
 
-class SeenRequest(Struct, frozen=True, kw_only=True):
+class SeenRequest(Struct, frozen=True, kw_only=True, dict=True):
     """A call as it is compared with others."""
 
     head: Sequence[Block]
@@ -33,11 +46,15 @@ class SeenRequest(Struct, frozen=True, kw_only=True):
     messages: Sequence[Block]
     reply: Sequence[Block]
     model: str | None
+    time: float | None
+    failed: bool
+    ids: Ids
+    """Those that are trusted."""
     under_way: bool
     """Whether it already holds something that the model said."""
 
     @classmethod
-    def of(cls, blocks: Sequence[Block], *, reply: Sequence[Block], model: str | None) -> SeenRequest:
+    def of(cls, blocks: Sequence[Block], call: ModelCall, ids: Ids) -> SeenRequest:
         end = head_length(blocks)
         head = blocks[:end]
         messages = blocks[end:]
@@ -45,12 +62,19 @@ class SeenRequest(Struct, frozen=True, kw_only=True):
             head=head,
             head_key=sum(map(KEY, head)),
             messages=messages,
-            reply=reply,
-            model=model,
+            reply=call.reply,
+            model=call.model,
+            time=call.time,
+            failed=call.failed,
+            ids=ids,
             under_way=any(block.kind in EXCHANGED for block in messages),
         )
 
     @property
+    def leading(self) -> Sequence[Block]:
+        return self.messages[:_LEADING_BLOCKS]
+
+    @cached_property
     def instructions(self) -> str:
         return "".join(block.text for block in self.head if block.lane != "tools")
 
@@ -67,6 +91,7 @@ class Call(Struct, frozen=True, kw_only=True, eq=False):
     """How many blocks its messages had."""
     opening: bool
     """The model had said nothing yet."""
+    failed: bool
     serial: int
     """Its place among the calls of all conversations."""
 
@@ -90,20 +115,64 @@ class Conversation:
         self.calls: list[Call] = []
         self.abandoned: set[Call] = set()
         """The calls that a rewind took out of `calls`."""
+        self.ids: dict[str, str] = {}
+        """The newest value of each kind that its calls gave."""
+        self.longest_pause = 0.0
+        self.usual_change = 0
+        """The most new text, in bytes, that has come ahead of its history on a turn that lost nothing."""
+        self.summary_in_head = False
+        """It has been compacted into its system text."""
+        self._first = first
+        self._said: Said | None = None
 
-    def add(self, request: SeenRequest, serial: int) -> Call:
-        call = Call(conversation=self, length=len(request.messages), opening=not request.under_way, serial=serial)
+    def add(self, request: SeenRequest, serial: int, ids: Mapping[str, str]) -> Call:
+        call = Call(
+            conversation=self,
+            length=len(request.messages),
+            opening=not request.under_way,
+            failed=request.failed,
+            serial=serial,
+        )
         self.calls.append(call)
+        if request.time is not None and self.last.time is not None:
+            self.longest_pause = max(self.longest_pause, request.time - self.last.time)
         self.last = request
         self.heads.add(request.head_key)
+        self.ids.update(ids)
+        self._said = None
         return call
+
+    @property
+    def has_history(self) -> bool:
+        """Whether there is anything to summarise: it got past its first exchange."""
+        return self.last.under_way or self.summary_in_head or has_summary(self.last.leading)
+
+    @property
+    def opening_keys(self) -> set[int]:
+        return set(map(KEY, self._first.leading))
+
+    @property
+    def said(self) -> Said:
+        if self._said is None:
+            opening = self.opening_keys
+            later = [block for block in (*self.last.messages, *self.last.reply) if block.content.key not in opening]
+            self._said = Said(instructions=self._first.instructions, opening=self._first.leading, later=later)
+        return self._said
+
+    def overlaps(self, other: Conversation) -> bool:
+        """Whether the two were going on at the same time."""
+        return self.calls[-1].serial > other.calls[0].serial and other.calls[-1].serial > self.calls[0].serial
+
+    def has_ids_of(self, request: SeenRequest) -> bool:
+        """Whether none of the ids that both give differs."""
+        return not request.ids or not differing(self.ids, request.ids)
 
     def abandon_after(self, call: Call) -> None:
         while self.calls[-1] is not call:
             self.abandoned.add(self.calls.pop())
 
     def opened_once(self) -> bool:
-        return sum(call.opening for call in self.calls[:_FIRST_CALLS]) == 1
+        return sum(call.opening and not call.failed for call in self.calls[:_FIRST_CALLS]) == 1
 
     def has_head_of(self, request: SeenRequest) -> bool:
         """Whether it has had these instructions, or nearly."""
@@ -125,6 +194,44 @@ class Conversation:
         newest = set(map(KEY, (*self.last.messages[-1:], *self.last.reply)))
         newest.update(block.key for block in self.last.messages[-_LAST_EXCHANGE:] if block.kind == "call")
         return not newest.isdisjoint(map(KEY, messages))
+
+
+class ConversationIndex:
+    """Ways to find conversations by what they held."""
+
+    def __init__(self) -> None:
+        self.by_history: dict[int, list[Call]] = {}
+        """Calls by the sum of their messages' keys, with and without the reply."""
+        self._by_block: dict[int, list[Conversation]] = {}
+        self._recent: dict[Conversation, None] = {}
+        """The most recent is last."""
+
+    def add(self, call: Call, *, history: int, known: int) -> None:
+        """For a conversation's newest call, whose first `known` blocks have been added before."""
+        conversation = call.conversation
+        request = conversation.last
+        for key in {history, history + sum(map(KEY, request.reply))}:
+            calls = self.by_history.setdefault(key, [])
+            calls.append(call)
+            del calls[:-_CALLS_PER_HISTORY]
+        first_new = max(known, len(request.messages) - _NEWEST_BLOCKS_KEPT)
+        for block in (*request.messages[first_new:], *request.reply):
+            holders = self._by_block.setdefault(block.content.key, [])
+            if conversation not in holders:
+                holders.append(conversation)
+                del holders[:-_CONVERSATIONS_PER_BLOCK]
+        self._recent.pop(conversation, None)
+        self._recent[conversation] = None
+
+    def holders(self, messages: Sequence[Block]) -> list[Conversation]:
+        """The conversations that held the newest of these blocks, the likeliest first."""
+        holders_of_each = map(self._by_block.get, map(KEY, reversed(messages)))
+        tried = islice(filter(None, holders_of_each), _KNOWN_BLOCKS_TRIED)
+        return list(dict.fromkeys(conversation for holders in tried for conversation in reversed(holders)))
+
+    def recent(self) -> list[Conversation]:
+        """The most recent first."""
+        return list(islice(reversed(self._recent), _RECENT_CONVERSATIONS))
 
 
 def has_summary(blocks: Sequence[Block]) -> bool:

@@ -42,7 +42,10 @@ _DOCUMENT_START = re.compile(r"<(document|doc|search_result|chunk|passage|retrie
 _DOCUMENT_NAME = re.compile(r"""\b(?:id|source|uri|url|path|title)=["']([^"']{1,200})|<source>\s*([^<]{1,200}?)\s*<""")
 _MEMORY = re.compile(r"\s*<(?:user_|core_)?memor(?:y|ies)\b")
 _ONLY_TAGS = re.compile(r"\s*(?:</?\w+>\s*)*")
-_CHANGE_NOTICE = re.compile(r"Note: (\S[^\n]{0,400}?) was modified, either by the user or by a linter")
+_CHANGE_NOTICE = re.compile(
+    r"Note: (\S[^\n]{0,400}?) (?:was modified, either by the user or by a linter"
+    r"|changed on disk since you last read it)"
+)
 _REMINDER_END = "</system-reminder>"
 # A text says what it is within this many characters, and a document names itself within this many of its tag.
 _OPENING = 600

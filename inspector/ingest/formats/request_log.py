@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from http import HTTPStatus
-from typing import Any
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -14,19 +12,32 @@ from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
 from inspector.ingest.formats.previews import first_folder
 from inspector.ingest.formats.reader import Preview, Reader, Score
+from inspector.ingest.formats.request_log_answers import read_answer
+from inspector.ingest.formats.request_log_copies import Copies
 from inspector.ingest.formats.request_log_lines import LoggedExchange, unwrap
-from inspector.ingest.json_values import Json, RecordError, as_dict, as_name, as_text, objects
+from inspector.ingest.json_values import Json, RecordError, as_dict, as_name, as_text
 from inspector.ingest.providers.dialects import Dialect, dialect_of
-from inspector.ingest.providers.exchange import Response
+from inspector.ingest.providers.exchange import Request
 from inspector.ingest.providers.pieces import located
 from inspector.ingest.providers.server_edits import Served, as_served
 from inspector.ingest.providers.server_store import ServerStore
-from inspector.ingest.providers.streams import stream_events
+from inspector.ingest.providers.unread import unread_api
+from inspector.ingest.thread_ids import CONVERSATION
 from inspector.ingest.threads import ThreadFinder
 from inspector.model.calls import ModelCall
 
 _MODEL_IN_PATH = re.compile(r"/models?/(.+?)(?::(?:stream)?(?:[gG]enerateContent|[rR]awPredict)|/converse|/invoke)")
-_NOT_A_CALL = re.compile(r"count_?tokens|count-tokens|input_tokens|embed|moderations|/audio/|/batches", re.IGNORECASE)
+_NOT_A_CALL = re.compile(
+    r"count_?tokens|count-tokens|input_tokens|tokenize|embed|rerank|moderations|/(?:audio|images|videos|batches)\b",
+    re.IGNORECASE,
+)
+_MODEL_ENDPOINT = re.compile(
+    r"(?:completions?|complete|messages|responses|chat|generate\w*|predict|invoke[\w-]*|converse[\w-]*)/?$",
+    re.IGNORECASE,
+)
+_PROMPT_FIELDS = {"prompt", "input", "inputs", "inputText", "instances", "message", "query"}
+_MODEL_FIELDS = {"model", "modelId", "max_tokens", "max_new_tokens", "n_predict", "temperature"}
+_USAGE_FIELDS = {"usage", "usageMetadata"}
 
 
 def is_request(record: Json) -> bool:
@@ -43,6 +54,7 @@ class RequestLogReader(Reader):
         self._factory = BlockFactory()
         self._threads = ThreadFinder()
         self._store = ServerStore()
+        self._copies = Copies()
         self._logs_usage = False
 
     @classmethod
@@ -63,80 +75,82 @@ class RequestLogReader(Reader):
 
     def feed(self, record: Json, line: int | None) -> None:
         exchange = unwrap(record)
-        host, path = exchange.host_and_path()
+        _, path = exchange.host_and_path()
         if _NOT_A_CALL.search(path):
             return
         dialect = dialect_of(exchange.body, path, exchange.answer)
         if dialect is None:
-            if path and "messages" not in exchange.body:
-                return  # A proxy logs the client's other traffic too.
-            raise RecordError("not a model request: it has no list of messages, input or contents")
+            if reason := _why_unreadable(exchange, path):
+                raise RecordError(reason)
+            return  # A proxy logs the client's other traffic too.
         request = dialect.request(self._factory, exchange.body)
         if dialect.makes_cache(path):
             self._store.keep_cache(request, as_text(as_dict(exchange.answer).get("name")), line)
             return
 
-        response = self._response(dialect, exchange.answer, line)
-        reply = located(response.messages, line, first=len(request.messages))
-        model = _model_asked_for(exchange.body, path) or response.model
-        sent = request.prompt(line, held=self._store.held_for(request))
-        self._store.keep_call(request, response.id, reply, line)
+        self._add(exchange, dialect, request, line)
 
-        placement = self._threads.place(sent.blocks, ModelCall(reply=reply, model=model))
-        sent = replace(sent, blocks=placement.marked(sent.blocks))
-        served = as_served(self._factory, sent, response, reply) if dialect.server_edits else Served(prompt=sent)
+    def _add(self, exchange: LoggedExchange, dialect: Dialect, request: Request, line: int | None) -> None:
+        host, path = exchange.host_and_path()
+        response, fault = read_answer(self._factory, dialect, exchange, log_has_usage=self._logs_usage)
+        if fault:
+            self.builder.skip(line, f"{fault}; only the request is used")
+        if self._copies.is_copy(exchange, request, response):
+            return
+        if response.usage:
+            self._logs_usage = True
+        reply = located(response.messages, line, first=len(request.messages))
+        sent = request.prompt(line, held=self._store.held_for(request))
+        if not response.failed:
+            self._store.keep_call(request, response.id, reply, line)
         call = ModelCall(
             line=line,
             id=response.id,
             time=exchange.time,
             latency=response.latency if exchange.latency is None else exchange.latency,
-            model=model,
+            model=_model_asked_for(exchange.body, path) or response.model,
             api=response.server or dialect.name,
             host=host,
-            breakpoints=served.prompt.breakpoints,
+            upstream=response.upstream,
             settings=request.settings,
             reserve=request.reserve or 0,
-            compacted=served.compacted,
-            rewound=placement.rewound,
             usage=response.usage,
             reply=reply,
             miss_reason=response.miss_reason,
-            failed=self._has_failed(exchange, response),
+            failed=response.failed,
         )
-        if response.usage:
-            self._logs_usage = True
+        ids = {
+            "user": request.user_id or exchange.user_id,
+            CONVERSATION: request.conversation_id or exchange.conversation_id,
+        }
+        placement = self._threads.place(sent.blocks, call, ids)
+        sent = replace(sent, blocks=placement.marked(sent.blocks))
+        served = as_served(self._factory, sent, response, reply) if dialect.server_edits else Served(prompt=sent)
         prompt = served.prompt
+        call = placement.applied_to(replace(call, breakpoints=prompt.breakpoints, compacted=served.compacted))
         turn = self.builder.add_whole(
             call, placement.thread, prompt.blocks, listed=served.evicted, locate=prompt.locate
         )
         self._threads.learn_from(turn)
 
-    def _response(self, dialect: Dialect, answer: Any, line: int | None) -> Response:
-        try:
-            return _parse_response(self._factory, dialect, answer)
-        except RecordError:
-            self.builder.skip(line, "the response is malformed; only the request is used")
-            return Response()
 
-    def _has_failed(self, exchange: LoggedExchange, response: Response) -> bool:
-        if response.usage:
-            return False
-        # In a log that has responses, a call without one never completed.
-        unanswered = self._logs_usage and not exchange.answer
-        return response.failed or unanswered or (exchange.status or 0) >= HTTPStatus.BAD_REQUEST
-
-
-def _parse_response(factory: BlockFactory, dialect: Dialect, answer: Any) -> Response:
-    if isinstance(answer, dict):
-        body = ending = answer
-    elif isinstance(answer, str | list):
-        events = stream_events(answer) if isinstance(answer, str) else objects(answer, "a stream")
-        body = dialect.join_stream(events)
-        ending = events[-1] if events else {}
-    else:
-        return Response()
-    failed = bool(ending.get("error")) or ending.get("type") in ("error", "response.failed")
-    return replace(dialect.response(factory, body), failed=failed)
+def _why_unreadable(exchange: LoggedExchange, path: str) -> str | None:
+    """For a line in no dialect of ours. None if it is other traffic, which hides no call."""
+    body = exchange.body
+    if api := unread_api(body, path, exchange.answer):
+        return f"a call to {api}, which is not read"
+    is_model_endpoint = _MODEL_ENDPOINT.search(path) is not None
+    if exchange.is_garbled and (is_model_endpoint or not path):
+        return "the request's body is not a JSON object"
+    if not path or "messages" in body:
+        return "not a model request: it has no list of messages, input or contents"
+    has_usage = not _USAGE_FIELDS.isdisjoint(as_dict(exchange.answer))
+    has_prompt = not _PROMPT_FIELDS.isdisjoint(body)
+    if has_prompt and (is_model_endpoint or has_usage or not _MODEL_FIELDS.isdisjoint(body)):
+        return "a model call to an API that is not read"
+    if is_model_endpoint and (has_usage or "model" in body or isinstance(exchange.answer, str)):
+        return "a model call whose prompt was not logged, or is in a form that is not read"
+    return None
 
 
 def _model_asked_for(body: Json, path: str) -> str | None:

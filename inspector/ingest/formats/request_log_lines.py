@@ -1,21 +1,45 @@
 """How loggers wrap one HTTP exchange: a bare body, `{timestamp, url, request, response}`, or claude-trace's."""
 
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, as_seconds, as_text, as_time, decode
+from inspector.ingest.json_values import (
+    Json,
+    RecordError,
+    as_count,
+    as_dict,
+    as_name,
+    as_seconds,
+    as_text,
+    as_time,
+    decode,
+)
+
+# Most loggers write the time first, so it can be had without parsing a line that may be megabytes long.
+_LEADING_TIME = re.compile(rb'\{\s*(?:"request":\s*\{\s*)?"timestamp":\s*"?([\w:.+ -]+)"?\s*,')
+_CONVERSATION_FIELDS = ("conversation_id", "thread_id", "session_id")
+_CONVERSATION_HEADERS = ("conversation_id", "session_id", "session-id", "x-session-id", "x-claude-code-session-id")
 
 
 class LoggedExchange(Struct, frozen=True, kw_only=True):
     body: Json
+    is_garbled: bool
+    """Something was sent, but not a JSON object."""
     answer: Any
     """The response's body: an object, a list of events, the text of a stream, or None."""
     url: str
     time: float | None
     latency: float | None
+    duration: float | None
     status: int | None
+    is_broken_off: bool
+    """The logger noted an error of its own, such as a lost connection."""
+    user_id: str | None
+    conversation_id: str | None
+    """These two are the logger's or a header's. The body may have its own."""
 
     def host_and_path(self) -> tuple[str | None, str]:
         try:
@@ -27,25 +51,50 @@ class LoggedExchange(Struct, frozen=True, kw_only=True):
 
 def unwrap(record: Json) -> LoggedExchange:
     """Takes any object, and never raises."""
-    request = as_dict(_parsed(record.get("request", record)))
+    sent = _parsed(record.get("request", record))
+    request = as_dict(sent)
+    body = _parsed(request.get("body", sent))
     time = as_time(record.get("timestamp") or request.get("timestamp"))
     latency = as_seconds(record.get("first_byte_ms", record.get("duration_ms")))
-    status = record.get("status")
+    duration = as_seconds(record.get("duration_ms"))
+    status = record.get("status", record.get("status_code"))
     answer = record.get("response")
     if isinstance(answer, dict) and answer.keys() & {"body", "body_raw", "status_code"}:
         answered = as_time(answer.get("timestamp"))
         if time is not None and answered:
-            latency = answered - time
+            latency = duration = answered - time
         status = answer.get("status_code") or answer.get("status")
         answer = answer.get("body") or answer.get("body_raw")
     return LoggedExchange(
-        body=as_dict(_parsed(request.get("body", request))),
+        body=as_dict(body),
+        is_garbled=bool(body) and type(body) is not dict,
         answer=_parsed(answer),
         url=as_text(record.get("url") or request.get("url")),
         time=time,
         latency=latency,
+        duration=duration,
         status=as_count(status),
+        is_broken_off=bool(record.get("error")),
+        user_id=as_name(record.get("user_id")),
+        conversation_id=_conversation_id(record, as_dict(request.get("headers"))),
     )
+
+
+def time_of_line(line: bytes) -> float | None:
+    """When the call on this line was sent. Never raises."""
+    if leading := _LEADING_TIME.match(line):
+        return as_time(leading[1].decode())
+    try:
+        return unwrap(as_dict(decode(line))).time
+    except RecordError:
+        return None
+
+
+def _conversation_id(record: Json, headers: Json) -> str | None:
+    for field in _CONVERSATION_FIELDS:
+        if field in record:
+            return as_name(record[field])
+    return next((as_name(value) for name, value in headers.items() if name.lower() in _CONVERSATION_HEADERS), None)
 
 
 def _parsed(value: Any) -> Any:

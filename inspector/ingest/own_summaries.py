@@ -1,0 +1,120 @@
+"""Knowing an agent's own summary by its place, whatever it says: new text that arrives ahead as history leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from inspector.ingest.conversations import EXCHANGED, KEY, Conversation, SeenRequest, are_alike, has_summary
+from inspector.model.blocks import Block
+from inspector.model.textdiff import differing_span
+
+# Anything shorter is a marker for a cut. It is in bytes, because Chinese says as much in a third of the characters.
+SHORTEST_SUMMARY = 30
+# A summary is this many times the size of what changes in its place anyway, such as a clock or retrieved text.
+_OVER_USUAL_CHANGE = 2
+# A window that slides loses an exchange at a time. A reply that outlives more than this has taken their place.
+_ONE_EXCHANGE = 3
+
+
+class Compaction(Struct, frozen=True, kw_only=True):
+    summary: Block | None
+    """None where the summary is only a part of the system text."""
+
+
+def find_compaction(conversation: Conversation, request: SeenRequest, *, extends: bool) -> Compaction | None:
+    """For the conversation's next call, which `extends` it if all its messages are still there.
+
+    What changes without any loss is noted on the conversation, and is no sign of a summary from then on.
+    """
+    last = conversation.last
+    lost = [] if extends else _lost(last, request)
+    new_ahead = None if extends else _new_ahead(last, request, lost)
+    removed, added = changed_instructions(last, request)
+    if not any(block.kind in ("reply", "call") for block in lost):
+        new_text = new_ahead.text if new_ahead else ""
+        conversation.usual_change = max(conversation.usual_change, _size(added), _size(new_text))
+        return None
+    if has_summary(_arrivals(last, request.leading)):
+        return None  # Its wording gave it away, and the builder sees that.
+    least = max(SHORTEST_SUMMARY, _OVER_USUAL_CHANGE * conversation.usual_change)
+    if new_ahead and _size(new_ahead.text) >= least:
+        return Compaction(summary=new_ahead)
+    has_grown = _size(added) >= max(least, _OVER_USUAL_CHANGE * _size(removed))
+    if has_grown or (conversation.summary_in_head and _size(added) >= least):
+        return in_instructions(last, request)
+    return None
+
+
+def in_instructions(last: SeenRequest, request: SeenRequest) -> Compaction:
+    """The summary is in the system text. It is a block of its own if all the earlier ones are still there."""
+    new = [block for block in request.head if block.lane != "tools" and block.key not in set(map(KEY, last.head))]
+    is_added = len(new) == 1 and set(map(KEY, last.head)) <= set(map(KEY, request.head))
+    return Compaction(summary=new[0] if is_added else None)
+
+
+def changed_instructions(last: SeenRequest, request: SeenRequest) -> tuple[str, str]:
+    """The text that left the system prompt, and the text that came into it."""
+    if last.head_key == request.head_key:
+        return "", ""
+    before = _lines_not_in(last.head, request.head)
+    after = _lines_not_in(request.head, last.head)
+    start, end = differing_span(before, after)
+    return before[start : len(before) - end], after[start : len(after) - end]
+
+
+def _lines_not_in(head: Sequence[Block], other: Sequence[Block]) -> str:
+    known = {line for block in other if block.lane == "system" for line in block.content.text.split("\n")}
+    lines = (line for block in head if block.lane == "system" for line in block.content.text.split("\n"))
+    return "\n".join(line for line in lines if line not in known)
+
+
+def _size(text: str) -> int:
+    return len(text.strip().encode())
+
+
+def _lost(last: SeenRequest, request: SeenRequest) -> list[Block]:
+    kept = set(map(KEY, request.messages))
+    return [block for block in last.messages if block.content.key not in kept]
+
+
+def _arrivals(last: SeenRequest, blocks: Sequence[Block]) -> list[Block]:
+    before = set(map(KEY, last.messages))
+    return [block for block in blocks if block.content.key not in before]
+
+
+def _new_ahead(last: SeenRequest, request: SeenRequest, lost: Sequence[Block]) -> Block | None:
+    """The longest new text ahead of the history that was kept. The request's own question does not count."""
+    before = set(map(KEY, last.messages))
+    answer = set(map(KEY, last.reply))
+    ahead = []
+    has_kept_tail = False
+    for block in request.leading[: len(request.messages) - 1]:
+        if block.key in answer and _is_asked_for_summary(block, last, lost):
+            return block
+        if block.key in before or block.key in answer:
+            has_kept_tail = block.kind in EXCHANGED
+            if has_kept_tail:
+                break
+        elif block.kind in ("prompt", "text", "reply") and block.lane in ("history", "system"):
+            ahead.append(block)
+    if not has_kept_tail and not last.reply:
+        # The log lacks the last answer, so a new reply is most likely that.
+        ahead = [block for block in ahead if block.kind != "reply"]
+    new = [block for block in ahead if not any(_is_version_of(block, old) for old in lost)]
+    return max(new, key=lambda block: len(block.text), default=None)
+
+
+def _is_asked_for_summary(reply: Block, last: SeenRequest, lost: Sequence[Block]) -> bool:
+    """Whether the last answer is all that stands for the conversation, without even its own question."""
+    if len(lost) <= _ONE_EXCHANGE or any(block.kind == "call" for block in last.reply):
+        return False
+    return reply.kind == "reply" and lost[-1] is last.messages[-1]
+
+
+def _is_version_of(new: Block, old: Block) -> bool:
+    """Whether it is the old block cut or touched up. One that merely quotes it is much longer."""
+    if new.role != old.role or len(new.text) > len(old.text) + SHORTEST_SUMMARY:
+        return False
+    return new.text in old.text or are_alike(new.text, old.text)
