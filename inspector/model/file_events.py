@@ -5,7 +5,7 @@ so whatever is long is behind a method.
 """
 
 import re
-from typing import Protocol
+from typing import Literal, Protocol
 
 from msgspec import Struct
 
@@ -18,13 +18,16 @@ _JOINT = "--- project-doc ---\n\n"
 
 
 class Edits(Protocol):
-    def hunks(self) -> tuple[Hunk, ...]:
-        """What a write replaced, in order."""
+    def hunks(self) -> tuple[Hunk, ...] | None:
+        """What a write replaced, in order. None if it replaced the whole file."""
+
+    def content(self) -> str | None:
+        """The whole new file, if the call holds it."""
 
 
 class SideEffects(Protocol):
-    def may_change(self, name: str) -> bool:
-        """Whether a command may have changed a file of this name, although it shows no edit."""
+    def may_change(self, path: str) -> bool:
+        """Whether a command may have changed this file, although it shows no edit."""
 
 
 class FileRead(Struct, frozen=True, kw_only=True, gc=False):
@@ -44,6 +47,32 @@ class FileWrite(Struct, frozen=True, kw_only=True, gc=False):
     """None where the call does not show them."""
     replaced: str | None = None
     """The plain text that a substitution looks for, wherever it is."""
+    overwrites: bool = False
+    """Nothing of the old content is kept, unless the agent wrote it again."""
+
+    def hunks(self) -> tuple[Hunk, ...] | None:
+        return self.edits.hunks() if self.edits else None
+
+    def content(self) -> str | None:
+        return self.edits.content() if self.edits and self.overwrites else None
+
+
+class GitChange(Struct, frozen=True, kw_only=True, gc=False):
+    """A git command, or its output, names a file that it changed in the working tree."""
+
+    name: str
+    """A full path, or as git printed it: from the top of the repository, and perhaps shortened."""
+    folder: str
+    operation: str
+    undoes: Literal["stash", "edits"] | None = None
+    """It brings back what was stashed, or throws away what was not committed."""
+
+
+class GitStep(Struct, frozen=True, kw_only=True, gc=False):
+    """A git command that may change files which it does not name."""
+
+    step: Literal["stash", "start-merge", "abort-merge", "other"]
+    """A pull, a rebase or a cherry-pick is also a merge."""
 
 
 class UnchangedRead(Struct, frozen=True, kw_only=True, gc=False):
@@ -92,7 +121,9 @@ class ChangeNotice(Struct, frozen=True, kw_only=True):
 
     path: str
     snippet: str = ""
-    """The part of the new version that the client showed."""
+    """The part of the new version that the client showed. If empty, that is in the block's own text, or nowhere."""
 
 
-FileEvent = FileRead | FileWrite | UnchangedRead | RefusedEdit | ShellCommand | PastedFile | ChangeNotice
+FileEvent = (
+    FileRead | FileWrite | GitChange | GitStep | UnchangedRead | RefusedEdit | ShellCommand | PastedFile | ChangeNotice
+)

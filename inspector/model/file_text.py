@@ -1,11 +1,14 @@
 """A file's text as a prompt shows it, and the ways to compare two versions of it."""
 
+import re
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
 # Clients commonly stop after this many lines of a file without saying so.
 LINE_LIMIT = 2000
+
+_NUMBERED_LINE = re.compile(r"^ *(\d{1,9})(?:[\t→](.*))?$", re.MULTILINE)
 
 
 class Excerpt(Struct, frozen=True, kw_only=True, gc=False):
@@ -18,6 +21,13 @@ class Excerpt(Struct, frozen=True, kw_only=True, gc=False):
 
     def lines_from(self, number: int) -> list[str]:
         return self.text.split("\n")[number - (self.first_line or 1) :]
+
+    @property
+    def span(self) -> range | None:
+        """The numbers of its lines."""
+        if self.first_line is None:
+            return None
+        return range(self.first_line, self.first_line + self.text.count("\n") + 1)
 
 
 class FileText(Protocol):
@@ -38,6 +48,18 @@ class Hunk(NamedTuple):
 
     old: str
     new: str
+
+
+def numbered_pieces(text: str) -> list[Excerpt]:
+    """Each run of numbered lines, as in the snippet of a change notice. It ends with its reminder."""
+    runs: list[tuple[int, list[str]]] = []
+    next_number = None
+    for digits, line in _NUMBERED_LINE.findall(text.partition("</system-reminder>")[0]):
+        if int(digits) != next_number:
+            runs.append((int(digits), []))
+        runs[-1][1].append(line)
+        next_number = int(digits) + 1
+    return [Excerpt(text=tidy("\n".join(lines)), first_line=first, whole=False) for first, lines in runs]
 
 
 def tidy(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 _ABSOLUTE = re.compile(r"[/~]|[A-Za-z]:/")
@@ -19,3 +20,12 @@ def full_path(path: str, *folders: str | None) -> str:
         if folder and not is_absolute(path):
             path = folder.replace("\\", "/") + "/" + path
     return posixpath.normpath(path)
+
+
+def is_within(path: str, target: str) -> bool:
+    """Whether `target` is this file, a folder above it, or a pattern that matches it."""
+    if path == target or path.startswith(f"{target}/"):
+        return True
+    if target == ".":
+        return not is_absolute(path)
+    return "*" in target and fnmatchcase(path, target.replace("**/", "*"))

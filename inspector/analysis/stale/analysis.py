@@ -11,6 +11,7 @@ from inspector.analysis.stale.findings import (
     dangling_finding,
     source_findings,
     stale_name_finding,
+    stale_write_findings,
     unconditioned_findings,
 )
 from inspector.analysis.stale.judge import judge_sources
@@ -38,10 +39,11 @@ class StaleAnalysis:
     def conclude(self, scope: Scope, earlier: Results) -> StaleResult:
         # All threads are judged, since a file of any of them can show that the root is this trace's project.
         judged = judge_sources(self._tracker, scope.project, scope.trace)
-        states = {copy: state for copy, state in judged.items() if scope.covers(state.first)}
+        states = {copy: state for copy, state in judged.states.items() if scope.covers(state.first)}
         sources = tuple(states.values())
         findings: list[Finding[Any]] = list(source_findings(sources, scope.trace))
         findings += map(stale_name_finding, stale_uses(states, scope.trace))
+        findings += stale_write_findings([(states[copy], each) for copy, each in judged.overwrites if copy in states])
         findings += [dangling_finding(read) for read in self._tracker.dangling if scope.covers(read.turn)]
         if scope.trace.facts.declares_lanes:
             findings += unconditioned_findings(scope.turns, sources)

@@ -66,7 +66,7 @@ class Versions:
         if source is None or not source.version:
             return
         newest = self._newest.get(source.uri or copy.location)
-        if newest and newest.source and newest.source.version and newest.source.version != source.version:
+        if newest and newest.source and newest.source.version and not _same(newest.source.version, source.version):
             copy.newer = newest
             note = NewerVersion(held=source.version, newer=newest.source.version, appeared=newest.first)
             copy.mark("superseded", turn, note)
@@ -76,6 +76,12 @@ def mark_if_expired(copy: Copy, turn: Turn) -> None:
     expires_at = copy.expires_at
     if expires_at is not None and turn.time is not None and turn.time > expires_at:
         copy.mark("expired", turn, PastExpiry(seconds=turn.time - expires_at, at=turn))
+
+
+def _same(version: str, other: str) -> bool:
+    """Also as "1.0", "1.0.0" and "v1" are."""
+    numbers = _numbers_in(version)
+    return version == other or (bool(numbers) and numbers == _numbers_in(other))
 
 
 def _is_newer(source: Source, than: Source) -> bool:
@@ -93,4 +99,7 @@ def _numbers_in(version: str) -> list[int]:
     """Empty for a version that has no order, such as a hash."""
     if not _ORDERED_VERSION.fullmatch(version):
         return []
-    return [int(digits[:_MAX_DIGITS]) for digits in re.findall(r"\d+", version)]
+    numbers = [int(digits[:_MAX_DIGITS]) for digits in re.findall(r"\d+", version)]
+    while len(numbers) > 1 and numbers[-1] == 0:
+        numbers.pop()
+    return numbers

@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inspector.analysis.stale.notes import Note, Reason
 from inspector.model.blocks import Block, Source
+from inspector.model.file_events import FileWrite
 from inspector.model.file_text import Excerpt, FileText, Hunk, tidy
 from inspector.model.turns import Turn
 
 # A line of up to this many characters may well stand in a file more than once.
 _COMMON_LINE = 24
+
+
+class Sighting(NamedTuple):
+    """Lines of a newer version, and the block that shows them."""
+
+    block: Block
+    excerpt: Excerpt
+
+
+class Expected(NamedTuple):
+    excerpt: Excerpt
+    is_exact: bool
+    """False if the agent also changed the file in a way that the trace does not show."""
 
 
 class Staleness(Struct, frozen=True, kw_only=True):
@@ -23,6 +38,20 @@ class Staleness(Struct, frozen=True, kw_only=True):
     reason: Reason
     since: Turn
     note: Note
+
+    # For a file that was read.
+    reads_before: int = 0
+    """How many of the thread's reads of the file came before the change."""
+    lines: range | None = None
+    """Where the file changed, if that is known."""
+    gained: frozenset[str] = frozenset()
+    """Lines that the change is known to have brought."""
+    sighting: Sighting | None = None
+
+    @property
+    def is_proved(self) -> bool:
+        """More is known than that something touched the file."""
+        return self.reason != "file-changed" or self.note in ("notice-differs", "later-read-differs")
 
 
 @dataclass(kw_only=True, eq=False)
@@ -42,8 +71,15 @@ class Copy:
     # For a file that was read.
     file_text: FileText | None = None
     partial: bool = False
-    edits: list[Hunk] | None = field(default_factory=list)
-    """The agent's own edits since the read. None once the file changed in a way that the trace does not show."""
+    own_writes: list[FileWrite] = field(default_factory=list)
+    """Since the read, or from the last one that replaced the whole file."""
+    lost_track: bool = False
+    """The agent changed the file, and the trace does not show into what."""
+    outside_changes: list[Staleness] = field(default_factory=list)
+    sightings: list[Excerpt] = field(default_factory=list)
+    """What change notices have shown of the file since."""
+    replaced_at: Turn | None = None
+    """When a read of all its lines showed other content. From then on, that read is the one to follow."""
     commands_before: int = 0
     """How many shell commands its thread had run."""
 
@@ -91,16 +127,50 @@ class Copy:
         if self.stale is None or (not self.is_settled and reason != "own-edit"):
             self.stale = Staleness(reason=reason, since=turn, note=note)
 
-    def expected(self) -> str | None:
-        """The text that the agent has reason to expect now: what it read, with its own edits made."""
-        if self.edits is None or self.excerpt is None:
-            return None
-        text = self.excerpt.text
-        for old, new in self.edits:
-            if not old.strip() or text.count(tidy(old)) != 1:
-                return None
-            text = text.replace(tidy(old), tidy(new))
-        return text
+    @cached_property
+    def span(self) -> range | None:
+        return self.excerpt.span if self.excerpt else None
+
+    def covers(self, other: Copy) -> bool:
+        """Whether this read shows all the lines that the other does."""
+        if _asked_alike(self.block, other.block) or (self.excerpt and self.excerpt.whole):
+            return True
+        if not self.span or not other.span:
+            return False
+        return self.span.start <= other.span.start and other.span.stop <= self.span.stop
+
+    def add_own_write(self, write: FileWrite) -> None:
+        if write.edits and write.overwrites:
+            self.own_writes = []
+            self.lost_track = False
+        elif not write.edits and self.stale:
+            self.lost_track = True
+        self.own_writes.append(write)
+
+    def expected(self) -> Expected | None:
+        """The lines that the agent has reason to expect now: what it read, with its own edits made."""
+        excerpt = self.excerpt
+        is_exact = not self.lost_track
+        for write in self.own_writes:
+            content = write.content()
+            if content is not None:
+                excerpt = Excerpt(text=content, first_line=1, whole=True)
+            elif excerpt:
+                for hunk in write.hunks() or ():
+                    excerpt, is_hunk_exact = _edited(excerpt, hunk)
+                    is_exact = is_exact and is_hunk_exact
+        return Expected(excerpt, is_exact) if excerpt else None
+
+
+def _edited(excerpt: Excerpt, hunk: Hunk) -> Expected:
+    old = tidy(hunk.old)
+    count = excerpt.text.count(old) if old.strip() else 0
+    if not count:
+        lines = map(str.strip, old.split("\n"))
+        may_overlap = any(len(line) > _COMMON_LINE and line in excerpt.text for line in lines)
+        return Expected(excerpt, is_exact=not excerpt.whole and not may_overlap)
+    text = excerpt.text.replace(old, tidy(hunk.new))
+    return Expected(replace(excerpt, text=text), is_exact=count == 1)
 
 
 def reads_differ(old: Copy, new: Copy) -> bool:
@@ -108,11 +178,12 @@ def reads_differ(old: Copy, new: Copy) -> bool:
     if old.file_text is None or new.file_text is None or old.file_text.shown() == new.file_text.shown():
         return False
     # An edit elsewhere in the file may have moved the lines that were read.
-    shifted = old.partial and old.edits is None and old.stale is None
-    if _asked_alike(old.block, new.block) and not (shifted or old.file_text.was_cut() or new.file_text.was_cut()):
-        return True
+    shifted = old.partial and bool(old.own_writes) and old.stale is None
     if old.excerpt is None or new.excerpt is None:
-        return False
+        was_cut = old.file_text.was_cut() or new.file_text.was_cut()
+        return _asked_alike(old.block, new.block) and not (shifted or was_cut)
+    if _asked_alike(old.block, new.block) and not shifted:
+        return old.excerpt.text != new.excerpt.text
     return _excerpts_differ(old.excerpt, new.excerpt, shifted)
 
 
@@ -134,16 +205,18 @@ def _excerpts_differ(old: Excerpt, new: Excerpt, shifted: bool) -> bool:
     return any(before != after for before, after in shared_lines)
 
 
-def touches(copy: Copy, hunks: Sequence[Hunk]) -> bool:
-    """Whether an edit falls on the lines that were read."""
+def falls_on(write: FileWrite, copy: Copy) -> bool:
+    """Whether a write may change the lines that were read."""
     if not copy.partial or copy.excerpt is None:
         return True
+    hunks = (Hunk(write.replaced, ""),) if write.replaced else write.hunks()
+    if hunks is None:
+        return True
     text = copy.excerpt.text
-    for old, new in hunks:
-        if old.strip() and tidy(old) in text:
-            return True
-        # The edit may overlap only the start or the end of what was read.
-        removed = [line.strip() for line in old.split("\n") if len(line.strip()) > _COMMON_LINE and line not in new]
-        if removed and (removed[0] in text or removed[-1] in text):
-            return True
-    return False
+    return any((hunk.old.strip() and tidy(hunk.old) in text) or _overlaps_an_end(text, hunk) for hunk in hunks)
+
+
+def _overlaps_an_end(text: str, hunk: Hunk) -> bool:
+    lines = hunk.old.split("\n")
+    removed = [line.strip() for line in lines if len(line.strip()) > _COMMON_LINE and line not in hunk.new]
+    return bool(removed) and (removed[0] in text or removed[-1] in text)

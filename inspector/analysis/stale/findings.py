@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from inspector.analysis.finding import Finding, Severity
 from inspector.analysis.stale.notes import Reason
+from inspector.analysis.stale.spells import Overwrite
 from inspector.analysis.stale.stale_names import StaleUse
 from inspector.analysis.stale.states import SourceState
 from inspector.analysis.stale.tracker import DanglingRead
@@ -23,10 +24,17 @@ _EXAMPLES = 50
 
 
 class StaleSources(Struct, frozen=True, kw_only=True):
-    """The evidence of `stale-source` and `own-edit`: copies of one thread."""
+    """The evidence of `stale-source`: copies of one thread."""
 
     reason: Reason
     states: tuple[SourceState, ...]
+
+
+class StaleWrite(Struct, frozen=True, kw_only=True):
+    """The evidence of `stale-write`."""
+
+    state: SourceState
+    overwrite: Overwrite
 
 
 class Unconditioned(Struct, frozen=True, kw_only=True):
@@ -39,7 +47,7 @@ class Unconditioned(Struct, frozen=True, kw_only=True):
 def source_findings(states: Iterable[SourceState], trace: TraceSnapshot) -> Iterator[Finding[StaleSources]]:
     groups: dict[tuple[Thread, Reason, bool], list[SourceState]] = {}
     for state in states:
-        if state.reason:
+        if state.fails and state.reason:
             only_today = state.since is None
             groups.setdefault((state.first.thread, state.reason, only_today), []).append(_exportable(state))
     for (_, reason, _), group in groups.items():
@@ -54,8 +62,6 @@ def _exportable(state: SourceState) -> SourceState:
 
 
 def _parts(group: list[SourceState]) -> list[list[SourceState]]:
-    if not group[0].fails:
-        return [group]
     by_name: dict[str, list[SourceState]] = {}
     for state in group:
         by_name.setdefault(state.name, []).append(state)
@@ -76,22 +82,20 @@ def _stale_turns(states: Sequence[SourceState], trace: TraceSnapshot) -> tuple[T
 def _source_finding(evidence: StaleSources, turns: tuple[Turn, ...]) -> Finding[StaleSources]:
     first = evidence.states[0]
     return Finding(
-        code="stale-source" if first.fails else "own-edit",
+        code="stale-source",
         runbook="R2",
         severity=_severity(evidence),
         turns=turns,
         evidence=evidence,
         tokens=sum(state.tokens for state in evidence.states),
         block=first.block,
-        diff=first.versions(from_disk=False) if first.fails else None,
+        diff=first.versions(from_disk=False),
     )
 
 
 def _severity(evidence: StaleSources) -> Severity:
-    if evidence.reason == "own-edit":
-        return "info"
-    # A file that the agent read again, or that changed only after the session, has not misled it for certain.
-    if all(state.is_read and (state.since is None or state.newer_block) for state in evidence.states):
+    # Files change under every working agent. That is an error only once it does harm, which has findings of its own.
+    if evidence.reason != "expired" and all(state.is_read for state in evidence.states):
         return "warning"
     return "error"
 
@@ -107,6 +111,22 @@ def stale_name_finding(use: StaleUse) -> Finding[StaleUse]:
         evidence=replace(use, state=_exportable(state)),
         block=state.block,
     )
+
+
+def stale_write_findings(overwrites: Iterable[tuple[SourceState, Overwrite]]) -> Iterator[Finding[StaleWrite]]:
+    """One for each write, however many copies and changes lie behind it."""
+    by_write: dict[tuple[Turn, str], StaleWrite] = {}
+    for state, overwrite in sorted(overwrites, key=lambda pair: not pair[1].is_loss_proved):
+        by_write.setdefault((overwrite.turn, state.location), StaleWrite(state=_exportable(state), overwrite=overwrite))
+    for evidence in by_write.values():
+        yield Finding(
+            code="stale-write",
+            runbook="R2",
+            severity="error" if evidence.overwrite.is_loss_proved else "warning",
+            turns=(evidence.overwrite.turn,),
+            evidence=evidence,
+            block=evidence.state.block,
+        )
 
 
 def dangling_finding(read: DanglingRead) -> Finding[DanglingRead]:

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from inspector.analysis.stale.copies import Copy
+from msgspec import Struct
+from msgspec.structs import replace
+
+from inspector.analysis.stale.copies import Copy, Sighting
+from inspector.analysis.stale.other_threads import OtherThreads
 from inspector.analysis.stale.project import Project
+from inspector.analysis.stale.spells import Overwrite, Spell, overwrites, spells_of
 from inspector.analysis.stale.states import SourceState, text_on_disk
 from inspector.analysis.stale.today import Judgement, file_of, judge_today
 from inspector.analysis.stale.tracker import SourceTracker
 from inspector.model.blocks import Source
+from inspector.model.file_text import Excerpt
 from inspector.model.trace import TraceSnapshot
 from inspector.model.turns import Turn
 
@@ -18,10 +24,29 @@ _TRIVIAL_LINE = 3
 _SAME_FILE_SHARE = 0.5
 
 
-def judge_sources(tracker: SourceTracker, project: Project, trace: TraceSnapshot) -> dict[Copy, SourceState]:
-    """The state of every copy, in the order that they arrived."""
+class Judged(Struct, frozen=True, kw_only=True):
+    states: dict[Copy, SourceState]
+    """In the order that the copies arrived."""
+    overwrites: list[tuple[Copy, Overwrite]]
+
+
+def judge_sources(tracker: SourceTracker, project: Project, trace: TraceSnapshot) -> Judged:
+    files = tracker.files_by_thread()
+    others = OtherThreads(files, trace)
+    spells = {copy: spells_of(copy, files[copy.first.thread], others) for copy in tracker.copies if copy.is_read}
     today = _judge_on_disk(tracker, project, trace.facts.commit)
-    return {copy: _state_of(copy, today.get(copy), trace) for copy in tracker.copies}
+    states = {}
+    written = []
+    for copy in tracker.copies:
+        judgement = today.get(copy)
+        if judgement and judgement.state == "stale" and copy.is_read and others.wrote_after_thread(copy):
+            judgement = Judgement(state="fresh", note="written-after-thread")
+        if copy_spells := spells.get(copy):
+            states[copy] = _state_after(copy_spells, copy, judgement, trace)
+            written += [(copy, each) for each in overwrites(copy, copy_spells, files[copy.first.thread])]
+        else:
+            states[copy] = _state_of(copy, judgement, trace)
+    return Judged(states=states, overwrites=written)
 
 
 def _judge_on_disk(tracker: SourceTracker, project: Project, session_commit: str | None) -> dict[Copy, Judgement]:
@@ -40,8 +65,8 @@ def _judge_on_disk(tracker: SourceTracker, project: Project, session_commit: str
 
 
 def _file_to_check(copy: Copy) -> str | None:
-    # A read that left the window does no harm today, whatever became of the file.
-    if copy.is_settled or (copy.is_read and copy.left_at):
+    # A read that left the window, or that a later one replaced, does no harm today, whatever became of the file.
+    if copy.is_settled or (copy.is_read and (copy.left_at or copy.replaced_at)):
         return None
     return file_of(copy)
 
@@ -64,6 +89,29 @@ def _resembles(held: str, on_disk: bytes) -> bool:
     lines = {line for line in held.split("\n") if len(line.strip()) > _TRIVIAL_LINE}
     shared = lines.intersection(text_on_disk(on_disk).split("\n"))
     return bool(lines) and len(shared) >= len(lines) * _SAME_FILE_SHARE
+
+
+def _state_after(spells: list[Spell], copy: Copy, today: Judgement | None, trace: TraceSnapshot) -> SourceState:
+    """For a read that the trace shows to have gone stale. The first spell that still lasts is the one to tell of."""
+    spell = next((spell for spell in spells if spell.cleared_by is None), spells[0])
+    fresh = spell.cleared_by
+    newer = fresh or copy.newer
+    return replace(
+        _state_of(copy, None, trace),
+        state="stale",
+        note=spell.change.note,
+        reason=spell.change.reason,
+        since=spell.change.since,
+        on_disk=today.on_disk if today else None,
+        newer=_sighting_of(newer) or spell.change.sighting,
+        read_again_at=fresh.first if fresh else None,
+    )
+
+
+def _sighting_of(copy: Copy | None) -> Sighting | None:
+    if copy is None:
+        return None
+    return Sighting(copy.block, copy.excerpt or Excerpt(text=copy.block.text, first_line=None, whole=False))
 
 
 def _state_of(copy: Copy, today: Judgement | None, trace: TraceSnapshot) -> SourceState:
@@ -96,8 +144,7 @@ def _state_of(copy: Copy, today: Judgement | None, trace: TraceSnapshot) -> Sour
         reason=judgement.reason,
         since=since,
         on_disk=judgement.on_disk,
-        newer_block=copy.newer.block if copy.newer else None,
-        newer_file_text=copy.newer.file_text if copy.newer else None,
+        newer=_sighting_of(copy.newer),
         read_again_at=read_again_at,
     )
 

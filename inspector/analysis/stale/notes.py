@@ -13,10 +13,12 @@ Unreadable = Literal["no-such-file", "outside-root", "not-a-file", "too-large", 
 PlainNote = Literal[
     # What the trace shows.
     "change-noticed",
+    "notice-differs",
     "edit-refused",
     "later-read-differs",
     "within-lifetime",
     "no-newer-version",
+    "written-after-thread",
     # What today's disk and git show.
     "matches-disk",
     "differs-on-disk",
@@ -50,9 +52,27 @@ class WrittenByAgent(Struct, frozen=True, kw_only=True):
     tool: str
 
 
+class WrittenByOtherThread(Struct, frozen=True, kw_only=True):
+    turn: Turn
+    tool: str
+
+
+class ChangedByGit(Struct, frozen=True, kw_only=True):
+    operation: str
+
+
 class ChangedSinceCommit(Struct, frozen=True, kw_only=True):
     commit: str
     deleted: bool
 
 
-Note = PlainNote | Unreadable | NewerVersion | PastExpiry | WrittenByAgent | ChangedSinceCommit
+Note = (
+    PlainNote
+    | Unreadable
+    | NewerVersion
+    | PastExpiry
+    | WrittenByAgent
+    | WrittenByOtherThread
+    | ChangedByGit
+    | ChangedSinceCommit
+)

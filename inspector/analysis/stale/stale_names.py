@@ -34,9 +34,11 @@ class StaleUse(Struct, frozen=True, kw_only=True):
 
 
 def stale_uses(states: Mapping[Copy, SourceState], trace: TraceSnapshot) -> Iterator[StaleUse]:
-    failing = [(copy, state) for copy, state in states.items() if state.fails]
-    stale_keys = {state.block.key for state in states.values() if state.state == "stale"}
+    failing = [(copy, state) for copy, state in states.items() if state.raised_alarm]
+    names = {state.name for _, state in failing}
+    stale_keys = {state.block.key for state in states.values() if state.state == "stale" and state.name in names}
     words_used: dict[Turn, set[str]] = {}
+    told: set[tuple[str, str]] = set()
     for copy, state in failing[-_NEWEST_COPIES:]:
         gone = _names_gone(copy, state)
         if not gone:
@@ -44,12 +46,13 @@ def stale_uses(states: Mapping[Copy, SourceState], trace: TraceSnapshot) -> Iter
         uses = _uses(gone, trace.between(state.first_turn, state.last), words_used)
         for name in sorted(uses)[:_NAMES_PER_COPY]:
             turns = uses[name]
-            if not _has_another_source(name, turns[0], stale_keys):
+            if (state.name, name) not in told and not _has_another_source(name, turns[0], stale_keys):
+                told.add((state.name, name))
                 yield StaleUse(state=state, name=name, turns=tuple(turns))
 
 
 def _names_gone(copy: Copy, state: SourceState) -> set[str]:
-    current = _current_text(copy, state)
+    current = _current_text(state)
     if current is None:
         return set()
     lines_gone = set(copy.text.split("\n")).difference(current.split("\n"))
@@ -57,13 +60,12 @@ def _names_gone(copy: Copy, state: SourceState) -> set[str]:
     return {name for name in names if not has_word(current, name)}
 
 
-def _current_text(copy: Copy, state: SourceState) -> str | None:
+def _current_text(state: SourceState) -> str | None:
     """All of the source as it is now, if that is known."""
-    if state.on_disk is not None:
+    if state.on_disk is not None and not state.read_again_at:
         return state.on_disk.decode(errors="replace")
-    newer = copy.newer
-    if newer and (not newer.is_read or (newer.excerpt and newer.excerpt.whole)):
-        return newer.text
+    if state.newer and (not state.is_read or state.newer.excerpt.whole):
+        return state.newer.excerpt.text
     return "" if state.reason == "file-deleted" else None
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from inspector.analysis.stale.copies import Sighting
 from inspector.analysis.stale.notes import Note, Reason
 from inspector.model.blocks import Block, Source
 from inspector.model.file_text import Excerpt, FileText, tidy
@@ -41,10 +42,9 @@ class SourceState(Struct, frozen=True, kw_only=True, eq=False):
     """Today's content, for the screen. It never goes into an export."""
 
     # What replaced it, where the trace shows that.
-    newer_block: Block | None = None
-    newer_file_text: FileText | None = None
+    newer: Sighting | None = None
     read_again_at: Turn | None = None
-    """When a fresh read of the file joined it in the window."""
+    """When a fresh read of the file joined it in the window. That clears the alarm."""
 
     @property
     def name(self) -> str:
@@ -55,8 +55,12 @@ class SourceState(Struct, frozen=True, kw_only=True, eq=False):
         return self.file_text is not None
 
     @property
-    def fails(self) -> bool:
+    def raised_alarm(self) -> bool:
         return self.state == "stale" and self.reason != "own-edit"
+
+    @property
+    def fails(self) -> bool:
+        return self.raised_alarm and self.read_again_at is None
 
     @property
     def first_turn(self) -> Turn:
@@ -66,14 +70,16 @@ class SourceState(Struct, frozen=True, kw_only=True, eq=False):
     def stale_at(self, turn: Turn) -> bool:
         if self.state != "stale" or turn.thread is not self.first.thread:
             return False
+        if self.read_again_at and turn.index >= self.read_again_at.index:
+            return False
         return self.first_turn.index <= turn.index <= self.last.index
 
     def versions(self, *, from_disk: bool) -> tuple[str, str] | None:
         """The held text and what is there now, cut to the lines that both have. None if only the first is known."""
         if from_disk and self.on_disk is not None:
             newer = Excerpt(text=text_on_disk(self.on_disk), first_line=1, whole=True)
-        elif self.newer_block:
-            newer = _lines_of(self.newer_block, self.newer_file_text)
+        elif self.newer:
+            newer = self.newer.excerpt
         else:
             return None
         return _same_stretch(_lines_of(self.block, self.file_text), newer)

@@ -91,23 +91,20 @@ def _by_hash(sha256: str, content: bytes) -> Judgement:
 def _by_text(copy: Copy, text: str, tracker: SourceTracker) -> Judgement:
     if _matches(copy, text):
         return _MATCHES
-    if _lost_track_of_edits(copy) or tracker.may_be_own_doing(copy):
+    expected = copy.expected()
+    if (expected and not expected.is_exact) or tracker.may_be_own_doing(copy):
         return Judgement(state="stale", note="differs-after-own-command", reason="own-edit")
     return _CHANGED
 
 
-def _lost_track_of_edits(copy: Copy) -> bool:
-    """The agent changed the file, and the trace does not show into what."""
-    if copy.edits is None:
-        return copy.stale is not None
-    return bool(copy.edits) and copy.expected() is None
-
-
 def _matches(copy: Copy, text: str) -> bool:
     held = copy.excerpt
-    if held is None or copy.file_text is None or copy.edits:
-        expected = copy.expected()
-        return expected is not None and same_but_for_spacing(expected, text)
+    if held is None or copy.file_text is None:
+        return False
+    if copy.own_writes and (expected := copy.expected()):
+        if expected.excerpt.whole:
+            return same_but_for_spacing(expected.excerpt.text, text)
+        return "".join(expected.excerpt.text.split()) in "".join(text.split())
     if tidy(copy.file_text.shown()).strip() == text.strip():
         return True  # What looked like line numbers or wrapping is the file's own text.
     if not held.whole:

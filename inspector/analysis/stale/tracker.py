@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from inspector.analysis.stale.conditions import Versions, configured_source, mark_if_expired
 from inspector.analysis.stale.copies import Copy
+from inspector.analysis.stale.file_log import FileLog
 from inspector.analysis.stale.files import ThreadFiles
 from inspector.config import SourceRule
 from inspector.model.blocks import Block, Source
@@ -16,11 +17,14 @@ from inspector.model.file_events import (
     ChangeNotice,
     FileRead,
     FileWrite,
+    GitChange,
+    GitStep,
     PastedFile,
     RefusedEdit,
     ShellCommand,
     UnchangedRead,
 )
+from inspector.model.file_text import numbered_pieces
 from inspector.model.paths import full_path
 from inspector.model.turns import Change, Thread, Turn
 
@@ -56,11 +60,15 @@ class SourceTracker:
         self._threads: defaultdict[Thread, _ThreadCopies] = defaultdict(_ThreadCopies)
         self._versions = Versions()
 
+    def files_by_thread(self) -> dict[Thread, FileLog]:
+        return {thread: held.files.log for thread, held in self._threads.items()}
+
     def may_be_own_doing(self, copy: Copy) -> bool:
         return self._threads[copy.first.thread].files.may_be_own_doing(copy)
 
     def add(self, turn: Turn) -> None:
         held = self._threads[turn.thread]
+        held.files.start_turn()
         change = turn.change
         for key in change.ended:
             held.close(key, turn)
@@ -109,10 +117,14 @@ class SourceTracker:
             elif isinstance(event, FileWrite):
                 files.written(event, turn)
             elif isinstance(event, RefusedEdit):
-                files.changed_outside(event.path, turn, "edit-refused")
+                files.edit_refused(event.path, turn)
+            elif isinstance(event, GitChange):
+                files.git.changed(event, turn)
+            elif isinstance(event, GitStep):
+                files.git.took_step(event, turn)
             elif isinstance(event, UnchangedRead):
-                earlier = files.latest_read(event.path)
-                if earlier and earlier.left_at:
+                earlier = files.log.reads.get(event.path)
+                if earlier and earlier[-1].left_at:
                     self.dangling.append(DanglingRead(path=event.path, turn=turn, block=block))
 
     def _client_note(self, held: _ThreadCopies, turn: Turn, block: Block, tokens: int) -> None:
@@ -123,7 +135,8 @@ class SourceTracker:
                 self._read(held, Copy(block=block, tokens=share, first=turn, location=path, file_text=event))
             # A what-if may cut an old notice or bring it back, and the file has not changed again for that.
             elif isinstance(event, ChangeNotice) and (turn.origin is None or _arrives(block, turn.origin)):
-                held.files.changed_outside(full_path(event.path, self.cwd), turn, "change-noticed")
+                pieces = numbered_pieces(event.snippet or block.text)
+                held.files.noticed(full_path(event.path, self.cwd), turn, block, pieces)
 
     def _read(self, held: _ThreadCopies, copy: Copy) -> None:
         turn = copy.first

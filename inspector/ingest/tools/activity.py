@@ -9,13 +9,14 @@ from functools import lru_cache
 from msgspec import Struct
 
 from inspector.ingest.tools.calls import intent_of
+from inspector.ingest.tools.git import git_events, may_change_files
 from inspector.ingest.tools.intent import Intent, Read, Write
-from inspector.ingest.tools.listings import Listing
-from inspector.ingest.tools.results import Output, is_unchanged_stub, output_of, says_file_changed
+from inspector.ingest.tools.listings import Listing, is_first_page
+from inspector.ingest.tools.results import Output, failure_text, is_unchanged_stub, output_of, says_file_changed
 from inspector.ingest.tools.side_effects import CommandEffects
 from inspector.model.blocks import Block
 from inspector.model.file_events import FileEvent, FileRead, FileWrite, RefusedEdit, ShellCommand, UnchangedRead
-from inspector.model.file_text import Hunk
+from inspector.model.file_text import Hunk, tidy
 from inspector.model.paths import full_path
 
 _STATED_FOLDER = re.compile(r"[wW]orking directory: ([/A-Z][^\n]*)|<cwd>([^<\n]+)</cwd>")
@@ -53,13 +54,33 @@ class FileActivity:
                 if says_file_changed(result):
                     events.append(RefusedEdit(path=path))
             elif isinstance(access, Write):
-                edits = None if access.hunks is None else _EditsInCall(call=call, place=place)
-                events.append(FileWrite(path=path, tool=call.tool or "", edits=edits, replaced=access.replaced))
+                events.append(_write_event(path, access, call, place))
             elif event := _read_event(path, access, output):
                 events.append(event)
         if _is_more_than_a_read(intent):
-            events.append(ShellCommand(effects=CommandEffects(call=call)))
+            events += _command_events(intent, call, result, folder or "")
         return tuple(events)
+
+
+def _command_events(intent: Intent, call: Block, result: Block, folder: str) -> list[FileEvent]:
+    events: list[FileEvent] = [ShellCommand(effects=CommandEffects(call=call, folder=folder))]
+    if may_change_files(intent.command):
+        output = output_of(result)
+        printed = output.text() if output else failure_text(result)
+        start = full_path(intent.start, folder)
+        events += git_events(intent.command, printed, folder=start, succeeded=output is not None)
+    return events
+
+
+def _write_event(path: str, write: Write, call: Block, place: int) -> FileWrite:
+    is_shown = write.hunks is not None or write.content is not None
+    return FileWrite(
+        path=path,
+        tool=call.tool or "",
+        edits=_EditsInCall(call=call, place=place) if is_shown else None,
+        replaced=write.replaced,
+        overwrites=write.overwrites,
+    )
 
 
 def _read_event(path: str, read: Read, output: Output) -> FileEvent | None:
@@ -68,7 +89,7 @@ def _read_event(path: str, read: Read, output: Output) -> FileEvent | None:
         return None
     if is_unchanged_stub(printed):
         return UnchangedRead(path=path)
-    return FileRead(path=path, text=Listing(read=read, output=output), partial=read.partial)
+    return FileRead(path=path, text=Listing(read=read, output=output), partial=read.partial or is_first_page(printed))
 
 
 def _is_more_than_a_read(intent: Intent) -> bool:
@@ -83,16 +104,20 @@ class _EditsInCall(Struct, frozen=True, kw_only=True, gc=False):
     call: Block
     place: int
 
-    def hunks(self) -> tuple[Hunk, ...]:
-        return _hunks_by_place(self.call)[self.place]
+    def hunks(self) -> tuple[Hunk, ...] | None:
+        return _writes_by_place(self.call)[self.place].hunks
+
+    def content(self) -> str | None:
+        content = _writes_by_place(self.call)[self.place].content
+        return None if content is None else tidy(content)
 
 
-@lru_cache(maxsize=1)
-def _hunks_by_place(call: Block) -> dict[int, tuple[Hunk, ...]]:
-    """A patch is asked about once for each of its files, one after the other."""
+@lru_cache(maxsize=64)
+def _writes_by_place(call: Block) -> dict[int, Write]:
+    """A write is asked about once for each read of its file, and a patch for each of its files."""
     intent = intent_of(call)
     accesses = intent.accesses if intent else ()
-    return {place: access.hunks or () for place, access in enumerate(accesses) if isinstance(access, Write)}
+    return {place: access for place, access in enumerate(accesses) if isinstance(access, Write)}
 
 
 def stated_folder(first_window: Sequence[Block]) -> str | None:

@@ -27,6 +27,7 @@ _TOOLS: dict[_Family, str] = {
     "patch": "applypatch",
 }
 _PATH_KEYS = ("file_path", "path", "filePath", "target_file", "absolute_path", "filename", "file", "notebook_path")
+_CONTENT_KEYS = ("content", "contents", "file_text")
 _PART_KEY = re.compile(r"offset|limit|line|range|head|tail|page|start|end|max|from", re.IGNORECASE)
 _HUNK_KEYS = (("old_string", "new_string"), ("oldText", "newText"), ("old_str", "new_str"), ("oldString", "newString"))
 
@@ -47,7 +48,15 @@ def intent_of(call: Block) -> Intent | None:
     if family == "read" or (family == "editor" and given.get("command") == "view"):
         partial = any(value is not None and _PART_KEY.search(key) for key, value in given.items())
         return Intent(accesses=[Read(path=path, partial=partial, first_line=None if partial else 1)])
-    return Intent(accesses=[Write(path=path, hunks=_hunks(given))])
+    return Intent(accesses=[_write(path, given)])
+
+
+def _write(path: str, given: dict[str, Any]) -> Write:
+    content = next((given[key] for key in _CONTENT_KEYS if key in given), None)
+    is_addition = given.get("append") or given.get("mode") == "append" or given.get("command") in ("append", "insert")
+    if isinstance(content, str) and not is_addition:
+        return Write(path=path, overwrites=True, content=content)
+    return Write(path=path, hunks=_hunks(given))
 
 
 @lru_cache(maxsize=1024)
@@ -80,6 +89,7 @@ def _shell(given: dict[str, Any]) -> Intent | None:
         case _:
             return None
     workdir = given.get("workdir") or given.get("cwd")
-    if not workdir or intent.folder.startswith("/"):
+    if not workdir:
         return intent
-    return Intent(accesses=intent.accesses, folder=f"{workdir}/{intent.folder}", command=intent.command)
+    folder = intent.folder if intent.folder.startswith("/") else f"{workdir}/{intent.folder}"
+    return Intent(accesses=intent.accesses, folder=folder, command=intent.command, start=str(workdir))

@@ -13,6 +13,10 @@ class Read(Struct, frozen=True, kw_only=True, gc=False):
     first_line: int | None = 1
     numbered: bool | None = None
     """Whether the lines come with numbers. None if only the output can tell."""
+    in_shell: bool = False
+    """The shell's own warnings may be mixed in."""
+    line_count: int | None = None
+    """The most lines that the command can print."""
 
 
 class Write(Struct, frozen=True, kw_only=True, gc=False):
@@ -21,6 +25,8 @@ class Write(Struct, frozen=True, kw_only=True, gc=False):
     """None where the call does not show them."""
     replaced: str | None = None
     """The plain text that a `sed` substitution looks for, wherever it is."""
+    overwrites: bool = False
+    content: str | None = None
 
 
 class Intent(Struct, frozen=True, kw_only=True, gc=False):
@@ -29,3 +35,5 @@ class Intent(Struct, frozen=True, kw_only=True, gc=False):
     """Where the call itself says that its paths start."""
     command: str = ""
     """A shell command, which may do more than its accesses show."""
+    start: str = ""
+    """Where the call says that the command starts, before any `cd` in it."""

@@ -18,6 +18,12 @@ _CUT_MARKS = {
     "clipped": ("response clipped",),
 }
 _MORE_LINES = re.compile(r"\n\n?(?:\.\.\. )?[\[(](?:Showing lines|\d+ more lines|End of file)[^\n]*$")
+_FIRST_PAGE = re.compile(r"(?:<system-reminder>)?\[Truncated: PARTIAL view[^\n]*\n+")
+# What a shell, its start-up files and version managers print before a command's own output.
+_SHELL_WARNINGS = re.compile(
+    r"(?:(?:\w+ (?:WARN|ERROR) |(?:WARNING|[Ww]arning): |direnv: |\(eval\):\d+: |(?:/\S+/)?(?:ba|z)?sh:(?:\d+:)? "
+    r"|/\S+/\.(?:\w*profile|\w+rc|zshenv|zlogin):)[^\n]*\n)+"
+)
 # No file has a billion lines, so a longer number is the file's own text.
 _GUTTER = re.compile(r"^ *(\d{1,9})(?:\t|→|\| ?|: |$)", re.MULTILINE)
 _HEADING = re.compile(r"[#*` ]*(?:File|Contents? of|Here's)")
@@ -45,7 +51,14 @@ class Listing(Struct, frozen=True, kw_only=True, gc=False):
             return None
         read = self.read
         is_plain = read.numbered is False
-        text = self.shown() if is_plain else _unwrapped(self.shown(), read.path)
+        text = self.shown()
+        first_page = _FIRST_PAGE.match(text)
+        if first_page:
+            text = text[first_page.end() :]
+        if read.in_shell:
+            text = _without_warnings(text, read)
+        if not is_plain:
+            text = _unwrapped(text, read.path)
         more = _MORE_LINES.search(text, max(len(text) - REMARK_REACH, 0))
         if more:
             text = text[: more.start()]
@@ -55,8 +68,26 @@ class Listing(Struct, frozen=True, kw_only=True, gc=False):
         lines = text.split("\n")
         if read.numbered is None and not _CUT_LINE_LENGTHS.isdisjoint(map(len, lines)):
             return None
-        whole = not read.partial and not more and len(lines) < LINE_LIMIT
+        whole = not read.partial and not more and not first_page and len(lines) < LINE_LIMIT
         return Excerpt(text=tidy(text), first_line=first_line, whole=whole)
+
+
+def is_first_page(printed: str) -> bool:
+    """The call asked for the whole file, and the client gave only its start."""
+    return _FIRST_PAGE.match(printed) is not None
+
+
+def _without_warnings(text: str, read: Read) -> str:
+    """A warning of any wording shows where the command numbers its lines, or can print only so many."""
+    if read.numbered:
+        first = _GUTTER.search(text)
+        return text[first.start() :] if first else text
+    if read.line_count:
+        excess = text.count("\n") + 1 - read.line_count
+        if excess > 0:
+            return text.split("\n", excess)[-1]
+    warnings = _SHELL_WARNINGS.match(text)
+    return text[warnings.end() :] if warnings else text
 
 
 def _without_gutter(text: str) -> tuple[str, int] | None:

@@ -20,6 +20,7 @@ _ERROR = re.compile(
 _UNCHANGED = re.compile(
     r"\s*(?:<system-reminder>)?\s*(?:File (?:is )?unchanged|Wasted call|File has not changed)", re.IGNORECASE
 )
+_CHANGED_SINCE = re.compile(r"(?:modified|changed)(?: on disk)? since")
 _CLIENT_REMARK = re.compile(r"\n?Shell cwd was reset to [^\n]*$|^\((?:\w+ completed with )?no (?:output|content)\)$")
 
 # Anything longer than these is a file that merely starts like an error, or like an "unchanged" answer.
@@ -65,6 +66,13 @@ def output_of(result: Block) -> Output | None:
     return Output(result=text, span=(start, start + _length_without_remarks(printed)))
 
 
+def failure_text(result: Block) -> str:
+    """What a command that failed printed, with any header."""
+    if result.text.startswith('{"output":'):
+        return str(arguments(result).get("output"))
+    return result.text
+
+
 def _length_without_remarks(printed: str) -> int:
     if printed.endswith(("</system-reminder>", "</system-reminder>\n")):
         printed = printed[: printed.rfind("<system-reminder>")]
@@ -78,4 +86,4 @@ def is_unchanged_stub(printed: str) -> bool:
 
 
 def says_file_changed(failure: Block) -> bool:
-    return "modified since" in failure.text[:REMARK_REACH]
+    return _CHANGED_SINCE.search(failure.text, 0, REMARK_REACH) is not None

@@ -33,7 +33,7 @@ def script_intent(script: str) -> Intent:
         intent = shell_intent(command)
         if not intent.folder:
             accesses += [access for access in intent.accesses if shows_a_read or isinstance(access, Write)]
-    return Intent(accesses=accesses, folder=folder, command="\n".join(commands))
+    return Intent(accesses=accesses, folder=folder, command="\n".join(commands), start=folder)
 
 
 def _prints_only_the_output(script: str) -> bool:

@@ -9,15 +9,16 @@ from collections.abc import Iterator
 from inspector.ingest.tools.intent import Intent, Read, Write
 from inspector.ingest.tools.patches import PATCH_START, patch_writes
 from inspector.model.file_text import Hunk
+from inspector.model.paths import full_path
 
 _PATH = r"""(?P<path>'[^']+'|"[^"$`]+"|[^\s'"|;&<>*?$`(){}-][^\s'"|;&<>*?$`(){}]*)"""
 # The digits are bounded because `int` refuses thousands of them.
-_LINES = r"""sed -n ['"]?(?P<first>\d{1,18})(?:,(?P<last>\d+|\$))?p['"]?"""
+_LINES = r"""sed -n ['"]?(?P<first>\d{1,18})(?:,(?P<last>\d{1,18}|\$))?p['"]?"""
 _READS = (
     rf"(?:cat(?: -n)?|nl -ba) {_PATH}",
     rf"(?:cat(?: -n)?|nl -ba) {_PATH} \| {_LINES}",
     rf"{_LINES} {_PATH}",
-    rf"(?P<end>head|tail) (?:-n ?|-)?(?P<last>\d+ )?{_PATH}",
+    rf"(?P<end>head|tail) (?:-n ?|-)?(?P<last>\d{{1,18}} )?{_PATH}",
 )
 _READ_STARTS = ("cat ", "nl ", "sed -n", "head ", "tail ")
 _CHANGE_FOLDER = re.compile(r"""cd ("[^"]+"|'[^']+'|\S+) *(?:&&|;) *""")
@@ -26,6 +27,7 @@ _HERE_DOCUMENT = re.compile(r"""<<-? ?['"]?(\w+)['"]?([^\n]*)\n.*?\n\s*\1(?=\n|$
 _QUOTED_OPERATOR = re.compile(r"""(['"])[<>|&;]+\1""")
 _IN_PLACE_OPTION = re.compile(r"-[a-zA-Z0]{0,3}i|--in-place")
 _PLAIN_SUBSTITUTION = re.compile(r"s/([^/.*\[^$\\]+)/[^/]*/g?")
+_LEAD_IN = re.compile(r"\w+=.*|[({]|then|do|else|time|sudo|env")
 _SEPARATORS = (";", "&&", "||", "|", "&")
 _OVERWRITES = (">", ">|", "&>")
 
@@ -63,8 +65,38 @@ def _read(command: str) -> Read | None:
                 partial="end" in given or "first" in given,
                 first_line=None if given.get("end") == "tail" else int(given.get("first", 1)),
                 numbered=command.startswith(("cat -n", "nl ")),
+                in_shell=True,
+                line_count=_line_count(given.get("first"), given.get("last")),
             )
     return None
+
+
+def _line_count(first: str | None, last: str | None) -> int | None:
+    if last is None:
+        return 1 if first else None
+    if last == "$":
+        return None
+    return max(int(last) - int(first or 1) + 1, 1)
+
+
+def simple_commands(command: str, folder: str) -> Iterator[tuple[list[str], str]]:
+    """The words of each, without variables that it sets and without redirections, and the folder that it runs in."""
+    words: list[str] = []
+    is_redirected = False
+    for word in [*_words(command), ";"]:
+        if word in _SEPARATORS:
+            if words[:1] == ["cd"]:
+                folder = full_path(words[-1], folder)
+            elif words:
+                yield words, folder
+            words = []
+            is_redirected = False
+        elif word.startswith(("<", ">", "&>")):
+            is_redirected = True
+            if words[-1:] == ["2"]:
+                words.pop()
+        elif not is_redirected and (words or not _LEAD_IN.fullmatch(word)):
+            words.append(word)
 
 
 def _writes(command: str) -> Iterator[Write]:
@@ -72,7 +104,7 @@ def _writes(command: str) -> Iterator[Write]:
     before = ""
     for word in [*_words(command), ";"]:
         if before in _OVERWRITES:
-            yield Write(path=word)
+            yield Write(path=word, overwrites=True)
         elif before == ">>":
             yield Write(path=word, hunks=_APPENDED)
         elif word in _SEPARATORS:

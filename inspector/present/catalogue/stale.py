@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from inspector.analysis.finding import Finding
 from inspector.analysis.stale.citations import AbsentSources
-from inspector.analysis.stale.findings import StaleSources, Unconditioned
+from inspector.analysis.stale.findings import StaleSources, StaleWrite, Unconditioned
 from inspector.analysis.stale.notes import (
+    ChangedByGit,
     ChangedSinceCommit,
     NewerVersion,
     Note,
@@ -15,6 +16,7 @@ from inspector.analysis.stale.notes import (
     PlainNote,
     Unreadable,
     WrittenByAgent,
+    WrittenByOtherThread,
 )
 from inspector.analysis.stale.project import MAX_FILE_MIB
 from inspector.analysis.stale.stale_names import StaleUse
@@ -22,16 +24,16 @@ from inspector.analysis.stale.states import SourceState
 from inspector.analysis.stale.tracker import DanglingRead
 from inspector.model.blocks import Source
 from inspector.model.names import one_line
-from inspector.present.figures import duration, plural, short
+from inspector.present.figures import duration, plural
 from inspector.present.wording import Entry, Quoter, Wording
 
 ACTIONS = {
     "expired": "Fetch it again when it is used, or drop it when it expires.",
     "superseded": "Replace the old version when a new one arrives; never keep both.",
-    "file-changed": "Read the file again, and take the old copy out of the window.",
+    "file-changed": "Read the file again.",
     "file-deleted": "Take it out of the window and out of the index.",
     "behind-head": "Refresh the index for the files that later commits changed.",
-    "own-edit": "Usually harmless. Clearing the old reads would free their room.",
+    "own-edit": "None needed. Clearing the reads that the agent edited would free their room.",
 }
 _REASONS = {
     "expired": "expired",
@@ -42,6 +44,8 @@ _REASONS = {
 }
 _NOTES: dict[PlainNote | Unreadable, str] = {
     "change-noticed": "the client noticed a change",
+    "notice-differs": "the client noticed a change in the lines that were read",
+    "written-after-thread": "another thread changed the file, but only after the last turn of this one",
     "edit-refused": "an edit was refused because the file had changed",
     "later-read-differs": "a later read shows other content",
     "within-lifetime": "within its lifetime on every turn",
@@ -88,6 +92,10 @@ def _words_for(note: Note) -> str:
         return f"already {duration(note.seconds)} past its expiry at turn {note.at.number}"
     if isinstance(note, WrittenByAgent):
         return f"the agent changed the file with {note.tool}"
+    if isinstance(note, WrittenByOtherThread):
+        return f"another thread changed the file with {note.tool} at its turn {note.turn.number}"
+    if isinstance(note, ChangedByGit):
+        return f"git {note.operation} changed the file"
     if isinstance(note, ChangedSinceCommit):
         fate = "deleted" if note.deleted else "changed"
         return f"{fate} between {note.commit[:_COMMIT_WIDTH]} and HEAD"
@@ -139,11 +147,14 @@ def _stale_source(finding: Finding[StaleSources], quoter: Quoter) -> Wording:
     return Wording(message=message, fix=ACTIONS[reason])
 
 
-def _own_edit(finding: Finding[StaleSources], quoter: Quoter) -> Wording:
-    states = finding.evidence.states
-    reads = f"{plural(len(states), 'read')} ({short(finding.tokens)} tokens)"
-    message = f"{reads} went out of date by the agent's own edits: {_names(states, quoter)}."
-    return Wording(message=message, fix=ACTIONS["own-edit"])
+def _stale_write(finding: Finding[StaleWrite], quoter: Quoter) -> Wording:
+    overwrite = finding.evidence.overwrite
+    result = "That change is lost" if overwrite.is_loss_proved else "That change may be lost"
+    message = (
+        f"The agent overwrote {source_name(finding.evidence.state, quoter)} from a stale copy: "
+        f"{_words_for(overwrite.change.note)}. {result}."
+    )
+    return Wording(message=message, fix="Check the file for the lost change. Read a file again before overwriting it.")
 
 
 def _stale_name_used(finding: Finding[StaleUse], quoter: Quoter) -> Wording:
@@ -186,7 +197,7 @@ def _no_invalidation(finding: Finding[Unconditioned], quoter: Quoter) -> Wording
 
 ENTRIES: dict[str, Entry] = {
     "stale-source": _stale_source,
-    "own-edit": _own_edit,
+    "stale-write": _stale_write,
     "stale-name-used": _stale_name_used,
     "dangling-read": _dangling_read,
     "absent-source-cited": _absent_source_cited,

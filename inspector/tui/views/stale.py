@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import Any
 
@@ -26,15 +26,24 @@ class _Group(IntEnum):
     """In the order of the list."""
 
     FAILING = 0
-    OWN_EDIT = 1
-    FRESH = 2
-    UNCHECKED = 3
+    CLEARED = 1
+    OWN_EDIT = 2
+    FRESH = 3
+    UNCHECKED = 4
 
 
 def _group_of(source: SourceState) -> _Group:
-    if source.fails:
-        return _Group.FAILING
+    if source.raised_alarm:
+        return _Group.FAILING if source.fails else _Group.CLEARED
     return {"stale": _Group.OWN_EDIT, "fresh": _Group.FRESH, "unchecked": _Group.UNCHECKED}[source.state]
+
+
+def _rows(sources: Iterable[SourceState]) -> list[list[SourceState]]:
+    """A row for each source, except that all the reads of one file that the agent edited share one."""
+    rows: dict[str | SourceState, list[SourceState]] = {}
+    for source in sorted(sources, key=_group_of):
+        rows.setdefault(source.name if source.reason == "own-edit" else source, []).append(source)
+    return list(rows.values())
 
 
 class StaleView(View):
@@ -43,13 +52,16 @@ class StaleView(View):
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
-        self._sources = sorted(self.report.sources, key=_group_of)
-        self._counts = Counter(map(_group_of, self._sources))
+        self._rows = _rows(self.report.sources)
+        self._sources = [row[-1] for row in self._rows]
+        """The newest of each row, which stands for it."""
+        self._counts = Counter(map(_group_of, self.report.sources))
 
     def lead(self, width: int, tall: bool) -> list[Text]:
         counts = self._counts
+        cleared = f"{counts[_Group.CLEARED]} read again, " if counts[_Group.CLEARED] else ""
         symptom = (
-            f"{counts[_Group.FAILING]} stale, {counts[_Group.OWN_EDIT]} by the agent's own edits, "
+            f"{counts[_Group.FAILING]} stale, {cleared}{counts[_Group.OWN_EDIT]} by the agent's own edits, "
             f"{counts[_Group.FRESH]} fresh, {counts[_Group.UNCHECKED]} unchecked"
         )
         return [
@@ -59,15 +71,18 @@ class StaleView(View):
         ]
 
     def _action(self) -> str:
-        if self._sources and (worst_reason := self._sources[0].reason):
-            return ACTIONS[worst_reason]
+        for finding in self.report.findings:
+            if finding.runbook == "R2" and finding.severity != "info":
+                return self.wording(finding).fix
         if self._counts[_Group.UNCHECKED]:
             return "Pass --root, or give sources a condition."
+        if self._counts[_Group.OWN_EDIT]:
+            return ACTIONS["own-edit"]
         return self.nothing_to_do("R2")
 
     @property
     def rows_title(self) -> str:
-        return plural(len(self._sources), "source")
+        return plural(len(self.report.sources), "source")
 
     @property
     def row_count(self) -> int:
@@ -77,12 +92,14 @@ class StaleView(View):
         source = self._sources[index]
         marks = {
             _Group.FAILING: ("!", self.palette.warn),
+            _Group.CLEARED: ("✓", self.palette.quiet),
             _Group.OWN_EDIT: ("~", self.palette.quiet),
             _Group.FRESH: ("✓", self.palette.good),
             _Group.UNCHECKED: ("?", self.palette.quiet),
         }
         mark, colour = marks[_group_of(source)]
-        right = line((source.reason or source.state, colour), f" {short(source.tokens):>5}")
+        tokens = sum(each.tokens for each in self._rows[index])
+        right = line((_label(self._rows[index]), colour), f" {short(tokens):>5}")
         name = tail(self.quoter.path(source.name), width - right.cell_len - _AROUND_NAME)
         return spread(line((mark, f"bold {colour}"), " ", name), right, width)
 
@@ -100,10 +117,13 @@ class StaleView(View):
         note = note_of(source)
         yield line((f"{note[:1].upper()}{note[1:]}.", palette.warn if source.fails else ""))
         for finding in self.report.findings:
-            if finding.code == "stale-name-used" and is_about(finding, source.block):
+            if finding.code in ("stale-name-used", "stale-write") and is_about(finding, source.block):
                 yield line((self.wording(finding).message, palette.bad))
         for label, fact in _facts(source):
             yield labelled(label, fact, palette)
+        for earlier in reversed(self._rows[index][:-1]):
+            when = f"read at turn {earlier.first.number}, edited at turn {earlier.first_turn.number}"
+            yield labelled("Also", f"{when}, {short(earlier.tokens)} tokens", palette)
         if source.state == "stale" and (versions := source.versions(from_disk=True)):
             newer = "the newer copy" if source.on_disk is None else "the disk today"
             yield line((f"── against {newer} ".ljust(width, "─"), palette.quiet))
@@ -118,6 +138,15 @@ class StaleView(View):
     def finding(self, index: int) -> Finding[Any] | None:
         evidence = self.evidence(index)
         return self.finding_at(evidence.turn, "R2", evidence.block) if evidence else None
+
+
+def _label(row: list[SourceState]) -> str:
+    source = row[-1]
+    if len(row) > 1:
+        return f"{len(row)} × own-edit"
+    if _group_of(source) is _Group.CLEARED:
+        return "read again"
+    return source.reason or source.state
 
 
 def _facts(source: SourceState) -> Iterator[tuple[str, str]]:

@@ -63,3 +63,21 @@ def follow(records, root=None):
         session.advance()
         reports.append(session.recording())
     return reports
+
+
+def settings(first=1, last=60, **changed):
+    """Lines of a longer file. `line7="x"` replaces one."""
+    return "\n".join(changed.get(f"line{n}", f"setting_{n} = lookup({n})") for n in range(first, last + 1))
+
+
+def notify(session, *pieces):
+    """A change notice, with a snippet of each pair of a text and the number of its first line."""
+    snippet = "\n...\n".join(numbered(content, first, "\t") for content, first in pieces)
+    attachment = {"type": "edited_text_file", "filename": "/elsewhere/project/api.py", "snippet": snippet}
+    session.row("attachment", attachment=attachment)
+
+
+def verdicts(session):
+    """For each read: why it is stale, since which turn, and whether it still fails."""
+    sources = load(session.done()).report.sources
+    return [(state.reason, state.since.number, state.fails) if state.reason else None for state in sources]

@@ -19,7 +19,7 @@ def test_findings_cover_only_the_thread_in_scope_and_are_sized_by_it():
 
 def test_a_result_stays_as_it_was_while_the_trace_grows():
     def described(report):
-        return [(state.state, state.last.number, state.left_at, state.newer_block) for state in report.sources]
+        return [(state.state, state.last.number, state.left_at, state.newer) for state in report.sources]
 
     nine, ten = ({"uri": "kb/1", "version": version} for version in ("9", "10"))
     first, _, last = follow([declared(nine), declared(nine, ten), declared(ten)])

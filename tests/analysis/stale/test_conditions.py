@@ -44,3 +44,8 @@ def test_the_config_gives_conditions_to_a_trace_that_declares_none():
     ]
     stale = data([{"timestamp": START + seconds, "blocks": blocks} for seconds in (0, 30, 90)])["stale"]
     assert [(each["block"], each["since_turn"]) for each in stale] == [("m", 3), ("a", 2)]
+
+
+def test_one_version_in_two_spellings():
+    spellings = ({"uri": "kb/1", "version": version} for version in ("1.0", "1.0.0", "v1"))
+    assert states([declared(*spellings)]) == ["fresh"] * 3

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tests.analysis.stale.sessions import CODE, RENAMED, numbered, reading
+from tests.analysis.stale.sessions import CODE, numbered, reading
 from tests.traces import load
 
 
@@ -24,7 +24,7 @@ def test_a_whole_read_is_cut_to_the_lines_of_a_later_partial_one():
 
 def test_a_copy_is_stale_from_the_change_until_it_leaves():
     session = reading()
-    session.use("Bash", RENAMED, command="cat api.py")
+    session.use("Bash", " api.py | 2 +-", command="git pull")
     session.reply("Seen.")
     session.compact("We read a file.")
     report = load(session.done()).report

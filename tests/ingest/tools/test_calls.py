@@ -6,7 +6,7 @@ from tests.ingest.tools.use import call
 
 WHOLE = Read(path="a.py")
 PART = Read(path="a.py", partial=True, first_line=None)
-PRINTED = Read(path="a.py", numbered=False)
+PRINTED = Read(path="a.py", numbered=False, in_shell=True)
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,8 @@ PRINTED = Read(path="a.py", numbered=False)
             Write(path="a.py", hunks=(("x", "y"), ("y", "z"))),
         ),
         ("Edit", {"file_path": "a.py", "old_string": 1, "new_string": "y"}, Write(path="a.py")),
-        ("Write", {"file_path": "a.py", "content": "x"}, Write(path="a.py")),
+        ("Write", {"file_path": "a.py", "content": "x"}, Write(path="a.py", overwrites=True, content="x")),
+        ("write_file", {"path": "a.py", "content": "x", "append": True}, Write(path="a.py")),
         ("apply_patch", {"input": "*** Delete File: a.py"}, Write(path="a.py")),
         ("shell", {"command": ["bash", "-lc", "cat a.py"]}, PRINTED),
         ("shell", {"command": ["cat", "a.py"]}, PRINTED),

@@ -6,7 +6,8 @@ from inspector.ingest.tools.scripts import script_intent
 
 def test_a_script_that_prints_one_commands_output():
     intent = script_intent('const r = await tools.exec_command({cmd: "cat a.py", workdir: "/src"}); text(r.output);')
-    assert (intent.accesses, intent.folder, intent.command) == ([Read(path="a.py", numbered=False)], "/src", "cat a.py")
+    read = Read(path="a.py", numbered=False, in_shell=True)
+    assert (intent.accesses, intent.folder, intent.command) == ([read], "/src", "cat a.py")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 import pytest
 
-from inspector.ingest.tools.intent import Read, Write
 from inspector.ingest.tools.shell import shell_intent
 
 
@@ -16,8 +15,8 @@ from inspector.ingest.tools.shell import shell_intent
     ],
 )
 def test_a_command_that_only_prints_a_file(command, partial, first_line, numbered):
-    read = Read(path="a.py", partial=partial, first_line=first_line, numbered=numbered)
-    assert shell_intent(command).accesses == [read]
+    (read,) = shell_intent(command).accesses
+    assert (read.path, read.partial, read.first_line, read.numbered) == ("a.py", partial, first_line, numbered)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +31,7 @@ def test_a_command_that_only_prints_a_file(command, partial, first_line, numbere
     ],
 )
 def test_the_files_that_a_command_changes(command, paths):
-    assert shell_intent(command).accesses == [Write(path=path) for path in paths]
+    assert [write.path for write in shell_intent(command).accesses] == paths
 
 
 @pytest.mark.parametrize(

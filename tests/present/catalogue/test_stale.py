@@ -28,6 +28,13 @@ def edited():
     return session.done()
 
 
+def overwritten():
+    session = reading()
+    session.use("Bash", " api.py | 2 +-", command="git pull")
+    session.use("Write", "Done.", file_path="api.py", content=RENAMED)
+    return session.done()
+
+
 def dangling():
     session = reading()
     session.reply("Seen.")
@@ -46,7 +53,12 @@ def expired(count):
     [
         (expired(1), "stale-source", "{} is stale (expired): already 1.5 min past its expiry at turn 1.", ["kb/0"]),
         (expired(5), "stale-source", "5 sources are stale (expired): {}.", ["kb/0, kb/1, kb/2 and 2 more"]),
-        (edited(), "own-edit", "1 read (TOKENS tokens) went out of date by the agent's own edits: {}.", ["api.py"]),
+        (
+            overwritten(),
+            "stale-write",
+            "The agent overwrote {} from a stale copy: git pull changed the file. That change may be lost.",
+            ["api.py"],
+        ),
         (
             dangling(),
             "dangling-read",
@@ -76,7 +88,6 @@ def expired(count):
 def test_each_finding_is_worded_with_all_trace_text_through_the_quoter(records, code, sentence, quoted):
     Path("api.py").write_text(RENAMED)
     finding = found(records, code)
-    sentence = sentence.replace("TOKENS", str(finding.tokens))
     assert ENTRIES[code](finding, Quoter("/elsewhere/project")).message == sentence.format(*quoted)
     assert ENTRIES[code](finding, Withholding(None)).message == sentence.format("?", "?")
 
