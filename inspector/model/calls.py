@@ -85,6 +85,8 @@ class ModelCall(Struct, frozen=True, kw_only=True, eq=False):
     """The window comes from a client's session file and not from the request itself."""
     compacted: bool = False
     """A summary has replaced history since the thread's last call."""
+    compacted_by: Literal["agent", "user"] | None = None
+    """Whether that was automatic or asked for, where the file says."""
     rewound: bool = False
     """The call went back to an earlier point in its thread."""
     signals: tuple[Signal, ...] = ()

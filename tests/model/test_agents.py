@@ -1,0 +1,53 @@
+import pytest
+
+from inspector.model.agents import CLAUDE_CODE, CODEX, PI, agent_of, trigger_of
+from tests.traces import Transcript, claude, load, one_of_each, text, user
+
+
+def agent_in(records):
+    return agent_of(load(records).report.trace)
+
+
+def test_a_session_file_names_its_agent():
+    found = {name: agent for name, records in one_of_each().items() if (agent := agent_in(records))}
+    assert found == {"claude-code": CLAUDE_CODE, "codex": CODEX, "pi": PI}
+
+
+@pytest.mark.parametrize(
+    ("system", "agent"),
+    [
+        (["You are Claude Code, a tool."], CLAUDE_CODE),
+        (["You are Codex, a tool."], CODEX),
+        (["You are Claude Code, a tool.", "You are a helper operating inside pi."], PI),
+        (["You answer questions about invoices."], None),
+    ],
+)
+def test_a_request_log_is_known_by_its_system_text_and_not_by_what_the_user_says(system, agent):
+    assert agent_in([claude([user("You are Codex.")], [text(words) for words in system])]) is agent
+
+
+@pytest.mark.parametrize(
+    ("agent", "window", "trigger"),
+    [(CLAUDE_CODE, 200_000, 167_000), (CLAUDE_CODE, 1_000_000, 367_000), (CODEX, 258_400, 244_800)],
+)
+def test_with_no_compaction_the_formula_gives_the_trigger(agent, window, trigger):
+    assert trigger_of(agent, [], window).tokens == trigger
+
+
+def reaching(tokens, **compaction):
+    session = Transcript()
+    session.say("Start.")
+    session.reply("Started.", grow=tokens - session.tokens)
+    if compaction:
+        session.compact("It was started.", **compaction)
+    session.say("Go on.")
+    return load(session.done()).turns
+
+
+def test_a_session_that_passed_the_default_trigger_went_by_the_whole_window():
+    assert trigger_of(CLAUDE_CODE, reaching(500_000), 1_000_000).tokens == 967_000
+
+
+def test_an_own_compaction_outranks_the_formula_and_moves_with_the_window():
+    trigger = trigger_of(CLAUDE_CODE, reaching(155_000, trigger="auto"), 200_000)
+    assert (trigger.tokens, trigger.at(150_000), trigger.at(50_000)) == (155_000, 105_000, 27_500)
