@@ -19,6 +19,7 @@ from inspector.ingest.evictions import ListedEviction, find_summary, unlisted_ev
 from inspector.ingest.sizing import Sizer
 from inspector.ingest.thread_window import Step, ThreadWindow
 from inspector.ingest.tools.activity import FileActivity, stated_folder
+from inspector.ingest.unseen_loss import LossWatch
 from inspector.model.blocks import CONVERSATION_LANES, Block, missing_head
 from inspector.model.calls import ModelCall
 from inspector.model.tokens import Tokenizer, count
@@ -40,6 +41,7 @@ class _RecordedThread(ThreadWindow):
         self.sizer = Sizer()
         self.files = FileActivity()
         self.calls = CallIndex()
+        self.losses = LossWatch()
         self.listed_tokens: dict[int, int] = {}
         """What the last turn listed as evicted from the conversation, by content key."""
 
@@ -103,10 +105,7 @@ class Builder:
 
     @staticmethod
     def complete_reply(turn: Turn, reply: Sequence[Block], output_tokens: int | None) -> None:
-        """The one change that a turn allows.
-
-        Some clients write a reply in pieces. Waiting for the last would keep the newest turn off the screen.
-        """
+        """Some clients write a reply in pieces. Waiting for the last would keep the newest turn off the screen."""
         force_setattr(turn, "reply", tuple(reply))
         if turn.usage and output_tokens and output_tokens > (turn.usage.output or 0):
             force_setattr(turn, "usage", replace(turn.usage, output=output_tokens))
@@ -193,6 +192,12 @@ class Builder:
             if turn.parent:
                 evicted += unlisted_evictions(turn, turn.parent, listed)
             turn = replace(turn, evicted=evicted)
+        state.losses.follow(turn, has_listed_evictions=bool(listed))
+        if outlier := state.losses.false_alarm(turn):
+            self.trace.withdraw_unseen_loss(outlier)
+        if loss := state.losses.loss(turn):
+            # Set in place, because the watch knows this turn by object. Nobody else has it yet.
+            force_setattr(turn, "evicted", [*turn.evicted, loss])
         state.last = turn
         self.trace.add(turn)
         return turn

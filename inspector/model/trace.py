@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from inspector.model.blocks import Block
-from inspector.model.turns import INDEX, How, Thread, Turn
+from inspector.model.turns import INDEX, UNSEEN, How, Thread, Turn
 
 
 class Skipped(NamedTuple):
@@ -108,6 +108,8 @@ class Trace:
         self.facts = facts or TraceFacts()
         self.turns: list[Turn] = []
         self.skipped: list[Skipped] = []
+        self.corrected: list[Turn] = []
+        """Turns whose evictions changed after they were added. What was worked out from them is out of date."""
         self._histories: dict[Thread, _ThreadHistory] = {}
 
     def learn(self, **facts: Any) -> None:
@@ -120,6 +122,11 @@ class Trace:
             history = self._histories[turn.thread] = _ThreadHistory()
         history.add(turn)
         self.turns.append(turn)
+
+    def withdraw_unseen_loss(self, turn: Turn) -> None:
+        """Only the next call can show that a fall in reported usage was one outlying figure."""
+        force_setattr(turn, "evicted", [eviction for eviction in turn.evicted if eviction.reason != UNSEEN])
+        self.corrected.append(turn)
 
     def snapshot(self) -> TraceSnapshot:
         threads = {

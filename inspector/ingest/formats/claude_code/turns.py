@@ -12,7 +12,7 @@ from inspector.ingest.formats.timing import latency_of
 from inspector.ingest.json_values import as_count, as_time
 from inspector.model.blocks import Block, missing_history
 from inspector.model.calls import ModelCall
-from inspector.model.turns import Turn
+from inspector.model.turns import UNSEEN, Turn
 
 
 def add_turn(builder: Builder, factory: BlockFactory, call: Call) -> Turn:
@@ -78,7 +78,7 @@ def _unseen_clearing(conversation: Conversation) -> list[ListedEviction]:
     if not conversation.cleared_unseen:
         return []
     results = missing_history("earlier tool results (not in the file)", conversation.owner)
-    return [ListedEviction(block=results, how="cleared", tokens=conversation.cleared_unseen)]
+    return [ListedEviction(block=results, how="cleared", tokens=conversation.cleared_unseen, reason=UNSEEN)]
 
 
 def _appended_blocks(call: Call, rows: list[Row], continues: bool) -> list[Block] | None:
