@@ -5,7 +5,8 @@ Some blame holds only for one-off calls: a conversation may well have a cache ke
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -25,6 +26,8 @@ _FEWEST_TOKENS = 256
 _MOST_BLOCKS = 200
 # This many characters of each system block are enough to tell one kind of call from another.
 _LOOKED_AT = 2000
+# Masking clocks and ids is slow, and most traces have only a few openings.
+_OPENINGS_REMEMBERED = 32
 # Two openings that have less than this share of their text in common are different prompts.
 _MOSTLY_SHARED = 0.8
 
@@ -50,6 +53,7 @@ class FirstCalls:
         self._new_keys: dict[str, int] = {}
         """Cache keys that were used once and blamed for it, each with its turn's index."""
         self._used_keys: set[str] = set()
+        self._without_volatile = lru_cache(_OPENINGS_REMEMBERED)(without_volatile)
 
     def explain(self, verdict: Verdict) -> Blame | None:
         """Why a thread's first call missed an opening that others share."""
@@ -57,7 +61,7 @@ class FirstCalls:
         minimum = verdict.prediction.scope.rule.minimum
         if turn.rebuilt or turn.tokens < max(minimum, _FEWEST_TOKENS) or turn.window.length > _MOST_BLOCKS:
             return None
-        kinds = _kinds_of(verdict)
+        kinds = _kinds_of(verdict, self._without_volatile)
         kind = next((each for each in kinds if each in self._newest), None)
         sibling = self._newest.get(kind)
         self._newest.update(dict.fromkeys(kinds, verdict))
@@ -102,7 +106,7 @@ class FirstCalls:
         return Blame(explanation, reusable - verdict.read) if explanation else None
 
 
-def _kinds_of(verdict: Verdict) -> list[Hashable]:
+def _kinds_of(verdict: Verdict, masked: Callable[[str], str]) -> list[Hashable]:
     """Ways to find an earlier call of the same kind, the closest match first. The route is no part of the kind."""
     turn = verdict.turn
     settings = [item for item in verdict.prediction.scope.settings.items() if item[0] not in (CACHE_KEY, HOST)]
@@ -110,7 +114,7 @@ def _kinds_of(verdict: Verdict) -> list[Hashable]:
     texts = [block.text for block in turn.window.blocks(turn.tools_end, turn.head_end or 1)]
     whole = "\n".join(texts)
     return [
-        ("opening", setup, without_volatile("".join(text[:_LOOKED_AT] for text in texts))),
+        ("opening", setup, masked("".join(text[:_LOOKED_AT] for text in texts))),
         ("ending", setup, whole[-_LOOKED_AT:]),
         ("longest line", setup, max(whole.split("\n"), key=len)),
     ]
@@ -156,6 +160,8 @@ def _explain_route(verdict: Verdict, sibling: Verdict, shared: int) -> Explanati
     after = scope.settings.get(HOST)
     if before and after and before != after:
         return Explanation(cause="host-changed", detail=Switch(before=before, after=after))
+    if verdict.reported is None and shared == verdict.turn.window.length:
+        return None  # With no usage to show a miss, this may be one call that was logged twice.
     both_cold = _mostly_missed(sibling, verdict.turn.window.tokens_before(shared))
     if (
         both_cold

@@ -50,9 +50,9 @@ def setting_changed(miss: Miss) -> Explanation | None:
     names = [name for name in miss.changed_settings if name != HOST]
     if not names or not _settings_fit(miss):
         return None
-    # A session file may only imply the thinking level.
-    inferred = miss.turn.rebuilt and names == ["thinking level"]
-    return Explanation(cause="setting-changed", detail=_switch_of(names, miss.before.turn, miss.turn), likely=inferred)
+    switch = _switch_of(names, miss.before.turn, miss.turn)
+    inferred = all(map(_is_inferred, switch.changes))
+    return Explanation(cause="setting-changed", detail=switch, likely=inferred)
 
 
 def once_harmless_setting_changed(miss: Miss) -> Explanation | None:
@@ -64,6 +64,11 @@ def once_harmless_setting_changed(miss: Miss) -> Explanation | None:
     if not names or not miss.is_beyond_the_model:
         return None
     return Explanation(cause="setting-changed", detail=_switch_of(names, earlier, turn), likely=True)
+
+
+def _is_inferred(change: SettingChange) -> bool:
+    """Claude Code's rows only imply that thinking is on or off. A client that states it names a level."""
+    return change.name == "thinking level" and {change.before, change.after} <= {"on", "off", None}
 
 
 def _switch_of(names: Iterable[str], before: Turn, after: Turn) -> SettingsSwitch:

@@ -51,7 +51,7 @@ _WHAT_HAPPENED: dict[Cause, str] = {
     "thinking-dropped": "The provider dropped earlier reasoning",
     "content-cleared": "Old content was cleared to make room",
     "prompt-cut": "The server cut the prompt",
-    "per-thread-text": "Each thread's own text stands ahead of a prefix that threads share",
+    "per-thread-text": "Per-thread text stood ahead of a shared prefix",
     "cold-fan-out": "Parallel calls met a cold cache",
     "expired": "The cache expired",
     "no-breakpoint": "The request has no cache breakpoint",
@@ -96,7 +96,9 @@ _ACTIONS_BY_DETAIL: dict[Detail | None, str] = {
     "new-key": "Use one prompt_cache_key for all calls that share a prefix.",
 }
 # For what is no fault, and for a reader who does not build the prompt.
-_ONE_SWITCH = "Each model, host and setting has its own cache, so a switch costs one miss: least early in a session."
+_ONE_SWITCH = (
+    "Each model, host and setting has its own cache, so a switch costs one miss. It is cheapest in a short window."
+)
 _RESUMED_OFTEN = "Keep one client running for the conversation, instead of resuming it for each message."
 _NO_LONGER_LIFETIME = "The prompt is not at fault. After a long pause, the first call pays for the whole window again."
 _CLIENT_COMPACTED = "One miss is expected."
@@ -266,6 +268,8 @@ def _word_setting(change: SettingChange, quoter: Quoter) -> str:
     def value(given: str | None) -> str:
         return "default" if given is None else quoter.text(given, _SETTING_WIDTH)
 
+    if change.name == "thinking level" and {change.before, change.after} == {"on", None}:
+        return "Thinking was switched on" if change.after else "Thinking was switched off"
     return f"{change.name}: {value(change.before)} to {value(change.after)}"
 
 

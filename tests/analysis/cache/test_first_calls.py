@@ -99,6 +99,16 @@ def test_a_fan_out_is_not_blamed_where_waiting_would_not_help():
     assert causes_in(fan_out([0, 0.1], usage=reported(2000, 0))) == [None, None]
 
 
+def test_identical_parallel_calls_are_a_fan_out_only_if_usage_shows_it():
+    def second_cause(**fields):
+        calls = Analysed()
+        for thread in "ab":
+            calls.turn([system(), said("Row.")], [1], thread=thread, at=0, latency=2, **fields)
+        return causes_in(calls)[1]
+
+    assert (second_cause(), second_cause(usage=reported(0, 2000))) == (None, "cold-fan-out")
+
+
 def test_one_off_calls_that_should_hit_and_never_do_are_an_error():
     (found,) = fan_out([0, 10, 20, 30], usage=reported(0, 2000)).conclude()[0].findings
     assert (found.code, found.severity, len(found.turns)) == ("unexplained", "error", 3)
