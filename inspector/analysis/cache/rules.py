@@ -91,6 +91,8 @@ class Rule(Struct, frozen=True, kw_only=True):
             return marked or self.ttl
         if self.offers_long_ttl and settings.get("ttl") == "1h":
             return LONG_TTL
+        if self.offers_long_ttl and settings.get("ttl") == "5m":
+            return self.ttl
         asked = settings.get("prompt_cache_options.ttl") or settings.get("prompt_cache_retention", "")
         return _ASKED_TTLS.get(asked) or marked or self.ttl
 

@@ -43,9 +43,9 @@ class Verdict(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     @property
     def lifetime(self) -> float | None:
         """Seconds for which the turn's write lives. Where the file shows no breakpoints, usage outranks the guess."""
-        usage = self.turn.usage
+        usage = self.turn.recorded.usage
         rule = self.prediction.scope.rule
-        if self.turn.breakpoints is not None or usage is None:
+        if self.turn.breakpoints is not None or usage is None or "ttl" in self.turn.settings:
             return self.prediction.ttl
         if usage.long_write:
             return max(self.prediction.ttl or 0, LONG_TTL)

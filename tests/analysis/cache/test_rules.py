@@ -75,3 +75,7 @@ def test_the_config_chooses_a_rule_and_overrides_its_figures():
 )
 def test_lifetimes(name, settings, marked, seconds):
     assert RULES[name].lifetime(settings, marked) == seconds
+
+
+def test_a_what_ifs_lifetime_outranks_the_breakpoints_own():
+    assert [rule(CLAUDE).lifetime({"ttl": asked}, marked=1800) for asked in ("5m", "1h")] == [300, 3600]

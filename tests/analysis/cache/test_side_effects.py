@@ -3,6 +3,7 @@ import pytest
 from inspector.present.catalogue.cache import ENTRIES
 from inspector.present.wording import Quoter
 from tests.analysis.cache.calls import Analysed, prompt, reported, said, system
+from tests.traces import chat, finding, gpt, load
 
 
 def after_a_signal(signal, read=2000, **fields):
@@ -42,3 +43,22 @@ def test_dropped_reasoning_is_predicted_and_is_information_however_small_its_sha
     result, _ = calls.conclude()
     assert result.verdicts[2].prediction.read == 100_096
     assert [(found.code, found.severity) for found in result.findings] == [("thinking-dropped", "info")]
+
+
+def test_a_prompt_that_shrinks_unseen_was_likely_cleared():
+    calls = Analysed(rebuilt=True)
+    head = system()
+    rows = said("row " * 20_000, None)
+    calls.turn([head, rows], usage=reported(0, 30_000, input=30_000))
+    calls.turn([head, rows, said("Go on.", None)], usage=reported(2000, 4000, input=6000))
+    (found,) = calls.conclude()[0].findings
+    assert (found.code, found.severity, found.evidence.first.likely) == ("content-cleared", "info", True)
+
+
+def test_a_server_that_cuts_the_prompt_is_an_error_without_any_cache_figure():
+    counts = {1: 3200, 12: 2048, 13: 2048}
+    inspection = load([gpt(chat(n), counted, at=n, model="house-model") for n, counted in counts.items()])
+    assert finding(inspection, "prompt-cut").severity == "error"
+    assert "2,048" in finding(inspection, "prompt-cut").message
+    with pytest.raises(AssertionError, match="prompt-cut"):
+        inspection.check()
