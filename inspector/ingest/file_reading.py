@@ -12,8 +12,10 @@ from inspector.ingest.builder import Builder
 from inspector.ingest.formats.reader import Reader
 from inspector.ingest.formats.registry import FormatChoice
 from inspector.ingest.json_values import Json, RecordError
+from inspector.ingest.sources.growing_file import GrowingFile
 from inspector.ingest.sources.local_file import size_of
 from inspector.ingest.sources.opening import open_source
+from inspector.ingest.sources.time_order import InTimeOrder
 
 INTERNAL_ERROR = "an internal error of the inspector, not a fault in the file"
 
@@ -51,6 +53,10 @@ class FileReading:
             self._open()  # The file may have been too short to show which kind of source it needs.
         for line, value in self.source.entries():
             if type(value) is dict:
+                if self.reader is None:
+                    self._look_for_format(value, line)
+                    if self._start_over_in_time_order(value):
+                        return self.read(deadline)
                 self._take(value, line)
             elif type(value) is list:
                 self._take_together(value, line)
@@ -72,9 +78,16 @@ class FileReading:
         except Exception as error:
             self._skip_for(error, None)
 
+    def _start_over_in_time_order(self, first: Json) -> bool:
+        """Only if the format, just found by this record, asks for it. No turn has been made yet."""
+        clock = self.reader.line_clock(first) if self.reader else None
+        if clock is None or not isinstance(self.source, GrowingFile):
+            return False
+        self.source = InTimeOrder(self.source.path, clock)
+        self._builder.trace.skipped.clear()
+        return True
+
     def _take(self, record: Json, line: int | None) -> None:
-        if self.reader is None:
-            self._look_for_format(record, line)
         if self.reader is None:
             self.waiting.append((line, record))
             return

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from inspector.ingest.builder import Builder
 from inspector.ingest.json_values import Json
+from inspector.ingest.sources.time_order import TimeOfLine
 
 
 class Score(IntEnum):
@@ -74,6 +75,10 @@ class Reader(ABC):
     def in_order(self, records: list[Json]) -> list[Json]:
         """The records of a file that is one document, in the order to feed them."""
         return records
+
+    def line_clock(self, first: Json) -> TimeOfLine | None:
+        """For a file whose lines are to be fed by time and not as they stand: how to get a raw line's time."""
+        return None
 
     def companion_files(self, path: Path) -> Iterable[Path]:
         """Other files that belong to the session at `path`, such as its sub-agents'. More may appear later."""

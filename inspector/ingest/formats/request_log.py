@@ -14,7 +14,7 @@ from inspector.ingest.formats.previews import first_folder
 from inspector.ingest.formats.reader import Preview, Reader, Score
 from inspector.ingest.formats.request_log_answers import read_answer
 from inspector.ingest.formats.request_log_copies import Copies
-from inspector.ingest.formats.request_log_lines import LoggedExchange, unwrap
+from inspector.ingest.formats.request_log_lines import LoggedExchange, time_of_line, unwrap
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_name, as_text
 from inspector.ingest.providers.dialects import Dialect, dialect_of
 from inspector.ingest.providers.exchange import Request
@@ -22,6 +22,7 @@ from inspector.ingest.providers.pieces import located
 from inspector.ingest.providers.server_edits import Served, as_served
 from inspector.ingest.providers.server_store import ServerStore
 from inspector.ingest.providers.unread import unread_api
+from inspector.ingest.sources.time_order import TimeOfLine
 from inspector.ingest.thread_ids import CONVERSATION
 from inspector.ingest.threads import ThreadFinder
 from inspector.model.calls import ModelCall
@@ -72,6 +73,9 @@ class RequestLogReader(Reader):
         if len(times) < len(records):
             return records
         return [records[index] for index in sorted(range(len(records)), key=times.__getitem__)]
+
+    def line_clock(self, first: Json) -> TimeOfLine | None:
+        return None if unwrap(first).time is None else time_of_line
 
     def feed(self, record: Json, line: int | None) -> None:
         exchange = unwrap(record)
