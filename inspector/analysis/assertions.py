@@ -36,7 +36,7 @@ def stable_prefix(report: Report) -> Judgement:
     if broken := [verdict for verdict in verdicts if _changes_earlier_content(verdict)]:
         first = broken[0]
         return Judgement(status="problem", ground="prefix-changed", count=len(broken), turn=first.turn, subject=first)
-    if hidden := [verdict for verdict in verdicts if verdict.cause in _CHANGES_OF_HEAD and not verdict.diff]:
+    if hidden := [verdict for verdict in verdicts if _head_changed_unseen(verdict)]:
         first = hidden[0]
         return Judgement(
             status="problem", ground="prefix-changed-unseen", count=len(hidden), turn=first.turn, subject=first
@@ -63,12 +63,21 @@ def _changes_earlier_content(verdict: Verdict) -> bool:
     return verdict.where is not None and verdict.cause is not None and verdict.cause == verdict.where.cause
 
 
+def _head_changed_unseen(verdict: Verdict) -> bool:
+    """Whether the provider itself says that the tools or the system text changed."""
+    return verdict.cause in _CHANGES_OF_HEAD and not verdict.diff and not _is_only_inferred(verdict)
+
+
+def _is_only_inferred(verdict: Verdict) -> bool:
+    return verdict.likely or verdict.cause in ("unexplained", "resumed") or verdict.detail == "tools-loaded"
+
+
 def _could_hide_a_change(verdict: Verdict) -> bool:
     """Where the file lacks part of the prompt, only the provider's read shows that the part stayed the same."""
     turn = verdict.turn.recorded
     if not turn.rebuilt:
         return False
-    return turn.usage is None or turn.usage.cache_read is None or verdict.cause == "unexplained"
+    return turn.usage is None or turn.usage.cache_read is None or _is_only_inferred(verdict)
 
 
 def min_hit_rate(report: Report, least: float) -> Judgement:

@@ -167,6 +167,7 @@ def _source(state: SourceState, quoter: Quoter) -> Data:
         "source": declared or state.name,
         "reason": state.reason,
         "since_turn": state.since.number if state.since else None,
+        "read_again_turn": state.read_again_at.number if state.read_again_at else None,
         "thread": state.first.thread.name,
         "tokens": state.tokens,
         "note": note_of(state),

@@ -99,7 +99,8 @@ def test_every_front_end_gives_the_same_verdicts(demo):
     assert {name: verdict.why for name, verdict in inspector.load(path).runbooks.items()} == {
         name: verdict["why"] for name, verdict in printed.items()
     }
-    assert all(verdict["why"] in run("report", path).output for verdict in printed.values())
+    text = " ".join(run("report", path).output.split())
+    assert all(verdict["why"] in text for verdict in printed.values())
 
 
 ASSERTIONS = [[], ["--stable-prefix"], ["--min-hit-rate", 0.1], ["--keep", "Question 0"], ["--max-tokens", "90k"]]
@@ -190,7 +191,7 @@ def test_most_sources_must_be_checked():
         fresh = block("fresh", "retrieval", source={"uri": "kb/fresh", "version": "1"})
         return load([{"blocks": [fresh, *bare]}]).runbooks["R2"]
 
-    assert (status(1).status, status(1).why) == ("ok", "1 of 2 sources checked, and none is stale")
+    assert (status(1).status, status(1).why) == ("ok", "1 of 2 sources checked, and none is stale now")
     assert status(2).status == "unknown"
 
 

@@ -146,7 +146,7 @@ def _source_stale(judgement: Judgement, quoter: Quoter) -> str:
 
 
 def _sources_fresh(judgement: Judgement, quoter: Quoter) -> str:
-    return f"{_share_of_sources(judgement)}, and none is stale"
+    return f"{_share_of_sources(judgement)}, and none is stale now"
 
 
 def _nothing_said_left(judgement: Judgement, quoter: Quoter) -> str:

@@ -29,8 +29,6 @@ from inspector.tui.views.view import WIDE_ROW, View, is_about
 # The notes stand above the block's own text, which must stay within reach.
 _MOST_SEARCH_LINES = 4
 _MOST_DIFF_LINES = 400
-# The note on a stale block already says what these findings would.
-_TOLD_BY_STALE_NOTE = ("stale-source", "own-edit")
 
 
 class _Row(Struct, frozen=True, kw_only=True):
@@ -229,7 +227,7 @@ class WindowView(View):
         if row.stale:
             yield line(self._about_stale(f"Stale ({row.stale.reason}): {note_of(row.stale)}.", row.stale))
         for finding in self.report.findings:
-            is_told_above = finding.runbook == "R1" or finding.code in _TOLD_BY_STALE_NOTE
+            is_told_above = finding.runbook == "R1" or finding.code == "stale-source"
             if not is_told_above and is_about(finding, row.block) and self.turn in finding.turns:
                 yield line((self.wording(finding).message, palette.severity_colour(finding.severity)))
 
