@@ -10,6 +10,7 @@ from msgspec import Struct
 from inspector.analysis.cache.analysis import CacheResult
 from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.cost.analysis import CostResult
+from inspector.analysis.cost.gaps import CostGap
 from inspector.analysis.decisions.analysis import DecisionResult
 from inspector.analysis.protocol import Results, Scope
 from inspector.analysis.stale.citations import CitationResult
@@ -17,10 +18,11 @@ from inspector.model.blocks import Lane
 from inspector.model.turns import Basis, Turn
 
 
-class Summary(Struct, frozen=True, kw_only=True):
+class Figures(Struct, frozen=True, kw_only=True):
     """Rates run from 0 to 1, and None is unknown."""
 
     turns: int
+    failed_turns: int
     peak_tokens: int | None
     cache_hit_rate: float | None
     cache_read_tokens: int
@@ -45,6 +47,11 @@ class Summary(Struct, frozen=True, kw_only=True):
     miss_latency_s: float | None
 
 
+class Summary(Figures, frozen=True, kw_only=True):
+    cost_gaps: tuple[CostGap, ...]
+    """Where the true cost is higher than `cost_usd`, or why that is unknown."""
+
+
 def summarise(scope: Scope, results: Results) -> Summary:
     turns = scope.turns
     costs = results.of(CostResult)
@@ -55,6 +62,7 @@ def summarise(scope: Scope, results: Results) -> Summary:
     read, prompt = _reported_reads(turns)
     return Summary(
         turns=len(turns),
+        failed_turns=sum(turn.failed for turn in turns),
         peak_tokens=max((turn.window.tokens for turn in turns), default=None),
         cache_hit_rate=read / prompt if prompt else None,
         cache_read_tokens=read,
@@ -62,6 +70,7 @@ def summarise(scope: Scope, results: Results) -> Summary:
         predicted_hit_rate=costs.predicted.hit_rate,
         cost_usd=costs.paid,
         predicted_cost_usd=costs.predicted.cost,
+        cost_gaps=costs.gaps,
         basis=_weakest_basis(turns),
         overflow_rate=overflowing / len(turns) if turns else None,
         overflow_turns=overflowing,

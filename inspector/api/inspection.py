@@ -13,13 +13,13 @@ from inspector.analysis.finding import Finding, Runbook, Severity
 from inspector.analysis.judgement import Status
 from inspector.analysis.report import Report
 from inspector.analysis.search import Found
-from inspector.analysis.summary import Summary
 from inspector.assembly.policy import load_policy
 from inspector.assembly.what_if import WhatIf
 from inspector.config import load_config
 from inspector.errors import UnanswerableError
 from inspector.model.blocks import Block
 from inspector.model.turns import Turn
+from inspector.present.catalogue.cost import WordedSummary, worded_summary
 from inspector.present.catalogue.findings import word
 from inspector.present.catalogue.judgements import why
 from inspector.present.checks import Assertions, Check, run_checks
@@ -76,7 +76,7 @@ class Inspection:
         self._session = session
         self.report = report
         self.turns: list[Turn] = list(report.turns)
-        self.summary: Summary = report.summary
+        self.summary: WordedSummary = worded_summary(report.summary)
         quoter = Quoter(report.cwd)
         self.findings: list[WordedFinding] = [_worded(finding, quoter) for finding in report.findings]
         self.runbooks: dict[Runbook, RunbookVerdict] = {

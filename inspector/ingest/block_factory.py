@@ -13,6 +13,7 @@ from inspector.ingest.splitting import Segment, split
 from inspector.model.blocks import Block, Kind, Lane, Source
 from inspector.model.content import ContentStore, content_key
 from inspector.model.file_events import FileEvent
+from inspector.model.images import Image
 
 CLEARED = "[tool result cleared]"
 
@@ -86,16 +87,19 @@ class BlockFactory:
         return Block(content=content, lane="history", kind="call", role="assistant", call_id=call_id, tool=tool)
 
     def result(self, call_id: Any, parts: Sequence[Block | str], *, failed: Any = False, tool: Any = None) -> Block:
+        images: tuple[Image, ...] = ()
         if len(parts) == 1 and isinstance(parts[0], str):
             text = parts[0]
             unseen = 0
         else:
             text = "\n".join(part if isinstance(part, str) else part.text for part in parts if part)
-            unseen = sum(part.unseen for part in parts if not isinstance(part, str))
+            attached = [part.content for part in parts if not isinstance(part, str)]
+            unseen = sum(content.unseen for content in attached)
+            images = tuple(image for content in attached for image in content.images)
         call_id = as_name(call_id)
         return Block(
             # The tool's name is left out of the key, because only some files repeat it on the result.
-            content=self._store.get(text, content_key("tool", call_id, None, text), unseen=unseen),
+            content=self._store.get(text, content_key("tool", call_id, None, text), unseen=unseen, images=images),
             lane="tool_output",
             kind="result",
             role="tool",
@@ -127,11 +131,11 @@ class BlockFactory:
         content = self._store.get(text, content_key("user", None, None, text))
         return Block(content=content, lane="retrieval", role="user", source=Source(uri=uri) if uri else None)
 
-    def media(self, media_type: Any, data: Any) -> Block:
+    def media(self, media_type: Any, data: Any, detail: Any = None) -> Block:
         """`data` is base64, a data URL or a link. Only a description of it is kept."""
-        found = media.describe(as_name(media_type) or "image", as_text(data))
-        key = content_key("user", None, None, found.text)
-        content = self._store.get(found.text, key, unseen=found.tokens, opaque=not found.measured)
+        found = media.describe(as_name(media_type) or "image", as_text(data), as_name(detail))
+        key = content_key("user", None, as_name(detail), found.text)
+        content = self._store.get(found.text, key, unseen=found.tokens, images=found.images, opaque=not found.measured)
         return Block(content=content, lane="history", kind="media", role="user", name=found.text)
 
     def other(self, role: str, part: dict[str, Any]) -> Block:

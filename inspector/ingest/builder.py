@@ -131,15 +131,20 @@ class Builder:
             self.trace.learn(cwd=stated_folder(blocks))
         new = [self._arrived(state, block) for block in blocks]
         window = state.window
-        sizes = state.sizer.sizes(new, self._encoding(call), usage=call.usage, carried=window.tokens, around=window)
+        encoding = self._encoding(call)
+        sizes = state.sizer.sizes(
+            new, encoding, model=call.model, usage=call.usage, carried=window.tokens, around=window
+        )
         return state.extend(new, sizes)
 
     def _rearrange(self, state: _RecordedThread, call: ModelCall, window: list[Block], difference: Difference) -> Step:
         encoding = self._encoding(call)
         if self._must_refit(state, call):
-            sizes = state.sizer.sizes(window, encoding, usage=call.usage)
+            sizes = state.sizer.sizes(window, encoding, model=call.model, usage=call.usage)
             return state.rearrange(window, difference, dict(enumerate(sizes)), all_resized=True)
-        changed = state.sizer.changed_sizes(window, difference, encoding, usage=call.usage, before=state.window)
+        changed = state.sizer.changed_sizes(
+            window, difference, encoding, model=call.model, usage=call.usage, before=state.window
+        )
         return state.rearrange(window, difference, changed)
 
     def _occurrences(
@@ -227,7 +232,7 @@ class Builder:
             block = each.block
             tokens = each.tokens
             if tokens is None:
-                tokens = held.get(block.key) or count(block, self._encoding(turn))
+                tokens = held.get(block.key) or count(block, self._encoding(turn), turn.model)
             if block.lane in CONVERSATION_LANES:
                 # An agent that offers its whole history on every turn lists the same loss again each time.
                 state.listed_tokens[block.key] = tokens

@@ -2,40 +2,48 @@
 
 import binascii
 import io
-import math
-from typing import Any, NamedTuple
+from typing import Any
 
-# Anthropic's rule, and near enough for the others: 28-pixel patches, scaled down to a cap.
-_PATCH_PIXELS = 28
-_MAX_IMAGE_TOKENS = 1568
+from msgspec import Struct
+
+from inspector.model.images import Image, image_tokens
+
+# A file or a linked image cannot be measured. Until usage says otherwise, it is taken to be like a full-sized picture.
+_UNMEASURED_TOKENS = 1568
+_UNMEASURED_SIZE = (1568, 784)
+# Google's SDKs write the URL-safe form of base64.
+_FROM_URL_SAFE = str.maketrans("-_", "+/")
 # A JPEG's size can come after its thumbnails and colour profile.
 _HEADER_CHARACTERS = 200_000
 _MAX_MEDIA_TYPE = 75
+# No provider takes an image with a longer side, so a header that gives one is damaged.
+_MAX_SIDE = 65_535
 # A string this long with no space in it is encoded data and not text.
 _BLOB_LENGTH = 500
 _BLOB_SEARCH_DEPTH = 8
 
 
-class Description(NamedTuple):
+class Description(Struct, frozen=True, kw_only=True):
     text: str
     tokens: int
-    measured: bool
+    images: tuple[Image, ...] = ()
+    measured: bool = False
     """Whether the tokens follow from its dimensions."""
 
 
-def describe(media_type: str, payload: str) -> Description:
+def describe(media_type: str, payload: str, detail: str | None = None) -> Description:
     """`payload` is base64, a data URL or a link."""
     if payload.startswith("data:"):
         header, _, payload = payload.removeprefix("data:").partition(",")
         media_type = header[:_MAX_MEDIA_TYPE].partition(";")[0]
     checksum = f"{binascii.crc32(payload.encode()):08x}"
-    size = _image_size(payload) if media_type.startswith("image") else None
-    if size is None:
-        return Description(text=f"[{media_type}, {checksum}]", tokens=_MAX_IMAGE_TOKENS, measured=False)
-    width, height = size
-    patches = math.ceil(width / _PATCH_PIXELS) * math.ceil(height / _PATCH_PIXELS)
-    text = f"[{media_type} {width}x{height}, {checksum}]"
-    return Description(text=text, tokens=min(patches, _MAX_IMAGE_TOKENS), measured=True)
+    if not media_type.startswith("image"):
+        return Description(text=f"[{media_type}, {checksum}]", tokens=_UNMEASURED_TOKENS)
+    size = _image_size(payload)
+    width, height = size or _UNMEASURED_SIZE
+    image = Image(width=width, height=height, detail=detail)
+    text = f"[{media_type} {width}x{height}, {checksum}]" if size else f"[{media_type}, {checksum}]"
+    return Description(text=text, tokens=image_tokens(image, None), images=(image,), measured=size is not None)
 
 
 def without_blobs(value: Any, depth: int = 0) -> Any:
@@ -55,9 +63,10 @@ def _image_size(payload: str) -> tuple[int, int] | None:
     import imagesize
 
     try:
-        width, height = imagesize.get(io.BytesIO(binascii.a2b_base64(payload[:_HEADER_CHARACTERS])))
+        header = binascii.a2b_base64(payload[:_HEADER_CHARACTERS].translate(_FROM_URL_SAFE))
+        width, height = imagesize.get(io.BytesIO(header))
     except (ValueError, struct.error):
         return None
-    if width <= 0 or height <= 0:
+    if not 1 <= width <= _MAX_SIDE or not 1 <= height <= _MAX_SIDE:
         return None
     return int(width), int(height)

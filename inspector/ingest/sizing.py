@@ -58,6 +58,7 @@ class Sizer:
         blocks: Sequence[Block],
         encoding: Encoding | None,
         *,
+        model: str | None = None,
         usage: Usage | None,
         carried: int = 0,
         around: Window | None = None,
@@ -66,7 +67,7 @@ class Sizer:
 
         What they leave of the reported total is for `settle`.
         """
-        counts = [count(block, encoding) for block in blocks]
+        counts = [count(block, encoding, model) for block in blocks]
         if usage is None:
             return self._expected(blocks, counts)
         self.fitted = True
@@ -80,6 +81,7 @@ class Sizer:
         difference: Difference,
         encoding: Encoding | None,
         *,
+        model: str | None = None,
         usage: Usage | None,
         before: Window,
     ) -> dict[int, int]:
@@ -98,7 +100,7 @@ class Sizer:
                     carried += sizes[position]
         unsized = [position for position in difference.added if position not in sizes]
         new_blocks = [blocks[position] for position in unsized]
-        new_sizes = self.sizes(new_blocks, encoding, usage=usage, carried=carried, around=before)
+        new_sizes = self.sizes(new_blocks, encoding, model=model, usage=usage, carried=carried, around=before)
         sizes.update(zip(unsized, new_sizes, strict=True))
         return sizes
 

@@ -29,6 +29,8 @@ class Usage(Struct, frozen=True, kw_only=True, gc=False):
     output: int | None = None
     long_write: int = 0
     """The part of `cache_write` that was bought with the provider's longer lifetime."""
+    splits_writes: bool = False
+    """The provider gave its writes by lifetime, so a `long_write` of 0 means that there were none."""
     billed: tuple[Usage, ...] = ()
     """The server's internal calls, where it lists them. They are what is paid for."""
 
@@ -44,7 +46,7 @@ class Usage(Struct, frozen=True, kw_only=True, gc=False):
     web_searches: int = 0
     """Searches that the server ran, each of which has a fee."""
     other_fees: tuple[str, ...] = ()
-    """The server's other tools that were used and have fees, such as "file_search"."""
+    """The server's other tools that were used and have fees, such as "google_search"."""
     charged: float | None = None
     """The dollars that the provider itself says it took."""
 

@@ -3,6 +3,8 @@
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
+from inspector.model.images import Image
+
 # One bit short of the hash, so that a key fits a signed 64-bit column.
 _KEY_MASK = (1 << 63) - 1
 
@@ -19,6 +21,8 @@ class Content(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     """Equal keys are the same to a provider's cache. Besides the text, a key covers who said it and for which call."""
     unseen: int = 0
     """Estimated tokens that the text does not show, such as an image's."""
+    images: tuple[Image, ...] = ()
+    """`unseen` counts these as for an unknown model."""
     opaque: bool = False
     """Encrypted or withheld: neither its text nor its size can be read."""
 
@@ -29,9 +33,11 @@ class ContentStore:
     def __init__(self) -> None:
         self._by_key: dict[int, Content] = {}
 
-    def get(self, text: str, key: int, *, unseen: int = 0, opaque: bool = False) -> Content:
+    def get(
+        self, text: str, key: int, *, unseen: int = 0, images: tuple[Image, ...] = (), opaque: bool = False
+    ) -> Content:
         content = self._by_key.get(key)
         if content is None:
-            content = Content(text=text, key=key, unseen=unseen, opaque=opaque)
+            content = Content(text=text, key=key, unseen=unseen, images=images, opaque=opaque)
             self._by_key[key] = content
         return content

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from inspector.errors import InspectorError
 from inspector.model.blocks import Block
+from inspector.model.images import image_tokens
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
@@ -94,17 +95,22 @@ class Tokenizer:
         return any(not used and name != ESTIMATE and _vocabulary(name).encoding for name, used in self._by_name.items())
 
 
-def count(block: Block, encoding: Encoding | None) -> int:
-    """A block's size by itself, before it is fitted to reported usage."""
+def count(block: Block, encoding: Encoding | None, model: str | None = None) -> int:
+    """A block's size by itself, before it is fitted to reported usage. `model` decides the size of images."""
     if block.tokens is not None:
         return block.tokens
     if block.kind == "missing":
         return 0
     content = block.content
+    unseen = content.unseen
+    for image in content.images:
+        unseen += image_tokens(image, model) - image_tokens(image, None)
+    if unseen and block.kind == "media":
+        return unseen  # Its text is our description, which was not sent.
     text = content.text
     if ";base64," in text:
         text = _DATA_URL.sub("", text)
     if encoding is None:
-        return estimate(text) + content.unseen
+        return estimate(text) + unseen
     pieces = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
-    return sum(len(encoding.encode_ordinary(piece)) for piece in pieces) + content.unseen
+    return sum(len(encoding.encode_ordinary(piece)) for piece in pieces) + unseen

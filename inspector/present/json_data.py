@@ -21,6 +21,7 @@ from inspector.model.calls import Usage
 from inspector.model.textdiff import common_prefix
 from inspector.model.turns import Turn
 from inspector.present.catalogue.cache import detail_of
+from inspector.present.catalogue.cost import worded_summary
 from inspector.present.catalogue.findings import word
 from inspector.present.catalogue.judgements import why
 from inspector.present.catalogue.stale import note_of
@@ -85,7 +86,7 @@ def _skipped(report: Report) -> list[Data]:
 
 
 def summary_data(summary: Summary) -> Data:
-    return asdict(summary)
+    return asdict(worded_summary(summary))
 
 
 def _turn(report: Report, turn: Turn, quoter: Quoter) -> Data:

@@ -26,7 +26,8 @@ def of_bytes(content):
 
 
 def essence(report):
-    return report["summary"], report["findings"], [{**turn, "line": None} for turn in report["turns"]]
+    summary = {**report["summary"], "cost_gaps": None}  # They tell of skipped lines.
+    return summary, report["findings"], [{**turn, "line": None} for turn in report["turns"]]
 
 
 @pytest.mark.parametrize("name", FORMATS)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from inspector.analysis.cache.analysis import CacheResult, verdicts_in
 from inspector.analysis.cache.verdict import Verdict
+from inspector.analysis.cost.gaps import CostGap, merged, trace_gaps
 from inspector.analysis.cost.turn_costs import TurnCost, total, turn_cost
 from inspector.analysis.gain import PredictedRun
 from inspector.analysis.protocol import Result, Results, Scope, Setup
@@ -19,6 +20,7 @@ class CostResult(Result, frozen=True, kw_only=True, eq=False):
     paid: float | None
     """For the turns in scope, as is `predicted`."""
     predicted: PredictedRun
+    gaps: tuple[CostGap, ...]
 
 
 class CostAnalysis:
@@ -38,12 +40,15 @@ class CostAnalysis:
         verdicts = earlier.of(CacheResult).verdicts
         self._catch_up(verdicts)
         in_scope = verdicts_in(scope, verdicts)
-        costs = [self._costs[verdict.turn.index] for verdict in in_scope]
+        # A call that was refused is free, but a trace of nothing else says nothing of what its work costs.
+        costs = [self._costs[each.turn.index] for each in in_scope if each.turn.usage or not each.turn.failed]
+        sold = [cost for cost in costs if not cost.local]
         return CostResult(
             findings=(),
             costs=tuple(self._costs),
-            paid=total([cost.paid for cost in costs]),
-            predicted=predicted_run(in_scope, [cost.predicted for cost in costs]),
+            paid=total([cost.paid for cost in sold]),
+            predicted=predicted_run(in_scope, [cost.predicted for cost in sold]),
+            gaps=merged([gap for cost in sold for gap in cost.gaps] + trace_gaps(scope)) if sold else (),
         )
 
     def _catch_up(self, verdicts: Sequence[Verdict]) -> None:

@@ -1,7 +1,7 @@
 """Looking models up in genai-prices.
 
 Importing that library takes longer than analysing most traces, so its answers are kept in the user's cache folder
-for as long as its data file stays the same.
+for as long as its version stays the same.
 """
 
 from __future__ import annotations
@@ -9,18 +9,24 @@ from __future__ import annotations
 import contextlib
 import os
 from datetime import UTC, datetime
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import platformdirs
+
+from inspector.analysis.cost.routes import Question
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
 
 PERIOD = 1800
 """Some prices change with the date or the time of day, always on a half hour."""
 
 Tiers = list[tuple[int, float]]
 """Dollars for a million tokens, each with the prompt size above which it applies. The first size is 0."""
+
+Terms = tuple[tuple[str, str], ...]
+"""What was not standard about a call, in the library's words, such as ("speed", "fast")."""
 
 # Our name for each price, and the library's.
 _FIELDS = {
@@ -39,9 +45,8 @@ class Listing(msgspec.Struct, frozen=True, kw_only=True):
     timed: bool = False
     """Whether the prices depend on the period."""
     prices: dict[str, Tiers] = {}
+    """Empty if the model is listed, but not on the terms that were asked about."""
 
-
-UNLISTED = Listing()
 
 _Answers = dict[str, Listing | None]
 
@@ -53,13 +58,13 @@ class PriceList:
         self._answers = self._saved_answers()
         self._unsaved = False
 
-    def listing(self, model: str, provider: str | None, period: int) -> Listing:
+    def listing(self, question: Question, period: int, terms: Terms = ()) -> Listing | None:
         """`period` counts `PERIOD`s since the epoch."""
-        question = f"{model} {provider} {period}"
-        if question not in self._answers:
-            self._answers[question] = _ask_library(model, provider, period)
+        key = f"{question.model} {question.seller} {period} {terms}"
+        if key not in self._answers:
+            self._answers[key] = _ask_library(question, period, terms)
             self._unsaved = True
-        return self._answers[question] or UNLISTED
+        return self._answers[key]
 
     def save(self) -> None:
         """A folder that cannot be written only makes the next start slower."""
@@ -82,29 +87,47 @@ class PriceList:
 
 
 def _edition() -> str:
-    """Tells one version of the library's data from another, without importing it."""
-    spec = find_spec("genai_prices")
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError("No module named 'genai_prices'")
-    data = Path(spec.origin).with_name("data.py").stat()
-    return f"{data.st_size}-{data.st_mtime_ns}"
+    """The library's version, without importing it."""
+    from importlib.metadata import version
+
+    return version("genai-prices")
 
 
-def _ask_library(model: str, provider: str | None, period: int) -> Listing | None:
+def _ask_library(question: Question, period: int, terms: Terms) -> Listing | None:
     from genai_prices import Usage, calc_price
 
-    # A gateway may put its own prefix before the name. "anthropic." begins Bedrock's names.
-    bare = model.rpartition("/")[2]
-    bare_provider = "aws" if "anthropic." in bare else None
-    for name, provider_id in ((model, provider), (model, None), (bare, bare_provider)):
-        try:
-            info = calc_price(Usage(), name, provider_id=provider_id).model
-        except LookupError:
-            continue
-        listed = vars(info.get_prices(datetime.fromtimestamp(period * PERIOD, UTC)))
-        prices = {ours: _tiers(listed[theirs]) for ours, theirs in _FIELDS.items() if listed.get(theirs) is not None}
-        return Listing(window=info.context_window, timed=isinstance(info.prices, list), prices=prices)
-    return None
+    seller = question.seller or ""
+    by_seller: dict[str, Any] = {"provider_api_url" if "://" in seller else "provider_id": question.seller}
+    moment = datetime.fromtimestamp(period * PERIOD, UTC)
+    try:
+        standard = calc_price(Usage(), question.model, genai_request_timestamp=moment, **by_seller)
+    except LookupError:
+        return None
+    model = standard.model
+    if not terms:
+        timed = isinstance(model.prices, list)
+        return Listing(window=model.context_window, timed=timed, prices=_prices(standard.model_price))
+    # A seller that only borrows the maker's listing does not offer the maker's terms.
+    prices = _on_terms(model, terms, moment) if model in standard.provider.models else {}
+    return Listing(window=model.context_window, timed=True, prices=prices)
+
+
+def _on_terms(model: ModelInfo, terms: Terms, moment: datetime) -> dict[str, Tiers]:
+    """Many such rates are dated from the day that they were checked. They reach back as far as the standard one."""
+    standard = model.get_prices(moment)
+    starts = {getattr(variant.constraint, "start_date", None) for variant in model.price_variants or ()}
+    checked = sorted(datetime(day.year, day.month, day.day, tzinfo=UTC) for day in starts if day)
+    for when in (moment, *(day for day in checked if day > moment)):
+        # For a term that it has no rate for, the library gives the standard price.
+        has_rates = all(model.get_prices(when, dict([term])) != standard for term in terms)
+        if has_rates and model.get_prices(when) == standard:
+            return _prices(model.get_prices(when, dict(terms)))
+    return {}
+
+
+def _prices(listed: object) -> dict[str, Tiers]:
+    found = {ours: getattr(listed, theirs, None) for ours, theirs in _FIELDS.items()}
+    return {name: _tiers(price) for name, price in found.items() if price is not None}
 
 
 def _tiers(price: Any) -> Tiers:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inspector.analysis.cache.prediction import Prediction
 from inspector.analysis.cache.rules import LONG_TTL
+from inspector.analysis.cost.gaps import CostGap, turn_gaps
 from inspector.analysis.cost.prices import Prices
 from inspector.model.calls import Usage
 from inspector.model.tokens import count
@@ -20,13 +22,31 @@ class TurnCost(Struct, frozen=True, kw_only=True, gc=False):
     predicted: float | None
     usage: Usage | None
     """The usage that was priced. The turn's own may grow while its reply is still arriving."""
+    gaps: Sequence[CostGap] = ()
+    local: bool = False
+    """A local server ran it. It has no price, and takes nothing from what is known of a total."""
 
 
 def turn_cost(turn: Turn, prediction: Prediction, prices: Prices) -> TurnCost:
     usage = turn.usage
     predicted = predicted_cost(turn, prediction, prices)
-    paid = prices.cost(turn, usage) if usage and not turn.failed else predicted
-    return TurnCost(paid=paid, predicted=predicted, usage=usage)
+    paid = prices.cost(turn, _with_long_write(turn, usage)) if usage else predicted
+    if paid is None and prices.tariff(turn).is_local:
+        return TurnCost(paid=None, predicted=predicted, usage=usage, local=True)
+    return TurnCost(paid=paid, predicted=predicted, usage=usage, gaps=turn_gaps(turn, paid, prices))
+
+
+def _with_long_write(turn: Turn, usage: Usage) -> Usage:
+    """Some gateways do not say which writes were for the longer lifetime. The request's breakpoints do."""
+    if usage.splits_writes or usage.long_write or not usage.cache_write or not turn.breakpoints:
+        return usage
+    long_ends = [end for end, ttl in turn.breakpoints if ttl is not None and ttl >= LONG_TTL]
+    if not long_ends:
+        return usage
+    if len(long_ends) == len(turn.breakpoints):
+        return replace(usage, long_write=usage.cache_write)
+    unread = turn.window.tokens_before(max(long_ends)) - (usage.cache_read or 0)
+    return replace(usage, long_write=min(max(unread, 0), usage.cache_write))
 
 
 def predicted_cost(turn: Turn, prediction: Prediction, prices: Prices) -> float | None:
@@ -54,8 +74,11 @@ def miss_cost(turn: Turn, prediction: Prediction, lost: int, prices: Prices) -> 
     if written is None:
         written = prediction.write
     rewritten = min(lost, written)
-    paid = rates.cost(prompt=lost, write=rewritten, long_write=rewritten if _writes_long(turn, prediction) else 0)
-    return paid - lost * rates.cache_read
+    long_write = rewritten if _writes_long(turn, prediction) else 0
+    if turn.usage and (turn.usage.splits_writes or turn.usage.long_write or turn.breakpoints):
+        # Long writes come first in a prompt, and so do the lost tokens among those that were written.
+        long_write = min(rewritten, _with_long_write(turn, turn.usage).long_write)
+    return rates.cost(prompt=lost, write=rewritten, long_write=long_write) - lost * rates.cache_read
 
 
 def total(amounts: Sequence[float | None]) -> float | None:
@@ -68,6 +91,8 @@ def total(amounts: Sequence[float | None]) -> float | None:
 
 def _writes_long(turn: Turn, prediction: Prediction) -> bool:
     """Whether the turn's write is bought with the longer lifetime. Without breakpoints, only usage can show that."""
+    if turn.settings.get("ttl") == "5m":
+        return False  # A what-if asks for the short one.
     if prediction.ttl is not None and prediction.ttl >= LONG_TTL:
         return True
     usage = turn.recorded.usage

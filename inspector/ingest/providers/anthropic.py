@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from msgspec.structs import replace
-
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.json_values import (
     Json,
@@ -17,14 +15,8 @@ from inspector.ingest.json_values import (
     objects,
     one_object,
 )
-from inspector.ingest.providers.exchange import (
-    Request,
-    Response,
-    breakpoint_after,
-    pick_settings,
-    unless_standard,
-    usage_from_uncached,
-)
+from inspector.ingest.providers.anthropic_usage import OPENING_USAGE, answering_model, fell_back, usage_of
+from inspector.ingest.providers.exchange import Request, Response, breakpoint_after, pick_settings
 from inspector.ingest.providers.identity import identity_of
 from inspector.ingest.providers.pieces import Piece, of_part, plain_text
 from inspector.ingest.providers.server_edits import SERVER
@@ -201,41 +193,8 @@ def _single_block(factory: BlockFactory, role: str, part: Json) -> Block:
 
 
 def usage(given: Any) -> Usage | None:
-    given = as_dict(given)
-    whole = _counts(given)
-    if whole is None:
-        return None
-    iterations = as_list(given.get("iterations"))
-    counts = _with_iterations(whole, iterations) if len(iterations) > 1 else whole
-    return replace(
-        counts,
-        speed=unless_standard(given.get("speed")),
-        tier=unless_standard(given.get("service_tier")),
-        region=unless_standard(given.get("inference_geo")),
-        web_searches=as_count(as_dict(given.get("server_tool_use")).get("web_search_requests")) or 0,
-    )
-
-
-def _with_iterations(whole: Usage, iterations: list[Any]) -> Usage:
-    # The server made several calls. All are paid for, but the window is that of the last one that wrote the message.
-    answering = whole
-    billed = []
-    for iteration in map(as_dict, iterations):
-        if counts := _counts(iteration):
-            billed.append(counts)
-            if iteration.get("type") == "message":
-                answering = counts
-    return replace(answering, output=whole.output, billed=tuple(billed))
-
-
-def _counts(given: Json) -> Usage | None:
-    return usage_from_uncached(
-        uncached=given.get("input_tokens"),
-        read=given.get("cache_read_input_tokens"),
-        write=given.get("cache_creation_input_tokens"),
-        output=given.get("output_tokens"),
-        long_write=as_dict(given.get("cache_creation")).get("ephemeral_1h_input_tokens"),
-    )
+    """For a file that has a message's usage apart from the message."""
+    return usage_of({"usage": given})
 
 
 def miss_reason(reply: Json) -> str | None:
@@ -249,8 +208,9 @@ def response(factory: BlockFactory, body: Json) -> Response:
         reason = "context_edited"
     return Response(
         id=as_name(body.get("id")),
-        model=as_name(body.get("model")),
-        usage=usage(body.get("usage")),
+        model=answering_model(body),
+        usage=usage_of(body),
+        fell_back=fell_back(body),
         messages=[message(factory, {"role": "assistant", "content": body.get("content")})],
         miss_reason=reason,
         upstream=as_name(body.get("provider")),
@@ -268,6 +228,7 @@ def join_stream(events: list[Json]) -> Json:
         index = as_name(event.get("index"))
         if kind == "message_start":
             body = as_dict(event.get("message"))
+            body = body | {OPENING_USAGE: body.get("usage")}
         elif kind == "content_block_start":
             openings[index] = as_dict(event.get("content_block"))
             deltas[index] = []
@@ -293,7 +254,7 @@ def _closing_fields(body: Json, event: Json) -> Json:
     # Newer streams repeat the input counts here, so the two are overlaid and not added.
     counts = {name: value for name, value in as_dict(event.get("usage")).items() if value or name == "output_tokens"}
     fields = {"usage": as_dict(body.get("usage")) | counts}
-    for name in ("context_management", "diagnostics"):
+    for name in ("context_management", "diagnostics", "stop_reason"):
         if value := event.get(name) or as_dict(event.get("delta")).get(name):
             fields[name] = value
     return fields

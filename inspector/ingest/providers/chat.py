@@ -17,13 +17,21 @@ from inspector.ingest.json_values import (
     one_object,
 )
 from inspector.ingest.providers import anthropic
-from inspector.ingest.providers.exchange import Request, Response, breakpoint_after, pick_settings
+from inspector.ingest.providers.exchange import (
+    Request,
+    Response,
+    breakpoint_after,
+    charge_in,
+    long_write_in,
+    pick_settings,
+    unless_standard,
+)
 from inspector.ingest.providers.identity import identity_of
 from inspector.ingest.providers.pieces import Piece, of_part, plain_text, shifted
 from inspector.model.blocks import Block
 from inspector.model.calls import Usage
 
-OPENAI_SETTINGS = (
+_OPENAI_SETTINGS = (
     "parallel_tool_calls",
     "prompt_cache_key",
     "prompt_cache_options.mode",
@@ -31,7 +39,8 @@ OPENAI_SETTINGS = (
     "prompt_cache_retention",
     "cache_salt",
 )
-_STREAMED_FIELDS = ("id", "model", "usage", "timings", "provider", "service_tier", "system_fingerprint")
+_IMAGE_PARTS = ("image_url", "input_image", "computer_screenshot")
+_STREAMED_FIELDS = ("id", "model", "usage", "timings", "provider", "service_tier", "system_fingerprint", "x_groq")
 
 
 def request(factory: BlockFactory, body: Json) -> Request:
@@ -40,11 +49,19 @@ def request(factory: BlockFactory, body: Json) -> Request:
         head=factory.each(tools, [body.get("tools") or body.get("functions")]),
         messages=factory.each(message, as_list(body.get("messages"))),
         cache_control=body.get("cache_control"),
-        settings=pick_settings(body, *OPENAI_SETTINGS, "reasoning_effort", "response_format", "verbosity"),
+        settings=openai_settings(body, "reasoning_effort", "response_format", "verbosity"),
         reserve=as_count(body.get("max_completion_tokens") or body.get("max_tokens")),
         user_id=identity.user_id,
         conversation_id=identity.conversation_id,
     )
+
+
+def openai_settings(body: Json, *own: str) -> dict[str, str]:
+    """The settings that Chat and Responses share, and `own` to one of them."""
+    found = pick_settings(body, *_OPENAI_SETTINGS, *own)
+    if tier := unless_standard(body.get("service_tier")):
+        found["service_tier"] = tier
+    return found
 
 
 def tools(factory: BlockFactory, definitions: Any) -> Piece:
@@ -120,6 +137,8 @@ def parts(factory: BlockFactory, role: str, content: Any) -> Piece:
 
 def result(factory: BlockFactory, call_id: Any, output: Any, *, tool: Any = None) -> Piece:
     """A tool's output is one block, however many parts it has."""
+    if as_dict(output).get("type") in _IMAGE_PARTS:
+        output = [output]
     if type(output) is not list:
         return Piece(blocks=[factory.result(call_id, [as_text(output)], tool=tool)])
     inner: list[Block | str] = []
@@ -146,9 +165,10 @@ def _marker(part: Json) -> Any:
 
 def _attachment(factory: BlockFactory, role: str, part: Json) -> list[Block]:
     kind = as_text(part.get("type"))
-    if kind in ("image_url", "input_image"):
+    if kind in _IMAGE_PARTS:
         image = part.get("image_url") or part.get("file_id")
-        return [factory.media("image", as_dict(image).get("url") or image)]
+        detail = part.get("detail") or as_dict(image).get("detail")
+        return [factory.media("image", as_dict(image).get("url") or image, None if detail == "auto" else detail)]
     if kind in ("file", "input_file", "input_audio"):
         return [factory.media(kind.removeprefix("input_"), part)]
     # Gateways pass Anthropic's part types through.
@@ -161,19 +181,23 @@ def response(factory: BlockFactory, body: Json) -> Response:
     return Response(
         id=as_name(body.get("id")),
         model=as_name(body.get("model")),
-        usage=_usage(as_dict(body.get("usage")), timings),
+        usage=_usage(body),
         messages=[message(factory, said | {"role": "assistant"})],
         latency=as_seconds(timings.get("prompt_ms")),
         server="llama.cpp" if "prompt_n" in timings else None,
-        upstream=as_name(body.get("provider")),
+        upstream="ollama" if body.get("system_fingerprint") == "fp_ollama" else as_name(body.get("provider")),
     )
 
 
-def _usage(given: Json, timings: Json) -> Usage | None:
+def _usage(body: Json) -> Usage | None:
+    # Groq's streams keep it in an object of their own.
+    given = as_dict(body.get("usage") or as_dict(body.get("x_groq")).get("usage"))
+    timings = as_dict(body.get("timings"))
     details = as_dict(given.get("prompt_tokens_details"))
     read = first_count(
         details.get("cached_tokens"),
         given.get("prompt_cache_hit_tokens"),  # DeepSeek
+        given.get("cached_tokens"),  # Moonshot
         given.get("cache_read_input_tokens"),  # gateways to Anthropic
         timings.get("cache_n"),  # llama.cpp
     )
@@ -182,12 +206,34 @@ def _usage(given: Json, timings: Json) -> Usage | None:
         total = computed + (read or 0)
     if not total:
         return None
+    long_write = long_write_in(details.get("cache_creation_token_details") or given.get("cache_creation"))
     return Usage(
         input=total,
         cache_read=read,
-        cache_write=as_count(details.get("cache_write_tokens", given.get("cache_creation_input_tokens"))),
-        output=as_count(given.get("completion_tokens", timings.get("predicted_n"))),
+        cache_write=first_count(
+            details.get("cache_write_tokens"),
+            details.get("cache_creation_tokens"),  # LiteLLM
+            given.get("cache_creation_input_tokens"),
+        ),
+        output=first_count(_output(given, total), timings.get("predicted_n")),
+        long_write=long_write or 0,
+        splits_writes=long_write is not None,
+        model=as_name(body.get("model")),
+        speed=unless_standard(given.get("speed")),
+        tier=unless_standard(body.get("service_tier")),
+        region=unless_standard(given.get("inference_geo")),
+        web_searches=as_count(as_dict(given.get("server_tool_use")).get("web_search_requests")) or 0,
+        charged=charge_in(given),
     )
+
+
+def _output(given: Json, prompt: int) -> int | None:
+    """xAI leaves reasoning out of the completion's count, which the total then shows."""
+    output = as_count(given.get("completion_tokens"))
+    reasoning = as_count(as_dict(given.get("completion_tokens_details")).get("reasoning_tokens"))
+    if output is not None and reasoning and given.get("total_tokens") == prompt + output + reasoning:
+        return output + reasoning
+    return output
 
 
 def join_stream(events: list[Json]) -> Json:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.json_values import (
     Json,
@@ -16,11 +18,18 @@ from inspector.ingest.json_values import (
     one_object,
 )
 from inspector.ingest.providers import anthropic
-from inspector.ingest.providers.exchange import Request, Response, breakpoint_after, usage_from_uncached
+from inspector.ingest.providers.exchange import (
+    Request,
+    Response,
+    breakpoint_after,
+    unless_standard,
+    usage_from_uncached,
+)
 from inspector.ingest.providers.identity import identity_of
 from inspector.ingest.providers.pieces import Piece, of_part
 from inspector.ingest.providers.streams import parse_arguments
 from inspector.model.blocks import Block
+from inspector.model.calls import Usage
 
 
 def request(factory: BlockFactory, body: Json) -> Request:
@@ -92,16 +101,30 @@ def _attachment(factory: BlockFactory, role: str, part: Json) -> Block:
     return factory.other(role, part)
 
 
-def response(factory: BlockFactory, body: Json) -> Response:
+def _usage(body: Json) -> Usage | None:
     given = as_dict(body.get("usage"))
+    writes = list(map(as_dict, as_list(given.get("cacheDetails"))))
+    long_write = sum(as_count(write.get("inputTokens")) or 0 for write in writes if write.get("ttl") == "1h")
     usage = usage_from_uncached(
         uncached=given.get("inputTokens"),
         read=given.get("cacheReadInputTokens"),
         write=given.get("cacheWriteInputTokens"),
         output=given.get("outputTokens"),
+        long_write=long_write if writes else None,
     )
+    if usage is None:
+        return None
+    return replace(
+        usage,
+        model=as_name(as_dict(as_dict(body.get("trace")).get("promptRouter")).get("invokedModelId")),
+        speed=unless_standard(as_dict(body.get("performanceConfig")).get("latency")),
+        tier=unless_standard(as_dict(body.get("serviceTier")).get("type")),
+    )
+
+
+def response(factory: BlockFactory, body: Json) -> Response:
     return Response(
-        usage=usage,
+        usage=_usage(body),
         messages=[message(factory, as_dict(as_dict(body.get("output")).get("message")))],
         latency=as_seconds(as_dict(body.get("metrics")).get("latencyMs")),
     )

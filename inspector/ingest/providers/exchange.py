@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspector.ingest.json_values import Json, as_count, as_dict, as_text
+from inspector.ingest.json_values import Json, as_count, as_dict, as_number, as_text
 from inspector.ingest.providers.pieces import Piece, Prompt, join
 from inspector.model.blocks import Block
 from inspector.model.calls import NO_SETTINGS, CacheBreakpoint, Usage
@@ -78,6 +78,8 @@ class Response(Struct, frozen=True, kw_only=True):
     """The program that answered, where the response shows it and its cache has rules of its own."""
     upstream: str | None = None
     """Who served the call, where a router says so."""
+    fell_back: bool = False
+    """The model that was asked for declined, and the server had `model` answer instead."""
     failed: bool = False
 
 
@@ -95,6 +97,7 @@ def usage_from_uncached(*, uncached: Any, read: Any, write: Any, output: Any, lo
         cache_write=cache_write,
         output=as_count(output),
         long_write=as_count(long_write) or 0,
+        splits_writes=long_write is not None,
     )
 
 
@@ -102,6 +105,25 @@ def unless_standard(given: Any) -> str | None:
     """A speed, service tier or region, or None for the many ways of naming the usual one."""
     name = as_text(given).lower()
     return None if name in _STANDARD_TERMS else name
+
+
+def charge_in(usage: Json) -> float | None:
+    """What OpenRouter took. Other servers' `cost` is left alone, because its unit is not known."""
+    cost = as_number(usage.get("cost"))
+    if cost is None or cost < 0 or not usage.keys() & {"is_byok", "cost_details"}:
+        return None
+    if not usage.get("is_byok"):
+        return cost
+    # With the user's own key, the upstream sends a bill of its own.
+    upstream = as_number(as_dict(usage.get("cost_details")).get("upstream_inference_cost"))
+    return cost + upstream if upstream else None
+
+
+def long_write_in(split: Any) -> int | None:
+    """The one-hour writes in Anthropic's split of its writes, which gateways pass on. None if there is no split."""
+    if not split:
+        return None
+    return as_count(as_dict(split).get("ephemeral_1h_input_tokens")) or 0
 
 
 def ttl_of(marker: Any) -> float | None:

@@ -6,6 +6,8 @@ from functools import cache
 from itertools import count, groupby
 from typing import Any
 
+from msgspec.structs import replace
+
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.json_values import (
     Json,
@@ -18,7 +20,7 @@ from inspector.ingest.json_values import (
     objects,
     one_object,
 )
-from inspector.ingest.providers.exchange import Request, Response
+from inspector.ingest.providers.exchange import Request, Response, unless_standard
 from inspector.ingest.providers.identity import identity_of
 from inspector.ingest.providers.pieces import Piece, of_part
 from inspector.model.blocks import Block
@@ -89,13 +91,20 @@ def _part_blocks(factory: BlockFactory, role: str, part: Json, call_numbers: Ite
         return [factory.call(_call_id(call, call_numbers), call.get("name"), call.get("args"))]
     if answer := as_dict(_field(part, "functionResponse")):
         text = _answer_text(answer.get("response"))
-        return [factory.result(_call_id(answer, call_numbers), [text], tool=answer.get("name"))]
+        attached = [block for inner in as_list(answer.get("parts")) for block in _media(factory, inner)]
+        return [factory.result(_call_id(answer, call_numbers), [text, *attached], tool=answer.get("name"))]
     if part.get("text") is not None:
         text = as_text(part["text"])
         return [factory.thinking(text)] if part.get("thought") else factory.text(role, text)
-    if media := as_dict(_field(part, "inlineData") or _field(part, "fileData")):
-        return [factory.media(_field(media, "mimeType"), media.get("data") or _field(media, "fileUri"))]
-    return [factory.other(role, part)]
+    return _media(factory, part) or [factory.other(role, part)]
+
+
+def _media(factory: BlockFactory, part: Any) -> list[Block]:
+    """Empty for a part of another type."""
+    media = as_dict(_field(part, "inlineData") or _field(part, "fileData"))
+    if not media:
+        return []
+    return [factory.media(_field(media, "mimeType"), media.get("data") or _field(media, "fileUri"))]
 
 
 def _call_id(call_or_answer: Json, numbers: Iterator[int]) -> str:
@@ -115,7 +124,7 @@ def response(factory: BlockFactory, body: Json) -> Response:
     return Response(
         id=as_name(_field(body, "responseId")),
         model=as_name(_field(body, "modelVersion")),
-        usage=_usage(_field(body, "usageMetadata")),
+        usage=_usage(body),
         messages=[message(factory, {"role": "model", "parts": _reply_parts(body)})],
     )
 
@@ -124,7 +133,9 @@ def _reply_parts(body: Json) -> list[Any]:
     return as_list(as_dict(first_object(body.get("candidates")).get("content")).get("parts"))
 
 
-def _usage(given: Any) -> Usage | None:
+def _usage(body: Json) -> Usage | None:
+    given = _field(body, "usageMetadata")
+
     def tokens(name: str) -> int:
         # Gemini leaves out a count that is zero.
         return as_count(_field(given, name)) or 0
@@ -132,19 +143,31 @@ def _usage(given: Any) -> Usage | None:
     total = tokens("promptTokenCount")
     if not total:
         return None
-    return Usage(
+    searched = _field(_field(first_object(body.get("candidates")), "groundingMetadata"), "webSearchQueries")
+    # Vertex says ON_DEMAND, ON_DEMAND_FLEX and so on.
+    tier = as_text(_field(given, "serviceTier") or _field(given, "trafficType")).removeprefix("ON_DEMAND_")
+    usage = Usage(
         input=total,
         cache_read=tokens("cachedContentTokenCount"),
         output=tokens("candidatesTokenCount") + tokens("thoughtsTokenCount"),
+        model=as_name(_field(body, "modelVersion")),
+        tier=None if tier.lower().endswith("unspecified") else unless_standard(tier),
+        other_fees=("google_search",) if searched else (),
     )
+    # What Google's own tools fed the model is paid for as input, except for search results, which the fee covers.
+    if (from_tools := tokens("toolUsePromptTokenCount")) and not searched:
+        return replace(usage, billed=(replace(usage, input=total + from_tools),))
+    return usage
 
 
 def join_stream(events: list[Json]) -> Json:
     """The body that the response would have had without streaming."""
     body: Json = {}
+    candidate: Json = {}
     fragments: list[Json] = []
     for event in events:
         body |= event
+        candidate |= first_object(event.get("candidates"))
         fragments += map(_as_part, _reply_parts(event))
     parts: list[Json] = []
     for text_kind, group in groupby(fragments, _text_kind):
@@ -153,7 +176,7 @@ def join_stream(events: list[Json]) -> Json:
             parts += run
         else:
             parts.append(run[0] | {"text": "".join(as_text(part["text"]) for part in run)})
-    return body | {"candidates": [{"content": {"parts": parts}}]}
+    return body | {"candidates": [candidate | {"content": {"parts": parts}}]}
 
 
 def _text_kind(part: Json) -> str | None:

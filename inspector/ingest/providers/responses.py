@@ -5,7 +5,7 @@ from typing import Any
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.json_values import Json, as_count, as_dict, as_list, as_name, as_text, one_object
 from inspector.ingest.providers import chat
-from inspector.ingest.providers.exchange import Request, Response, pick_settings
+from inspector.ingest.providers.exchange import Request, Response, charge_in, unless_standard
 from inspector.ingest.providers.identity import identity_of
 from inspector.ingest.providers.pieces import Piece
 from inspector.model.blocks import Block
@@ -17,7 +17,7 @@ _ARGUMENT_FIELDS = ("arguments", "input", "action", "operation")
 
 
 def request(factory: BlockFactory, body: Json) -> Request:
-    settings = pick_settings(body, *chat.OPENAI_SETTINGS, "reasoning.effort", "text.format", "text.verbosity")
+    settings = chat.openai_settings(body, "reasoning.effort", "text.format", "text.verbosity")
     if as_dict(body.get("reasoning")).get("context") == "all_turns":
         settings["keeps thinking"] = "all"
     head = factory.each(chat.tools, [body.get("tools")])
@@ -76,14 +76,15 @@ def response(factory: BlockFactory, body: Json) -> Response:
     return Response(
         id=as_name(body.get("id")),
         model=as_name(body.get("model")),
-        usage=_usage(as_dict(body.get("usage"))),
+        usage=_usage(body),
         messages=[item(factory, output) for output in as_list(body.get("output"))],
         miss_reason=as_name(as_dict(body.get("prompt_cache_diagnostics")).get("reason")),
         upstream=as_name(body.get("provider")),
     )
 
 
-def _usage(given: Json) -> Usage | None:
+def _usage(body: Json) -> Usage | None:
+    given = as_dict(body.get("usage"))
     total = as_count(given.get("input_tokens"))
     if not total:
         return None
@@ -94,6 +95,9 @@ def _usage(given: Json) -> Usage | None:
         cache_write=as_count(details.get("cache_write_tokens")),
         output=as_count(given.get("output_tokens")),
         long_write=as_count(as_dict(details.get("cache_write_tokens_details")).get("ttl_12h_tokens")) or 0,
+        model=as_name(body.get("model")),
+        tier=unless_standard(body.get("service_tier")),
+        charged=charge_in(given),
     )
 
 

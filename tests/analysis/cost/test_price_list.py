@@ -4,8 +4,9 @@ import genai_prices
 import pytest
 
 from inspector.analysis.cost import price_list
-from inspector.analysis.cost.price_list import UNLISTED, PriceList
+from inspector.analysis.cost.price_list import PriceList
 from inspector.analysis.cost.prices import Prices
+from inspector.analysis.cost.routes import Question
 from inspector.config import Config
 from inspector.model.calls import ModelCall
 
@@ -34,14 +35,14 @@ def asked(monkeypatch):
 
 def run(*models):
     prices = PriceList()
-    listings = [prices.listing(model, None, 0) for model in models]
+    listings = [prices.listing(Question(model, None), 0) for model in models]
     prices.save()
     return listings
 
 
 def test_a_second_run_asks_the_library_nothing(saved, asked):
     first = run("gpt-4o", "house-model")
-    assert (first[0].window, first[0].timed, first[1]) == (128_000, False, UNLISTED)
+    assert (first[0].window, first[0].timed, first[1]) == (128_000, False, None)
     asked.clear()
     assert run("gpt-4o", "house-model") == first
     assert asked == []
@@ -51,7 +52,7 @@ def test_the_file_is_written_only_when_there_is_a_new_answer(saved):
     run()
     assert not saved.exists()
     prices = PriceList()
-    prices.listing("gpt-4o", None, 0)
+    prices.listing(Question("gpt-4o", None), 0)
     prices.save()
     saved.unlink()
     prices.save()
@@ -60,7 +61,7 @@ def test_the_file_is_written_only_when_there_is_a_new_answer(saved):
 
 def test_answers_from_another_edition_are_not_used(saved, asked, monkeypatch):
     run("gpt-4o")
-    monkeypatch.setattr(price_list, "_edition", lambda: "newer")
+    monkeypatch.setattr("importlib.metadata.version", lambda _: "99.0")
     run("gpt-4o")
     assert asked == ["gpt-4o"] * 2
 
@@ -99,6 +100,6 @@ def test_off_peak_hours_are_those_of_utc_wherever_the_user_is(saved, monkeypatch
     with monkeypatch.context() as patch:
         patch.setenv("TZ", "EAST-10")
         time.tzset()
-        midnight, morning = (PriceList().listing("deepseek-chat", "deepseek", period) for period in (0, 20))
+        midnight, morning = (PriceList().listing(Question("deepseek-chat", "deepseek"), period) for period in (0, 20))
     time.tzset()
     assert midnight.prices["input"] < morning.prices["input"]

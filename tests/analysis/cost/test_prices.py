@@ -81,8 +81,9 @@ def test_a_price_is_that_of_the_calls_date_or_else_of_today():
 )
 def test_an_unknown_model_has_no_price_and_no_window(unknown):
     prices = Prices(Config())
-    assert prices.window(call()) == 200_000
-    assert (prices.rates(unknown, 1), prices.cost(unknown, Usage(input=1)), prices.window(unknown)) == (None,) * 3
+    assert prices.tariff(call()).window == 200_000
+    assert (prices.rates(unknown, 1), prices.cost(unknown, Usage(input=1))) == (None, None)
+    assert prices.tariff(unknown).window is None
 
 
 def test_overrides_without_an_input_price_leave_the_cost_unknown():
@@ -91,7 +92,7 @@ def test_overrides_without_an_input_price_leave_the_cost_unknown():
 
 def test_the_config_overrides_the_window_of_the_models_that_it_names():
     prices = Prices(Config(models={"claude-*": overriding(window=9000).models["*"]}))
-    assert (prices.window(call()), prices.window(call("gpt-4o"))) == (9000, 128_000)
+    assert (prices.tariff(call()).window, prices.tariff(call("gpt-4o")).window) == (9000, 128_000)
 
 
 def test_the_host_chooses_the_provider():
@@ -104,3 +105,48 @@ def test_the_host_chooses_the_provider():
 def test_a_gateways_prefix_is_taken_off_the_name():
     assert per_million(call("team/gateway/gpt-4o")) == [2.5, 10, 1.25, 2.5, 5]
     assert per_million(call("gateway/us.anthropic.claude-sonnet-4-5-20250929-v1:0")) == [3.3, 16.5, 0.33, 4.125, 6.6]
+
+
+def sold(model, **terms):
+    return call(model, usage=Usage(input=1, **terms))
+
+
+@pytest.mark.parametrize(
+    ("of", "plain"),
+    [
+        (sold("claude-opus-5", speed="fast"), 10),
+        (call("claude-opus-5", settings={"speed": "fast"}), 10),
+        (call("claude-opus-5", settings={"speed": "fast"}, usage=Usage(input=1)), 5),
+        (sold("claude-opus-5", tier="batch"), 2.5),
+        (sold("claude-opus-5", speed="fast", region="us"), 11),
+        (sold("gpt-5.5", tier="priority"), 12.5),
+        (sold("gpt-5.5", tier="flex"), 2.5),
+        (call("gpt-5.5", host="eu.api.openai.com"), 5.5),
+        (call("gpt-4o", host="eu.api.openai.com"), 2.5),
+        (call("claude-sonnet-4-6", host="us-east5-aiplatform.googleapis.com"), 3.3),
+        (call("claude-sonnet-4-6", host="aiplatform.googleapis.com"), 3),
+    ],
+)
+def test_speed_tier_and_region_change_the_price(of, plain):
+    assert Prices(Config()).rates(of, 1).input * 1e6 == pytest.approx(plain)
+
+
+@pytest.mark.parametrize("terms", [{"speed": "fast"}, {"tier": "scale"}, {"tier": "batch", "speed": "fast"}])
+def test_terms_without_a_rate_are_not_given_the_standard_one_but_can_be_configured(terms):
+    assert per_million(sold(SONNET, **terms)) is None
+    assert per_million(sold(SONNET, **terms), input=7, output=8) == [7, 8, 7, 7, 14]
+
+
+def test_claudes_one_hour_write_is_twice_its_input_where_a_seller_lists_none():
+    assert per_million(call("anthropic/claude-sonnet-4.6", host="openrouter.ai")) == [3, 15, 0.3, 3.75, 6]
+
+
+def test_an_override_for_a_deployment_or_for_its_model_applies():
+    deployed = call("support-bot", usage=Usage(input=1, model="gpt-4o-2024-08-06"))
+    for pattern in ("support-*", "gpt-4o*"):
+        prices = Prices(Config(models={pattern: overriding(input=1e6).models["*"]}))
+        assert prices.rates(deployed, 1).input == 1
+
+
+def test_what_the_provider_says_it_charged_is_the_cost():
+    assert Prices(Config()).cost(call("house-model"), Usage(input=1000, charged=0.25)) == 0.25

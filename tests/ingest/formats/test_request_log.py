@@ -88,6 +88,6 @@ def test_other_traffic_passes_quietly_and_a_bad_line_says_what_is_wrong():
 
 
 def test_a_bug_of_ours_is_not_reported_as_a_malformed_response(monkeypatch):
-    monkeypatch.setattr(anthropic, "usage", None)
+    monkeypatch.setattr(anthropic, "usage_of", None)
     with pytest.raises(TypeError):
         fed(RequestLogReader, [claude(chat(1))])

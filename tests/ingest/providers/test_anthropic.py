@@ -129,7 +129,8 @@ def test_usage_adds_the_cache_to_the_input():
         "cache_creation": {"ephemeral_1h_input_tokens": 30},
         "output_tokens": 7,
     }
-    assert anthropic.usage(given) == Usage(input=93, cache_read=50, cache_write=40, output=7, long_write=30)
+    expected = Usage(input=93, cache_read=50, cache_write=40, output=7, long_write=30, splits_writes=True)
+    assert anthropic.usage(given) == expected
     for unknown in (None, {"input_tokens": 0}, {"cache_read_input_tokens": 5}):
         assert anthropic.usage(unknown) is None
 
@@ -168,7 +169,7 @@ def test_a_stream_is_joined_part_by_part():
         },
     )
     assert reply_of(found) == [("thinking", "Hm."), ("reply", "Hello"), ("call", '{"q":1}')]
-    assert (found.model, found.usage, found.miss_reason) == ("m", Usage(input=10, output=30), "expired")
+    assert (found.model, found.usage, found.miss_reason) == ("m", Usage(input=10, output=30, model="m"), "expired")
 
 
 def test_blocks_are_in_the_order_rendered_and_in_the_lanes_expected():

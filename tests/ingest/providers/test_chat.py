@@ -105,7 +105,7 @@ def test_a_response_gives_its_first_choice():
     }
     found = response(id="r", model="m", choices=choices, usage=usage)
     assert (found.id, found.model, reply_of(found)) == ("r", "m", [("reply", "Yes."), ("call", "{}")])
-    assert found.usage == Usage(input=90, cache_read=0, cache_write=80, output=5)
+    assert found.usage == Usage(input=90, cache_read=0, cache_write=80, output=5, model="m")
     assert (found.server, found.latency, response().usage) == (None, None, None)
 
 

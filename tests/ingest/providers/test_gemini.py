@@ -84,7 +84,7 @@ def test_a_count_that_is_left_out_is_zero_and_thoughts_are_output():
         BlockFactory(), chunk({"text": "Yes."}, usageMetadata=usage, responseId="r", modelVersion="g")
     )
     assert (found.id, found.model, reply_of(found)) == ("r", "g", [("reply", "Yes.")])
-    assert found.usage == Usage(input=90, cache_read=0, output=25)
+    assert found.usage == Usage(input=90, cache_read=0, output=25, model="g")
     assert gemini.response(BlockFactory(), {}).usage is None
 
 

@@ -1,0 +1,148 @@
+"""Where the true cost is higher than ours. Each gap is stated only where the trace shows it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from inspector.analysis.cost.prices import Prices
+from inspector.analysis.protocol import Scope
+from inspector.model.calls import Usage
+from inspector.model.turns import Turn
+
+GapKind = Literal[
+    "no-price",  # `subject` is the model
+    "no-rate",  # `subject` is the speed or tier
+    "regional-premium",
+    "skipped-lines",
+    "half-written",
+    "sub-agents",
+    "compactions",
+    "output-missing",
+    "output-too-low",
+    "writes-unreported",
+    "server-tool",  # `subject` is the tool
+    "client-tool",  # `subject` is the tool
+]
+
+_CHARACTERS_PER_TOKEN = 4
+# Text seldom takes under half the tokens that its length suggests. In a short reply, a few tokens would decide.
+_TOO_LOW = 0.5
+_LONG_REPLY_TOKENS = 100
+# Items in a reply of OpenAI's that have a fee beside their tokens.
+_TOOL_ITEMS = {"web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call"}
+# Claude Code's tools that call a model, which its session files do not record.
+_TOOLS_THAT_CALL_A_MODEL = {"WebSearch", "WebFetch"}
+_SUB_AGENT_TOOLS = {"Task", "Agent", "spawn_agent"}
+
+
+class CostGap(Struct, frozen=True, kw_only=True, gc=False):
+    kind: GapKind
+    count: int = 1
+    """Of calls, lines or uses of a tool."""
+    subject: str = ""
+    usd: float = 0.0
+    """About how much is left out, where that can be estimated."""
+
+
+def turn_gaps(turn: Turn, paid: float | None, prices: Prices) -> Sequence[CostGap]:
+    usage = turn.recorded.usage
+    if paid is None:
+        return (_missing_rate(turn, prices),)
+    if turn.failed and usage is None:
+        return ()
+    gaps = list(_paid_tools(turn))
+    if turn.compacted and turn.rebuilt and not _has_inner_calls(turn.recorded):
+        gaps.append(CostGap(kind="compactions"))
+    if usage is None or usage.charged is None:
+        gaps += _unpriced_usage(turn, usage, prices)
+    return tuple(gaps)
+
+
+def trace_gaps(scope: Scope) -> list[CostGap]:
+    trace = scope.trace
+    gaps = []
+    if trace.skipped:
+        gaps.append(CostGap(kind="skipped-lines", count=len(trace.skipped)))
+    if trace.facts.cut_short:
+        gaps.append(CostGap(kind="half-written"))
+    if len(trace.threads) == 1 and (started := _sub_agents_started(scope.turns)):
+        gaps.append(CostGap(kind="sub-agents", count=started))
+    return gaps
+
+
+def merged(gaps: Sequence[CostGap]) -> tuple[CostGap, ...]:
+    """One for each kind and subject, in the order of `GapKind`."""
+    counts: Counter[tuple[GapKind, str]] = Counter()
+    dollars: dict[tuple[GapKind, str], float] = {}
+    for gap in gaps:
+        key = gap.kind, gap.subject
+        counts[key] += gap.count
+        dollars[key] = dollars.get(key, 0.0) + gap.usd
+    totals = [
+        CostGap(kind=kind, subject=subject, count=count, usd=dollars[kind, subject])
+        for (kind, subject), count in counts.items()
+    ]
+    return tuple(sorted(totals, key=lambda gap: get_args(GapKind).index(gap.kind)))
+
+
+def _missing_rate(turn: Turn, prices: Prices) -> CostGap:
+    steps = prices.steps(turn, turn.usage) if turn.usage else []
+    lacking = (tariff for step, tariff in steps if tariff.rates(turn.time, step.input) is None)
+    tariff = next(lacking, prices.tariff(turn))
+    if tariff.is_listed and tariff.terms:
+        return CostGap(kind="no-rate", subject=" ".join(name for _, name in tariff.terms))
+    return CostGap(kind="no-price", subject=tariff.route.model)
+
+
+def _has_inner_calls(turn: Turn) -> bool:
+    """A reader that finds the call that wrote a summary bills it to the turn before or after."""
+    return any(each.usage and each.usage.billed for each in (turn, turn.parent) if each)
+
+
+def _paid_tools(turn: Turn) -> Iterator[CostGap]:
+    for block in turn.reply:
+        if block.name in _TOOL_ITEMS:
+            yield CostGap(kind="server-tool", subject=block.name.removesuffix("_call"))
+        elif turn.rebuilt and block.tool in _TOOLS_THAT_CALL_A_MODEL:
+            yield CostGap(kind="client-tool", subject=block.tool)
+
+
+def _unpriced_usage(turn: Turn, usage: Usage | None, prices: Prices) -> Iterator[CostGap]:
+    if prices.tariff(turn).lacks_regional_premium:
+        yield CostGap(kind="regional-premium")
+    if usage is None or usage.output is None:
+        if turn.usage or not turn.reply:
+            yield CostGap(kind="output-missing")
+    elif uncounted := _uncounted_output(turn, usage.output):
+        rates = prices.rates(turn, usage.input)
+        yield CostGap(kind="output-too-low", usd=uncounted * rates.output if rates else 0.0)
+    if usage is None:
+        return
+    if usage.cache_write is None and turn.breakpoints and _writes_cost_more(turn, prices):
+        yield CostGap(kind="writes-unreported")
+    if usage.web_searches:
+        yield CostGap(kind="server-tool", subject="web_search", count=usage.web_searches)
+    for tool in usage.other_fees:
+        yield CostGap(kind="server-tool", subject=tool)
+
+
+def _uncounted_output(turn: Turn, reported: int) -> int:
+    """Some clients record the count that a stream opened with. Results of the server's tools are not output."""
+    characters = sum([len(block.content.text) for block in turn.reply if block.kind in ("reply", "call", "thinking")])
+    implied = characters // _CHARACTERS_PER_TOKEN
+    if implied < _LONG_REPLY_TOKENS or reported >= implied * _TOO_LOW:
+        return 0
+    return implied - reported
+
+
+def _writes_cost_more(turn: Turn, prices: Prices) -> bool:
+    rates = prices.rates(turn, turn.tokens)
+    return rates is not None and rates.cache_write > rates.input
+
+
+def _sub_agents_started(turns: Sequence[Turn]) -> int:
+    return sum(block.tool in _SUB_AGENT_TOOLS for turn in turns if turn.rebuilt for block in turn.reply)

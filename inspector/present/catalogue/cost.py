@@ -1,0 +1,46 @@
+"""Where the true cost is higher, in words."""
+
+from msgspec.structs import asdict
+
+from inspector.analysis.cost.gaps import CostGap, GapKind
+from inspector.analysis.summary import Figures, Summary
+from inspector.present.figures import dollars, plural
+from inspector.present.wording import Quoter
+
+# For each kind, the noun that its count is of, and its sentence.
+_SENTENCES: dict[GapKind, tuple[str, str]] = {
+    "no-price": ("call", "No price is known for {subject} from its host ({counted}). Set one in inspector.toml."),
+    "no-rate": ("call", "No rate is known for {subject} service ({counted}). Set one in inspector.toml."),
+    "regional-premium": ("call", "Any premium for running in one region is left out ({counted})."),
+    "skipped-lines": ("skipped line", "Any calls in {counted} are left out."),
+    "half-written": ("line", "Any call in the half-written last line is left out."),
+    "sub-agents": ("sub-agent", "The trace lacks the calls of {counted}."),
+    "compactions": ("compaction", "The file lacks the call that wrote the summary for {counted}."),
+    "output-missing": ("call", "The trace has no output count for {counted}."),
+    "output-too-low": ("call", "The output count of {counted} is far below the reply's length: {usd} more at least."),
+    "writes-unreported": ("call", "Cache writes were not reported for {counted}, so they are priced as plain input."),
+    "server-tool": ("use", "The provider's fee for {counted} of {subject} is left out."),
+    "client-tool": ("use", "The file lacks the model calls behind {counted} of {subject}."),
+}
+
+
+class WordedSummary(Figures, frozen=True, kw_only=True):
+    """A summary as the JSON and the Python API give it."""
+
+    cost_gaps: list[str]
+
+
+def worded_summary(summary: Summary) -> WordedSummary:
+    fields = asdict(summary)
+    fields["cost_gaps"] = gap_sentences(summary, Quoter(None))
+    return WordedSummary(**fields)
+
+
+def gap_sentences(summary: Summary, quoter: Quoter) -> list[str]:
+    return [_sentence(gap, quoter) for gap in summary.cost_gaps]
+
+
+def _sentence(gap: CostGap, quoter: Quoter) -> str:
+    noun, sentence = _SENTENCES[gap.kind]
+    subject = quoter.label(gap.subject) or "an unnamed model"
+    return sentence.format(counted=plural(gap.count, noun), subject=subject, usd=dollars(gap.usd))
