@@ -76,7 +76,7 @@ class SeenRequest(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def instructions(self) -> str:
-        return "".join(block.text for block in self.head if block.lane != "tools")
+        return _instructions_in(self.head)
 
     @property
     def has_tools(self) -> bool:
@@ -122,7 +122,8 @@ class Conversation:
         """The most new text, in bytes, that has come ahead of its history on a turn that lost nothing."""
         self.summary_in_head = False
         """It has been compacted into its system text."""
-        self._first = first
+        self.opening = first.leading
+        self._first_head = first.head
         self._said: Said | None = None
 
     def add(self, request: SeenRequest, serial: int, ids: Mapping[str, str]) -> Call:
@@ -149,14 +150,14 @@ class Conversation:
 
     @property
     def opening_keys(self) -> set[int]:
-        return set(map(KEY, self._first.leading))
+        return set(map(KEY, self.opening))
 
     @property
     def said(self) -> Said:
         if self._said is None:
             opening = self.opening_keys
             later = [block for block in (*self.last.messages, *self.last.reply) if block.content.key not in opening]
-            self._said = Said(instructions=self._first.instructions, opening=self._first.leading, later=later)
+            self._said = Said(instructions=_instructions_in(self._first_head), opening=self.opening, later=later)
         return self._said
 
     def overlaps(self, other: Conversation) -> bool:
@@ -232,6 +233,10 @@ class ConversationIndex:
     def recent(self) -> list[Conversation]:
         """The most recent first."""
         return list(islice(reversed(self._recent), _RECENT_CONVERSATIONS))
+
+
+def _instructions_in(head: Sequence[Block]) -> str:
+    return "".join(block.text for block in head if block.lane != "tools")
 
 
 def has_summary(blocks: Sequence[Block]) -> bool:

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
@@ -16,7 +17,8 @@ from inspector.model.blocks import Block
 
 # Chinese, Japanese and Thai have no spaces, so there each pair of characters stands in for a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W{_UNSPACED}]+(?:[./-][^\W{_UNSPACED}]+)*)")
+_UNSPACED_PAIR = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
+_WORD = re.compile(rf"[^\W{_UNSPACED}]++(?:[./-][^\W{_UNSPACED}]++)*+")
 _PARTICULAR = re.compile(r"[\d_./]|[a-z][A-Z]")
 # A word of this length is rare enough to count, and is cut to it so that its ending does not matter.
 _STEM_LENGTH = 6
@@ -33,25 +35,41 @@ _NEWEST_BLOCKS = 120
 _PHRASE_BLOCKS = 4
 
 
-class Wording(Struct, frozen=True, kw_only=True):
-    terms: dict[str, int]
-    """Each with its weight."""
-    phrases: set[tuple[str, ...]]
+class Wording:
+    """Each part is worked out when it is first asked for, because most comparisons end early."""
 
-    @classmethod
-    def of(cls, text: str) -> Wording:
-        terms = {}
-        words = []
-        for pair, word in _WORD.findall(text[:_TEXT_REACH]):
-            words.append(pair or word.lower())
-            if pair:
-                terms[pair] = _WORD_WEIGHT
-            elif _PARTICULAR.search(word):
-                terms[word.lower()] = _PARTICULAR_WEIGHT if len(word) > 1 else _DIGIT_WEIGHT
-            elif len(word) >= _STEM_LENGTH:
-                terms[word[:_STEM_LENGTH].lower()] = _WORD_WEIGHT
-        phrases = set(zip(*(words[start:] for start in range(_PHRASE_WORDS)), strict=False))
-        return cls(terms=terms, phrases=phrases)
+    def __init__(self, text: str) -> None:
+        self._text = text[:_TEXT_REACH]
+
+    @cached_property
+    def terms(self) -> dict[str, int]:
+        return _terms_in(self._text)
+
+    @cached_property
+    def phrases(self) -> set[tuple[str, ...]]:
+        words = _WORD.findall(self._text.lower()) + _unspaced_pairs(self._text)
+        return set(zip(*(words[start:] for start in range(_PHRASE_WORDS)), strict=False))
+
+
+def _terms_in(text: str) -> dict[str, int]:
+    """Each with its weight."""
+    terms = dict.fromkeys(_unspaced_pairs(text), _WORD_WEIGHT)
+    for word in _WORD.findall(" ".join(set(text.split()))):
+        if _PARTICULAR.search(word):
+            terms[word.lower()] = _PARTICULAR_WEIGHT if len(word) > 1 else _DIGIT_WEIGHT
+        elif len(word) >= _STEM_LENGTH:
+            terms.setdefault(word[:_STEM_LENGTH].lower(), _WORD_WEIGHT)
+    return terms
+
+
+def _unspaced_pairs(text: str) -> list[str]:
+    return [] if text.isascii() else _UNSPACED_PAIR.findall(text)
+
+
+@lru_cache(maxsize=8)
+def _shared_wording(instructions: str) -> Wording:
+    """Many conversations have the same instructions."""
+    return Wording(instructions)
 
 
 class Echo(Struct, frozen=True, kw_only=True):
@@ -73,35 +91,47 @@ class Said:
     """What was said in a conversation, apart from what any other under the same instructions might hold."""
 
     def __init__(self, *, instructions: str, opening: Sequence[Block], later: Sequence[Block]) -> None:
-        self._instructions = Wording.of(instructions)
-        self._opening = Wording.of("\n".join(block.text for block in opening))
+        self._instructions = _shared_wording(instructions[:_TEXT_REACH])
+        self._opening = Wording("\n".join(block.text for block in opening))
         spoken = [block for block in later if block.kind in ("prompt", "reply", "call", "summary")]
-        wordings = [Wording.of(block.text[:_BLOCK_REACH]) for block in spoken[-_NEWEST_BLOCKS:]]
-        self._first_use = {term: index for index in reversed(range(len(wordings))) for term in wordings[index].terms}
-        self._last_phrases = _all_phrases(wordings[-_PHRASE_BLOCKS:]) - _all_phrases([self._opening])
+        self._texts = [block.text[:_BLOCK_REACH] for block in spoken[-_NEWEST_BLOCKS:]]
+        self._terms = _terms_in("\n".join(self._texts))
+        self._ending = Wording("\n".join(self._texts[-_PHRASE_BLOCKS:]))
 
     def echo_in(self, text: Wording) -> Echo:
+        own = {term: weight for term, weight in text.terms.items() if term not in self._instructions.terms}
+        from_opening = own.keys() & self._opening.terms.keys()
+        from_later = (own.keys() & self._terms.keys()) - from_opening
+        total = sum(own.values())
+        weight = sum(own[term] for term in from_later)
+        opening_weight = sum(own[term] for term in from_opening)
         # Openings that are filled in from one template share words, and that says nothing.
-        is_templated = not self._opening.phrases.isdisjoint(text.phrases)
-        total = weight = 0
-        sources = set()
-        for term, term_weight in text.terms.items():
-            if term in self._instructions.terms:
-                continue
-            if term not in self._opening.terms:
-                total += term_weight
-                if term in self._first_use:
-                    weight += term_weight
-                    sources.add(self._first_use[term])
-            elif not is_templated:
-                total += term_weight
-                weight += term_weight
-        if (text.phrases & self._last_phrases) - self._instructions.phrases:
+        if opening_weight and not self._opening.phrases.isdisjoint(text.phrases):
+            total -= opening_weight
+        else:
+            weight += opening_weight
+        if self._shares_phrase(text):
             total += _PHRASE_WEIGHT
             weight += _PHRASE_WEIGHT
-        breadth = weight / math.sqrt(len(self._first_use) + 1)
-        return Echo(weight=weight, share=weight / max(total, 1), breadth=breadth, sources=len(sources))
+        return Echo(
+            weight=weight,
+            share=weight / max(total, 1),
+            breadth=weight / math.sqrt(len(self._terms) + 1),
+            sources=self._count_sources(from_later),
+        )
 
+    def _shares_phrase(self, text: Wording) -> bool:
+        shared = text.phrases & self._ending.phrases
+        return bool(shared) and bool(shared - self._opening.phrases - self._instructions.phrases)
 
-def _all_phrases(wordings: Iterable[Wording]) -> set[tuple[str, ...]]:
-    return {phrase for wording in wordings for phrase in wording.phrases}
+    def _count_sources(self, terms: set[str]) -> int:
+        sources = 0
+        for text in self._texts:
+            if not terms:
+                break
+            lowered = text.lower()
+            left = {term for term in terms if term not in lowered}
+            if len(left) < len(terms):
+                sources += 1
+            terms = left
+        return sources

@@ -11,7 +11,7 @@ from inspector.model.blocks import Block
 from inspector.model.textdiff import differing_span
 
 # Anything shorter is a marker for a cut. It is in bytes, because Chinese says as much in a third of the characters.
-SHORTEST_SUMMARY = 30
+_SHORTEST_SUMMARY = 30
 # A summary is this many times the size of what changes in its place anyway, such as a clock or retrieved text.
 _OVER_USUAL_CHANGE = 2
 # A window that slides loses an exchange at a time. A reply that outlives more than this has taken their place.
@@ -31,30 +31,43 @@ def find_compaction(conversation: Conversation, request: SeenRequest, *, extends
     last = conversation.last
     lost = [] if extends else _lost(last, request)
     new_ahead = None if extends else _new_ahead(last, request, lost)
-    removed, added = changed_instructions(last, request)
     if not any(block.kind in ("reply", "call") for block in lost):
+        _, added = _changed_instructions(last, request)
         new_text = new_ahead.text if new_ahead else ""
         conversation.usual_change = max(conversation.usual_change, _size(added), _size(new_text))
         return None
     if has_summary(_arrivals(last, request.leading)):
         return None  # Its wording gave it away, and the builder sees that.
-    least = max(SHORTEST_SUMMARY, _OVER_USUAL_CHANGE * conversation.usual_change)
-    if new_ahead and _size(new_ahead.text) >= least:
+    if new_ahead and _size(new_ahead.text) >= _least_summary(conversation):
         return Compaction(summary=new_ahead)
-    has_grown = _size(added) >= max(least, _OVER_USUAL_CHANGE * _size(removed))
-    if has_grown or (conversation.summary_in_head and _size(added) >= least):
+    if new_instructions(conversation, request):
         return in_instructions(last, request)
     return None
 
 
+def _least_summary(conversation: Conversation) -> int:
+    return max(_SHORTEST_SUMMARY, _OVER_USUAL_CHANGE * conversation.usual_change)
+
+
+def new_instructions(conversation: Conversation, request: SeenRequest) -> str:
+    """Text that has come into the system prompt, if it could be a summary. Else the empty string."""
+    removed, added = _changed_instructions(conversation.last, request)
+    least = _least_summary(conversation)
+    if not conversation.summary_in_head:
+        # A first summary is added. Text that takes the place of as much is another user's, or newly retrieved.
+        least = max(least, _OVER_USUAL_CHANGE * _size(removed))
+    return added if _size(added) >= least else ""
+
+
 def in_instructions(last: SeenRequest, request: SeenRequest) -> Compaction:
     """The summary is in the system text. It is a block of its own if all the earlier ones are still there."""
-    new = [block for block in request.head if block.lane != "tools" and block.key not in set(map(KEY, last.head))]
-    is_added = len(new) == 1 and set(map(KEY, last.head)) <= set(map(KEY, request.head))
+    before = set(map(KEY, last.head))
+    new = [block for block in request.head if block.lane != "tools" and block.key not in before]
+    is_added = len(new) == 1 and before <= set(map(KEY, request.head))
     return Compaction(summary=new[0] if is_added else None)
 
 
-def changed_instructions(last: SeenRequest, request: SeenRequest) -> tuple[str, str]:
+def _changed_instructions(last: SeenRequest, request: SeenRequest) -> tuple[str, str]:
     """The text that left the system prompt, and the text that came into it."""
     if last.head_key == request.head_key:
         return "", ""
@@ -115,6 +128,6 @@ def _is_asked_for_summary(reply: Block, last: SeenRequest, lost: Sequence[Block]
 
 def _is_version_of(new: Block, old: Block) -> bool:
     """Whether it is the old block cut or touched up. One that merely quotes it is much longer."""
-    if new.role != old.role or len(new.text) > len(old.text) + SHORTEST_SUMMARY:
+    if new.role != old.role or len(new.text) > len(old.text) + _SHORTEST_SUMMARY:
         return False
     return new.text in old.text or are_alike(new.text, old.text)

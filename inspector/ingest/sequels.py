@@ -7,14 +7,15 @@ strong evidence. On weaker evidence it opens its own, and names those that it ma
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 
 from msgspec import Struct
 
 from inspector.ingest.conversations import EXCHANGED, Conversation, SeenRequest, are_alike, has_summary
 from inspector.ingest.echoes import Echo, Wording
-from inspector.ingest.own_summaries import SHORTEST_SUMMARY, Compaction, changed_instructions, in_instructions
+from inspector.ingest.own_summaries import Compaction, in_instructions, new_instructions
 from inspector.ingest.thread_ids import CONVERSATION
-from inspector.model.blocks import Block
+from inspector.model.blocks import Block, Kind
 
 # A text of this length does not recur by chance.
 _QUOTE_LENGTH = 60
@@ -23,6 +24,8 @@ _WRITERS_TRIED = 8
 _CANDIDATES_TRIED = 3
 _SHOWN_BLOCKS_TRIED = 64
 _MOSTLY = 0.5
+# Texts that share this many first characters come from one template.
+_TEMPLATE_START = 8
 # A request for a summary says so within this many characters.
 _SUMMARY_REQUEST_REACH = 2000
 # The least that a text must take from a conversation to be its summary, and to leave that in doubt. Set on
@@ -52,13 +55,15 @@ def find_sequel(request: SeenRequest, recent: Sequence[Conversation]) -> Sequel:
         return quoted
     if reworded := next((each for each in alike if _rewords(each.last, request, opening)), None):
         return Sequel(conversation=reworded)
-    if delegating := next((each for each in recent[:_WRITERS_TRIED] if _delegates(each.last, opening)), None):
-        # It is a sub-agent, unless the conversation never goes on: some agents hand over to themselves by a tool.
-        return Sequel(may_continue=(delegating.name,) if delegating in alike else ())
-    candidates = [conversation for conversation in alike if conversation.has_history][:_CANDIDATES_TRIED]
+    candidates = list(islice((each for each in alike if each.has_history), _CANDIDATES_TRIED))
     if not candidates:
         return Sequel()
-    echoes = {conversation: _echo(conversation, request, opening) for conversation in candidates}
+    if delegating := _delegating(recent[:_WRITERS_TRIED], opening):
+        # It is a sub-agent, unless the conversation never goes on: some agents hand over to themselves by a tool.
+        return Sequel(may_continue=(delegating.name,) if delegating in alike else ())
+    texts = {conversation: _new_text(conversation, request, opening) for conversation in candidates}
+    wordings = {text: Wording(text) for text in texts.values()}
+    echoes = {conversation: conversation.said.echo_in(wordings[text]) for conversation, text in texts.items()}
     if has_summary(opening):
         return _owner_of_summary(echoes)
     return _by_echo(request, opening, echoes)
@@ -122,21 +127,22 @@ def _rewords(last: SeenRequest, request: SeenRequest, opening: Sequence[Block]) 
     return bool(asked) and any(are_alike(asked[-1].text, block.text) for block in opening if block.kind != "reply")
 
 
-def _delegates(last: SeenRequest, opening: Sequence[Block]) -> bool:
-    """Whether a tool call that still waits for its result spelled out the opening's prompt."""
-    arguments = "\n".join(block.text for block in last.reply if block.kind == "call")
-    if not arguments:
-        return False
-    # Arguments are JSON, which escapes quotes and line ends, so runs of words are compared.
-    given = Wording.of(arguments).phrases
-    prompts = [Wording.of(block.text).phrases for block in opening if block.kind == "prompt"]
-    return any(len(phrases & given) > _MOSTLY * min(len(phrases), len(given)) for phrases in prompts)
+def _delegating(conversations: Sequence[Conversation], opening: Sequence[Block]) -> Conversation | None:
+    """The one whose tool call, still waiting for its result, spelled out the opening's prompt."""
+    prompts = [Wording(block.text) for block in opening if block.kind == "prompt"]
+    for conversation in conversations:
+        # Arguments are JSON, which escapes quotes and line ends, so runs of words are compared.
+        given = Wording("\n".join(block.text for block in conversation.last.reply if block.kind == "call")).phrases
+        if given and any(len(each.phrases & given) > _MOSTLY * min(len(each.phrases), len(given)) for each in prompts):
+            return conversation
+    return None
 
 
-def _echo(conversation: Conversation, request: SeenRequest, opening: Sequence[Block]) -> Echo:
-    _, added = changed_instructions(conversation.last, request)
-    new = [block.text for block in opening if block.key not in conversation.opening_keys]
-    return conversation.said.echo_in(Wording.of("\n".join([added, *new])))
+def _new_text(conversation: Conversation, request: SeenRequest, opening: Sequence[Block]) -> str:
+    """What the request starts with that the conversation did not."""
+    known = conversation.opening_keys
+    new = [block.text for block in opening if block.key not in known]
+    return "\n".join([new_instructions(conversation, request), *new])
 
 
 def _owner_of_summary(echoes: dict[Conversation, Echo]) -> Sequel:
@@ -154,7 +160,9 @@ def _by_echo(request: SeenRequest, opening: Sequence[Block], echoes: dict[Conver
     is_only_one = latest in strong and not any(latest.overlaps(other) for other in strong[1:])
     # A client may put a word of thanks for the summary in the model's mouth. Any more is another's history.
     has_history = sum(block.kind in EXCHANGED for block in request.messages) > 1
-    if is_only_one and not has_history and _keeps_pace(latest, request):
+    # What fills a template, such as a retrieved passage, may have come up in the other conversation too.
+    is_like_a_start = _starts_like(opening, latest.opening, "prompt")
+    if is_only_one and not has_history and not is_like_a_start and _keeps_pace(latest, request):
         return Sequel(conversation=latest, compaction=_unnamed_summary(latest, request, opening))
     possible = [
         conversation
@@ -168,9 +176,9 @@ def _unnamed_summary(conversation: Conversation, request: SeenRequest, opening: 
     """Whichever new text takes the most from the conversation."""
 
     def weight(text: str) -> int:
-        return conversation.said.echo_in(Wording.of(text)).weight
+        return conversation.said.echo_in(Wording(text)).weight
 
-    _, added = changed_instructions(conversation.last, request)
+    added = new_instructions(conversation, request)
     new = [block for block in opening if block.key not in conversation.opening_keys]
     best = max(new, key=lambda block: weight(block.text), default=None)
     if best is None or (added and weight(added) >= weight(best.text)):
@@ -187,7 +195,8 @@ def _keeps_pace(conversation: Conversation, request: SeenRequest) -> bool:
 def _hints_at(conversation: Conversation, request: SeenRequest, echo: Echo) -> bool:
     """Whether anything sets the request apart from the plain start of another conversation."""
     last = conversation.last
-    if echo.reaches(_WEAK_ECHO):
+    opening = request.leading
+    if echo.reaches(_WEAK_ECHO) and not _starts_like(opening, conversation.opening, "prompt"):
         return True
     if CONVERSATION in request.ids and request.ids[CONVERSATION] == conversation.ids.get(CONVERSATION):
         return True
@@ -197,5 +206,14 @@ def _hints_at(conversation: Conversation, request: SeenRequest, echo: Echo) -> b
     # Something stands ahead of the question, where the conversation had nothing when it began.
     if len(request.messages) > conversation.calls[0].length:
         return True
-    removed, added = changed_instructions(last, request)
-    return len(added) > len(removed) + conversation.usual_change + SHORTEST_SUMMARY
+    return bool(new_instructions(conversation, request)) or _starts_like(opening, last.leading, "summary")
+
+
+def _starts_like(opening: Sequence[Block], earlier: Sequence[Block], kind: Kind) -> bool:
+    """Whether the opening comes from the template of an earlier block of this kind, without quoting that block."""
+    templates = [block.text for block in earlier if block.kind == kind and len(block.text) >= _TEMPLATE_START]
+    return any(
+        block.text.startswith(template[:_TEMPLATE_START]) and not block.text.startswith(template)
+        for template in templates
+        for block in opening
+    )

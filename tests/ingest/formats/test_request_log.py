@@ -91,3 +91,22 @@ def test_a_bug_of_ours_is_not_reported_as_a_malformed_response(monkeypatch):
     monkeypatch.setattr(anthropic, "usage_of", None)
     with pytest.raises(TypeError):
         fed(RequestLogReader, [claude(chat(1))])
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "reason"),
+    [
+        ("/v1beta/interactions", {"model": "g", "input": "hi"}, "Gemini's Interactions API"),
+        ("/acme/ask", {"model": "m", "prompt": "hi"}, "an API that is not read"),
+        ("/model/m/invoke", {"inputText": "hi"}, "an API that is not read"),
+        ("/v1/messages", "212 bytes that are not JSON", "not a JSON object"),
+        ("/v1/chat/completions", {"model": "m"}, "prompt was not logged"),
+        ("/v1/files", "212 bytes that are not JSON", None),
+        ("/v1/images/generations", {"model": "m", "prompt": "a cat"}, None),
+        ("/api/show", {"model": "m"}, None),
+    ],
+)
+def test_a_model_call_that_cannot_be_read_is_listed_and_other_traffic_is_not(path, body, reason):
+    report = data([claude(chat(1)), {"url": f"https://example.com{path}", "request": body}])
+    assert [reason in each["reason"] for each in report["skipped"]] == ([True] if reason else [])
+    assert len(report["turns"]) == 1
