@@ -14,6 +14,7 @@ from msgspec.structs import asdict, fields
 
 from inspector.errors import InspectorError
 from inspector.model.blocks import Lane
+from inspector.model.spelling import respelled
 
 # No price, size or lifetime comes near this, and sums of smaller numbers stay finite.
 _TOO_LARGE = 10**12
@@ -113,14 +114,21 @@ def checked(table: object, types: Mapping[str, Any], where: str) -> dict[str, An
     if not isinstance(table, dict):
         raise InspectorError(f"{where} must be a table")
     converted = {}
-    for key, value in table.items():
+    for written_key, value in table.items():
+        key = respelled(written_key, list(types))
         if key not in types:
             raise InspectorError(f"{where}: unknown key {key!r}; the keys are {', '.join(types)}")
         try:
-            converted[key] = convert(value, types[key])
+            converted[key] = convert(_respelled_within(value, _choices(types[key])), types[key])
         except ValidationError as error:
             raise InspectorError(f"{where}: {key}: {_explained(error, types[key])}") from None
     return converted
+
+
+def _respelled_within(value: Any, choices: list[str]) -> Any:
+    if isinstance(value, list):
+        return [_respelled_within(item, choices) for item in value]
+    return respelled(value, choices)
 
 
 def _explained(error: ValidationError, expected: Any) -> str:

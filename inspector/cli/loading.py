@@ -24,7 +24,7 @@ def read_trace(path: Path, options: Options) -> Session:
     with Progress() as progress:
         session.read_all(progress.reading)
     if not session.loader.trace.facts.format:
-        raise InspectorError(f"{path} is empty")
+        raise InspectorError(f"{session.loader.name} is empty")
     if session.loader.unfinished:
         click.echo("inspector: the last line is half-written and was left out", err=True)
     return session

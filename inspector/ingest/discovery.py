@@ -10,14 +10,16 @@ from pathlib import Path
 from msgspec import Struct
 
 from inspector.ingest.formats.reader import SessionFolder
+from inspector.ingest.formats.refused import refused_by_start
 from inspector.ingest.formats.registry import READERS, FormatChoice
+from inspector.ingest.sources.conversion import COMPRESSED_ENDINGS
 from inspector.ingest.sources.opening import peek
 
 LIVE_FOR = 120
 """Seconds after its last write that a session counts as running."""
 
-_SESSION_ENDINGS = (".jsonl",)
-_TRACE_ENDINGS = (".jsonl", ".json", ".ndjson")
+_SESSION_ENDINGS = tuple(".jsonl" + packing for packing in ("", *COMPRESSED_ENDINGS))
+_TRACE_ENDINGS = (".jsonl", ".json", ".ndjson", *COMPRESSED_ENDINGS)
 _NOT_SEARCHED = {"node_modules", "site-packages", *(name for reader in READERS for name in reader.companion_folders)}
 # Deep enough for sessions filed by year, month and day, and shallow enough to be pointed at a home folder.
 _MAX_DEPTH = 5
@@ -89,4 +91,5 @@ def preview(path: Path) -> FilePreview:
         if reader := choice.after(record):
             seen = reader.preview(start.records)
             return FilePreview(project=seen.project, prompt=seen.prompt[:_PROMPT_LENGTH], format=reader.name)
-    return FilePreview(format="" if start.is_cut else None)
+    may_be_a_trace = start.is_cut and not choice.refused and not refused_by_start(start.content)
+    return FilePreview(format="" if may_be_a_trace else None)

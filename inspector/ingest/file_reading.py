@@ -9,18 +9,24 @@ from typing import Any
 
 from inspector.errors import InspectorError
 from inspector.ingest.builder import Builder
+from inspector.ingest.formats.belonging import Belonging
 from inspector.ingest.formats.reader import Reader
+from inspector.ingest.formats.refused import SIGNATURE_BYTES, RefusedFormat, refused_by_start
 from inspector.ingest.formats.registry import FormatChoice
 from inspector.ingest.json_values import Json, RecordError
+from inspector.ingest.sources.conversion import unpacked
+from inspector.ingest.sources.files import TraceFile
 from inspector.ingest.sources.growing_file import GrowingFile
-from inspector.ingest.sources.local_file import size_of
 from inspector.ingest.sources.opening import open_source
+from inspector.ingest.sources.protocol import RecordSource
 from inspector.ingest.sources.time_order import InTimeOrder
 
 INTERNAL_ERROR = "an internal error of the inspector, not a fault in the file"
 
-# A file that has shown no known format by this line is not going to, and may be a huge log of something else.
-_GIVE_UP_AFTER_LINE = 5000
+# A file that has shown no known format in this many records is not going to, and may be a huge log of something else.
+_GIVE_UP_AFTER_RECORDS = 5000
+# Each skipped line is kept in memory, and far fewer than this say all that there is to say.
+_MAX_SKIPPED = 100_000
 _NOT_AN_OBJECT = "not a JSON object"
 _PACKAGE = Path(__file__).parent.parent
 
@@ -32,25 +38,54 @@ class UnknownFormatError(Exception):
 class FileReading:
     """One file on its way into a trace. A record that cannot be used is listed as skipped, and reading goes on."""
 
-    def __init__(self, path: Path, builder: Builder, reader: Reader | None = None) -> None:
+    def __init__(self, path: Path, file: TraceFile, builder: Builder, reader: Reader | None = None) -> None:
         """`reader` is given for a companion file. Otherwise the content decides."""
         self.reader = reader
         self.waiting: list[tuple[int | None, Json]] = []
         """The records that came before the format was known, with their lines."""
-        self._path = path
+        self.belonging = Belonging(type(reader)) if reader else None
+        self.file = file
         self._builder = builder
         self._choice = FormatChoice()
         self._reason_prefix = f"{path.name}: " if reader else ""
-        self._open()
+        self._records_without_format = 0
+        self._has_told_damage = False
+        self._has_given_up = False
+        self._refused_by_start: RefusedFormat | None = None
+        self.source = self._open()
 
-    def _open(self) -> None:
-        self._size_when_opened = size_of(self._path)
-        self.source = open_source(self._path)
+    def _open(self) -> RecordSource:
+        self._size_when_opened = self.file.size()
+        file = unpacked(self.file)
+        self._refused_by_start = refused_by_start(file.start(SIGNATURE_BYTES))
+        # Choosing a source may convert the whole file, which is wasted on one that is refused.
+        return GrowingFile(file) if self._refused_by_start else open_source(file)
+
+    def may_have_news(self) -> bool:
+        has_untold_damage = self.source.file.damage is not None and not self._has_told_damage
+        return has_untold_damage or self.source.size() > self.source.offset
 
     def read(self, deadline: float) -> bool:
         """Take in new records until `time.monotonic()` passes the deadline. True if it stopped for that reason."""
-        if not self.source.offset and self.source.size() != self._size_when_opened:
-            self._open()  # The file may have been too short to show which kind of source it needs.
+        if self._has_given_up:
+            return False
+        if not self.source.offset and self.file.size() != self._size_when_opened:
+            self.source = self._open()  # The file may have been too short to show which kind of source it needs.
+        if self.reader is None:
+            self._refuse_if_known()
+        has_more = self._read_entries(deadline)
+        damage = self.source.file.damage
+        if damage and not has_more and not self._has_told_damage:
+            self._has_told_damage = True
+            self._skip(None, damage)
+        return has_more
+
+    def _refuse_if_known(self) -> None:
+        if refused := self._refused_by_start or self._choice.refused:
+            raise InspectorError(f"{self.file.name} is {refused.name}, which is not read. {refused.advice}")
+
+    def _read_entries(self, deadline: float) -> bool:
+        skipped = self._builder.trace.skipped
         for line, value in self.source.entries():
             if type(value) is dict:
                 if self.reader is None:
@@ -64,8 +99,15 @@ class FileReading:
                 self._skip(line, str(value))
             else:
                 self._skip(line, _NOT_AN_OBJECT)
-            if self.reader is None and line is not None and line > _GIVE_UP_AFTER_LINE:
-                raise UnknownFormatError
+            if self.reader is None:
+                self._refuse_if_known()
+                self._records_without_format += 1
+                if self._records_without_format > _GIVE_UP_AFTER_RECORDS:
+                    raise UnknownFormatError
+            if len(skipped) > _MAX_SKIPPED:
+                self._has_given_up = True
+                self._skip(line, f"over {_MAX_SKIPPED:,} lines were skipped; the rest was not read")
+                return False
             if self.source.can_pause and time.monotonic() > deadline:
                 return True
         return False
@@ -83,16 +125,28 @@ class FileReading:
         clock = self.reader.line_clock(first) if self.reader else None
         if clock is None or not isinstance(self.source, GrowingFile):
             return False
-        self.source = InTimeOrder(self.source.path, clock)
+        self.source = InTimeOrder(self.source.file, clock)
         self._builder.trace.skipped.clear()
         return True
 
     def _take(self, record: Json, line: int | None) -> None:
         if self.reader is None:
             self.waiting.append((line, record))
-            return
+        elif self._belongs(record, line):
+            self._feed(self.reader, record, line)
+
+    def _belongs(self, record: Json, line: int | None) -> bool:
         try:
-            self.reader.feed(record, line)
+            if self.belonging:
+                self.belonging.check(record)
+        except Exception as error:
+            self._skip_for(error, line)
+            return False
+        return True
+
+    def _feed(self, reader: Reader, record: Json, line: int | None) -> None:
+        try:
+            reader.feed(record, line)
         except Exception as error:
             self._skip_for(error, line)
 
@@ -106,12 +160,13 @@ class FileReading:
         if self.reader is None:
             self.waiting += [(line, record) for record in records]
             return
+        records = [record for record in records if self._belongs(record, line)]
         try:
             records = self.reader.in_order(records)
         except Exception as error:
             self._skip_for(error, line)  # They can still be tried in the order that they have.
         for record in records:
-            self._take(record, line)
+            self._feed(self.reader, record, line)
 
     def _look_for_format(self, record: Json, line: int | None) -> None:
         try:
@@ -127,6 +182,7 @@ class FileReading:
         trace = self._builder.trace
         trace.learn(format=reader.name)
         self.reader = reader(self._builder)
+        self.belonging = Belonging(reader)
         for line, record in self.waiting:
             self._take(record, line)
         self.waiting = []

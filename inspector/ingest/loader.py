@@ -2,24 +2,34 @@
 
 from __future__ import annotations
 
+import math
 import time
 from pathlib import Path
 
 from inspector.errors import InspectorError
 from inspector.ingest.builder import Builder
 from inspector.ingest.file_reading import FileReading, UnknownFormatError
+from inspector.ingest.formats.belonging import unread_api_in
+from inspector.ingest.formats.refused import RECORD_INSTEAD
 from inspector.ingest.formats.registry import known_formats
+from inspector.ingest.sources.conversion import COMPRESSED_ENDINGS
+from inspector.ingest.sources.files import DiskFile, TraceFile
+from inspector.ingest.sources.pipes import file_at
 from inspector.model.tokens import Tokenizer
 
 
 class Loader:
     """Call `read` until it returns False, and again whenever the file may have grown."""
 
-    def __init__(self, path: Path, tokenizer: Tokenizer) -> None:
+    def __init__(self, path: Path, tokenizer: Tokenizer, file: TraceFile | None = None) -> None:
+        """`file` is what `path` names, for a caller that loads it more than once: a pipe cannot be opened again."""
+        file = file or file_at(path)
         self.path = path
+        self.name = file.name
         self._builder = Builder(tokenizer)
         self.trace = self._builder.trace
-        self._main = FileReading(path, self._builder)
+        self._main = FileReading(path, file, self._builder)
+        self._is_flushed = False
         self._companions: dict[Path, FileReading] = {}
 
     @property
@@ -42,6 +52,8 @@ class Loader:
 
     def idle_seconds(self) -> float:
         """How long ago the newest of what has been read was written."""
+        if self._main.file.has_ended:
+            return math.inf
         return time.time() - max(file.source.modified() for file in self._files)
 
     def was_replaced(self) -> bool:
@@ -62,21 +74,23 @@ class Loader:
         return self._read_companions(deadline)
 
     def _read_companions(self, deadline: float) -> bool:
-        grown = (file for file in self._companions.values() if file.source.size() > file.source.offset)
+        grown = (file for file in self._companions.values() if file.may_have_news())
         return any(file.read(deadline) for file in grown)
 
     def _find_companions(self) -> None:
         reader = self._main.reader
         if reader is None:
             return
-        for path in reader.companion_files(self.path):
+        main_path = self.path.with_suffix("") if self.path.suffix in COMPRESSED_ENDINGS else self.path
+        for path in reader.companion_files(main_path):
             if path not in self._companions:
-                self._companions[path] = FileReading(path, self._builder, reader.companion_reader(path))
+                self._companions[path] = FileReading(path, DiskFile(path), self._builder, reader.companion_reader(path))
 
     def flush(self) -> None:
         """Add the calls that were waiting for a usage that is not going to come."""
         for file in self._files:
             file.flush()
+        self._is_flushed = True
 
     def finish(self) -> None:
         """For a file that will not be followed. Raises if it gave no trace."""
@@ -85,19 +99,34 @@ class Loader:
             raise InspectorError(problem)
         if self.unfinished and self._main.reader is None:
             raise InspectorError(
-                f"{self.path} is cut short, or in no known format. The formats read are: {known_formats()}."
+                f"{self.name} is cut short, or in no known format. The formats read are: {known_formats()}."
             )
 
     def problem(self) -> str | None:
         """Why the file is of no use so far, if that is so."""
+        reader = self._main.reader
         skipped = self.trace.skipped
-        if self.trace.turns or not (skipped or self._main.waiting):
-            return None
-        if self._main.reader is None:
-            return self._unknown_format()
-        return f"{self.path} has no readable turn. Line {skipped[0].line or 1}: {skipped[0].reason}."
+        if reader is None:
+            return self._unknown_format() if skipped or self._main.waiting else None
+        if skipped and not self.trace.turns:
+            return f"{self.name} has no readable turn. Line {skipped[0].line or 1}: {skipped[0].reason}."
+        belonging = self._main.belonging
+        # Until a flush, a reader may be holding calls back.
+        if self._is_flushed and belonging and (reason := belonging.why_only_alike(self.trace.turns)):
+            return (
+                f"{self.name} starts like the format {reader.name}, but {reason}."
+                f" Another agent may have written it. {RECORD_INSTEAD}"
+            )
+        return None
 
     def _unknown_format(self) -> str:
+        apis = (unread_api_in(record) for _, record in self._main.waiting)
+        if api := next(filter(None, apis), None):
+            return f"{self.name} holds calls to {api}, which is not read. The formats read are: {known_formats()}."
+        if damage := self._main.source.file.damage:
+            return f"{self.name} has no readable turn: {damage}."
         skipped = self.trace.skipped
-        first_fault = f" (line {skipped[0].line}: {skipped[0].reason})" if skipped else ""
-        return f"{self.path} is in no known format{first_fault}. The formats read are: {known_formats()}."
+        first_fault = f" (line {skipped[0].line or 1}: {skipped[0].reason})" if skipped else ""
+        return (
+            f"{self.name} is in no known format{first_fault}. The formats read are: {known_formats()}. {RECORD_INSTEAD}"
+        )

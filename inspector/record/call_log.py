@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from inspector.ingest.sources.growing_file import MAX_LINE_BYTES
+from inspector.ingest.sources.files import MAX_LINE_BYTES
 from inspector.present.figures import plural
 from inspector.present.safe_text import visible
 from inspector.record.call import Answer, Question, log_line

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import brotli
 
-from inspector.ingest.sources.growing_file import MAX_LINE_BYTES
+from inspector.ingest.sources.files import MAX_LINE_BYTES
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -11,6 +11,8 @@ DEMOS = {
 
 
 def display_name(path: Path) -> str:
+    if str(path) == "-":
+        return "stdin"
     return next((f"demo {name} (synthetic)" for name in DEMOS if path == demo_path(name)), path.name)
 
 

@@ -17,6 +17,7 @@ from inspector.config import Config
 from inspector.errors import InspectorError
 from inspector.ingest.discovery import is_own_session
 from inspector.ingest.loader import Loader
+from inspector.ingest.sources.files import TraceFile
 from inspector.model.tokens import DEFAULT_WAIT, Tokenizer
 from inspector.session.what_if_run import Recording, WhatIfRun, Workbench
 from inspector.simulation.gains import GainMeter
@@ -40,13 +41,15 @@ class Options(Struct, frozen=True, kw_only=True):
 class Session:
     """Belongs to one thread of the program. What it hands out is frozen, and may go to any."""
 
-    def __init__(self, path: Path, options: Options, vocabulary_wait: float = DEFAULT_WAIT) -> None:
+    def __init__(
+        self, path: Path, options: Options, vocabulary_wait: float = DEFAULT_WAIT, file: TraceFile | None = None
+    ) -> None:
         if options.root and not options.root.is_dir():
             raise InspectorError(f"the root {options.root} is not a folder")
         self.path = path
         self.options = options
         self.tokenizer = Tokenizer(options.tokenizer, vocabulary_wait)
-        self.loader = Loader(path, self.tokenizer)
+        self.loader = Loader(path, self.tokenizer, file)
         self._setup = Setup(config=options.config, prices=Prices(options.config))
         self._analyser = Analyser(self.loader.trace, self._setup)
         self._gains = GainMeter(self._setup)

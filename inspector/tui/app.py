@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterable
 from functools import partial
@@ -13,6 +14,7 @@ from textual.app import App, SystemCommand
 from textual.screen import Screen
 
 from inspector.errors import InspectorError
+from inspector.ingest.sources.pipes import STDIN
 from inspector.present.safe_text import crash_report, visible
 from inspector.session.session import Options
 from inspector.tui.actions import ACTIONS
@@ -25,6 +27,8 @@ _LONE_SCREEN = 2
 _COMMANDS_ON_EVERY_SCREEN = ("quit", "switch_theme")
 # Reading runs beside the screen. At the default 5 ms each key press would wait its turn several times over.
 _THREAD_SWITCH_SECONDS = 0.001
+_STDIN_NAMES = (STDIN, Path("/dev/stdin"), Path("/dev/fd/0"))
+_NO_TERMINAL = "the app needs a terminal; `inspector report PATH` prints the findings instead"
 
 
 class InspectorApp(App[None]):
@@ -87,11 +91,30 @@ class InspectorApp(App[None]):
         self.panic(Text(crash_report(self._exception or RuntimeError())))
 
 
+def _take_keys_from_terminal() -> None:
+    """Textual reads keys from descriptor 0, so the terminal goes there, and `sys.stdin` keeps the pipe."""
+    if not sys.stdout.isatty():
+        raise InspectorError(_NO_TERMINAL)
+    try:
+        terminal = os.open("/dev/tty", os.O_RDWR)
+    except OSError:
+        raise InspectorError(
+            "standard input holds the trace, and there is no terminal to take keys from instead;"
+            " save the trace to a file, or use `inspector report -`"
+        ) from None
+    sys.stdin = os.fdopen(os.dup(0))
+    os.dup2(terminal, 0)
+    os.close(terminal)
+
+
 def run(path: Path | None, options: Options) -> int:
     """Returns the exit code."""
+    if path in _STDIN_NAMES and not sys.stdin.isatty():
+        path = STDIN
+        _take_keys_from_terminal()
     app = InspectorApp(path, options)
     if not sys.stdout.isatty():
-        raise InspectorError("the app needs a terminal; `inspector report PATH` prints the findings instead")
+        raise InspectorError(_NO_TERMINAL)
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     app.run()
     return 2 if app.return_code else 0

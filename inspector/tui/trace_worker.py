@@ -13,6 +13,8 @@ from msgspec.structs import replace
 from inspector.analysis.report import Report
 from inspector.errors import InspectorError
 from inspector.ingest.discovery import LIVE_FOR
+from inspector.ingest.sources.files import DiskFile
+from inspector.ingest.sources.pipes import STDIN, file_at
 from inspector.model.trace import TraceSnapshot
 from inspector.session.session import Options, Session
 from inspector.session.what_if_run import Workbench
@@ -53,6 +55,7 @@ class TraceWorker(threading.Thread):
         """Reads a first slice at once, and raises `InspectorError` if that shows the file to be of no use."""
         super().__init__(name="trace worker", daemon=True)
         self._path = path
+        self._file = file_at(path, follow=True)
         self._options = options
         self._publish = publish
         self._session = self._new_session()
@@ -63,10 +66,17 @@ class TraceWorker(threading.Thread):
         self._wake = threading.Event()
         self._stopping = threading.Event()
         self._watcher: threading.Thread | None = None
-        if path.exists():
-            has_more = self._session.loader.read(_FIRST_SLICE)
-            if not has_more and (problem := self._session.loader.problem()):
-                raise InspectorError(problem)
+        if path.exists() and not path.is_fifo():
+            self._read_first_slice()
+
+    def _read_first_slice(self) -> None:
+        loader = self._session.loader
+        if loader.read(_FIRST_SLICE):
+            return
+        if loader.idle_seconds() > LIVE_FOR:
+            loader.flush()
+        if problem := loader.problem():
+            raise InspectorError(problem)
 
     def pick_thread(self, name: str | None) -> None:
         """None is all threads."""
@@ -97,7 +107,7 @@ class TraceWorker(threading.Thread):
             self._publish(error)
 
     def _new_session(self) -> Session:
-        return Session(self._path, self._options, vocabulary_wait=0)
+        return Session(self._path, self._options, vocabulary_wait=0, file=self._file)
 
     def _catch_up(self, first_report_after: float) -> bool:
         """Take in whatever is new. True if a report went out."""
@@ -117,7 +127,9 @@ class TraceWorker(threading.Thread):
         if loader.idle_seconds() > LIVE_FOR:
             loader.flush()
 
-        read = (self._reading, loader.bytes_read, len(loader.trace.turns), session.options.thread)
+        trace = loader.trace
+        counts = (loader.bytes_read, len(trace.turns), len(trace.skipped))
+        read = (self._reading, counts, loader.problem(), self._file.has_ended, session.options.thread)
         has_disk_changed = session.project.refresh()
         if read == self._last_published and not has_disk_changed:
             return False
@@ -145,7 +157,8 @@ class TraceWorker(threading.Thread):
                     keep_loaded()
 
     def _tell_why_unreadable(self, error: InspectorError) -> None:
-        waiting = str(error) if self._path.exists() else f"Waiting for {self._path.name}, which does not exist yet."
+        exists = self._path == STDIN or self._path.exists()
+        waiting = str(error) if exists else f"Waiting for {self._path.name}, which does not exist yet."
         if waiting != self._last_published:
             self._last_published = waiting
             self._publish_update(None, waiting=waiting)
@@ -158,8 +171,12 @@ class TraceWorker(threading.Thread):
         except InspectorError as error:
             self._publish_update(None, waiting=str(error), progress=progress)
             return
-        if not report.turns:
-            waiting = self._session.loader.problem() or "Waiting for the first model call."
+        problem = self._session.loader.problem()
+        if problem or not report.turns:
+            no_call = (
+                "The pipe ended with no model call." if self._file.has_ended else "Waiting for the first model call."
+            )
+            waiting = problem or no_call
             self._publish_update(None, waiting=waiting, progress=progress)
             return
         self._publish_update(report, progress=progress)
@@ -182,7 +199,7 @@ class TraceWorker(threading.Thread):
     def _watch_folder(self) -> None:
         """Events only wake the loop early. A file that is replaced by rename goes silent, so its folder is watched."""
         folder = self._path.resolve().parent
-        if self._watcher or not folder.is_dir():
+        if self._watcher or not isinstance(self._file, DiskFile) or not folder.is_dir():
             return
         from watchfiles import watch
 

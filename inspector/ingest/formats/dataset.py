@@ -48,6 +48,10 @@ class DatasetReader(Reader):
         return Score.NO
 
     @classmethod
+    def owns(cls, record: Json) -> bool:
+        return any(as_dict(message).get("role") == "assistant" for message in as_list(record.get("messages")))
+
+    @classmethod
     def preview(cls, records: Sequence[Json]) -> Preview:
         return RequestLogReader.preview(records)
 

@@ -22,9 +22,10 @@ from inspector.ingest.json_values import (
     as_text,
     encode,
 )
-from inspector.model.blocks import Block
+from inspector.model.blocks import LANES, Block
 from inspector.model.calls import ModelCall, Usage
 from inspector.model.content import Content, content_key
+from inspector.model.spelling import respelled
 from inspector.model.turns import How, Turn
 
 # An agent words `how` and `reason` as it likes, so they are searched for these stems.
@@ -44,6 +45,7 @@ _UNSEEN_BLOCK = {"lane": "retrieval", "text": ""}
 class NativeReader(Reader):
     name = "inspector"
     description = "inspector traces"
+    text_is_optional = True
 
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
@@ -63,8 +65,9 @@ class NativeReader(Reader):
     @classmethod
     def preview(cls, records: Sequence[Json]) -> Preview:
         entries = (as_dict(entry) for record in records for entry in as_list(record.get("blocks")))
-        tasks = ({"role": "user", "content": entry.get("text")} for entry in entries if entry.get("lane") == "task")
-        return Preview(project=first_folder(records), prompt=first_prompt(tasks))
+        tasks = (entry for entry in entries if respelled(entry.get("lane"), LANES) == "task")
+        messages = ({"role": "user", "content": task.get("text")} for task in tasks)
+        return Preview(project=first_folder(records), prompt=first_prompt(messages))
 
     def feed(self, record: Json, line: int | None) -> None:
         version = read_count(record, "v") or VERSION

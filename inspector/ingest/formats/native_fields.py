@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from inspector.ingest.json_values import Json, RecordError, as_count, as_name, as_number, as_time
 from inspector.model.blocks import LANES, Block, Kind, Lane, Source
 from inspector.model.content import Content, content_key
+from inspector.model.spelling import respelled
 
 VERSION = 1
 
@@ -63,7 +64,7 @@ read_source: _FieldReader[Source] = _field_reader(_as_source, "text or an object
 
 def read_block(entry: Mapping[str, Any]) -> Block:
     """A new block with a `Content` of its own. Raises `RecordError`, naming the field."""
-    lane = entry.get("lane")
+    lane = respelled(entry.get("lane"), LANES)
     if lane not in LANES:
         raise RecordError(f'a block\'s "lane" is not one of {", ".join(LANES)}')
     text = entry.get("text")

@@ -49,6 +49,10 @@ class Reader(ABC):
     """As the list of formats in an error message gives it."""
     companion_folders: ClassVar[tuple[str, ...]] = ()
     """Names of folders that hold parts of sessions, and so are not searched for sessions."""
+    typed_records: ClassVar[bool] = False
+    """Every record has a "type", and `feed` passes over the types that it does not know."""
+    text_is_optional: ClassVar[bool] = False
+    """A sound file may have neither text nor usage."""
 
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
@@ -57,6 +61,11 @@ class Reader(ABC):
     @abstractmethod
     def score(cls, records: Sequence[Json]) -> Score:
         """Judge a file by its first records. They may be any JSON objects, and this must not raise."""
+
+    @classmethod
+    def owns(cls, record: Json) -> bool:
+        """Whether a record further down a file is surely this format's, whichever other format it also fits."""
+        return cls.score([record]) > Score.NO
 
     @classmethod
     def session_folders(cls) -> Iterable[SessionFolder]:

@@ -11,6 +11,7 @@ from inspector.ingest.formats.native import NativeReader
 from inspector.ingest.formats.otel.spans import OtelReader
 from inspector.ingest.formats.pi.session import PiReader
 from inspector.ingest.formats.reader import Reader, Score
+from inspector.ingest.formats.refused import RefusedFormat, refused_by_record
 from inspector.ingest.formats.request_log import RequestLogReader
 from inspector.ingest.json_values import Json
 
@@ -45,9 +46,14 @@ class FormatChoice:
 
     def __init__(self) -> None:
         self._first_records: list[Json] = []
+        self.refused: RefusedFormat | None = None
+        """Set once a record has shown a format that is not read. No reader is chosen after that."""
 
     def after(self, record: Json) -> type[Reader] | None:
         """Take the file's next record. Returns the format, if it is now known."""
+        self.refused = self.refused or refused_by_record(record)
+        if self.refused:
+            return None
         if len(self._first_records) == _SCORED_TOGETHER:
             return best_reader([record])
         self._first_records.append(record)

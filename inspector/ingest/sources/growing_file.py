@@ -1,69 +1,119 @@
-"""A file of JSON lines that may still be growing. Loading is tailing from byte 0."""
+"""A file of records that may still be growing. Loading is tailing from byte 0.
+
+Mostly a line is a record. Only where a line is not JSON is it tried as the start of an indented record, or as several.
+"""
 
 from __future__ import annotations
 
 import codecs
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from inspector.ingest.json_values import RecordError
-from inspector.ingest.sources.local_file import LocalFile, open_file, value_or_error
+from inspector.ingest.sources.files import MAX_LINE_BYTES, TraceFile
+from inspector.ingest.sources.local_file import LocalFile
 from inspector.ingest.sources.protocol import Entry
+from inspector.ingest.sources.values import records_in_a_row, value_or_error
 
-MAX_LINE_BYTES = 128 << 20
-"""Far above the largest request that a provider takes, and still safe to hold in memory."""
+_INDENTS = b" \t\r\n"
+_OPENING = (b"{", b"[")
+_CLOSING = (b"}", b"]")
+# Room for the spaces that may trail a line, without copying all of a long one.
+_LINE_END_BYTES = 64
 
 
 class GrowingFile(LocalFile):
     can_pause = True
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self._line_number = 0
-        self._is_mid_line = False
-        """The last read ended before its line did."""
+    def __init__(self, file: TraceFile) -> None:
+        super().__init__(file)
+        self._line_number = 1
+        """Of the line that `offset` is in."""
         self._is_discarding = False
         """That line has been reported as unreadable, so the rest of it is passed over."""
 
     def entries(self) -> Iterator[Entry]:
-        with open_file(self.path) as file:
+        status = self.file.status()
+        with self.file.open() as stream:
             self.unfinished = False
-            file.seek(self.offset)
+            stream.seek(self.offset)
             try:
-                yield from self._lines(file)
+                yield from self._lines(stream)
             finally:
-                self._last_read = self._state(file)
+                self._last_read = self._state(stream, status)
 
-    def _lines(self, file: BinaryIO) -> Iterator[Entry]:
+    def _lines(self, stream: BinaryIO) -> Iterator[Entry]:
         # One byte for the line's end, and one to show that a line is over the limit.
-        while line := file.readline(MAX_LINE_BYTES + 2):
-            has_ended = line.endswith(b"\n")
+        while line := stream.readline(MAX_LINE_BYTES + 2):
+            number = self._line_number
             if self._is_discarding or line.isspace():
-                self._pass(line, has_ended)
+                self._pass(line)
                 continue
             value: Any
-            if len(line) - has_ended > MAX_LINE_BYTES:
-                value = RecordError(f"longer than the limit of {MAX_LINE_BYTES >> 20} MiB")
-            else:
-                value = value_or_error(line)
-                if not has_ended and isinstance(value, RecordError) and _may_become_a_record(line):
-                    self.unfinished = True
+            if len(line) - line.endswith(b"\n") > MAX_LINE_BYTES:
+                value = _too_long()
+                self._discard(line)
+            elif isinstance(value := value_or_error(line), RecordError):
+                value = self._unusual(stream, line, value)
+                if self.unfinished:
                     return
-            self._is_discarding = isinstance(value, RecordError)
-            self._pass(line, has_ended)
-            yield self._line_number, value
+                stream.seek(self.offset)
+            else:
+                self._pass(line)
+            yield number, value
 
-    def _pass(self, line: bytes, has_ended: bool) -> None:
+    def _unusual(self, stream: BinaryIO, line: bytes, error: RecordError) -> Any:
+        """Pass over what starts on a line that is no JSON value, and return its value. Or else set `unfinished`."""
+        first_character = line.lstrip(codecs.BOM_UTF8 + _INDENTS)[:1]
+        if first_character and first_character not in _OPENING:
+            self._discard(line)
+            return error
+        has_ended = line.endswith(b"\n")
+        content = line
+        value: Any = error
+        if is_left_open(line):
+            content, has_ended = indented_record(stream, line)
+            value = _too_long() if len(content) > MAX_LINE_BYTES else value_or_error(content)
+        if isinstance(value, RecordError) and len(content) <= MAX_LINE_BYTES:
+            records, length = records_in_a_row(content)
+            if length:
+                content = content[:length]
+                value = records
+            elif not has_ended:
+                self.unfinished = True
+                return None
+        self.offset += len(content)
+        self._line_number += content.count(b"\n")
+        return value
+
+    def _pass(self, line: bytes) -> None:
         """Move on over a line, or over as much of one as there is."""
-        if not self._is_mid_line:
-            self._line_number += 1
-        self._is_mid_line = not has_ended
-        if has_ended:
-            self._is_discarding = False
         self.offset += len(line)
+        if line.endswith(b"\n"):
+            self._line_number += 1
+            self._is_discarding = False
+
+    def _discard(self, line: bytes) -> None:
+        self._is_discarding = True
+        self._pass(line)
 
 
-def _may_become_a_record(start: bytes) -> bool:
-    first_character = start.lstrip(codecs.BOM_UTF8 + b" \t\r")[:1]
-    return first_character in (b"", b"{", b"[")
+def is_left_open(line: bytes) -> bool:
+    """Whether a whole line may be the first of an indented record."""
+    return line.endswith(b"\n") and line[-_LINE_END_BYTES:].rstrip().endswith((*_OPENING, b","))
+
+
+def indented_record(stream: BinaryIO, first_line: bytes) -> tuple[bytes, bool]:
+    """All up to the next line with no indent, with the bracket that this starts with; and whether that line came."""
+    content = bytearray(first_line)
+    while len(content) <= MAX_LINE_BYTES and (line := stream.readline(MAX_LINE_BYTES + 2)):
+        if line[0] not in _INDENTS:
+            if line.startswith(_CLOSING):
+                content.append(line[0])
+            return bytes(content), True
+        content += line
+    return bytes(content), False
+
+
+def _too_long() -> RecordError:
+    return RecordError(f"longer than the limit of {MAX_LINE_BYTES >> 20} MiB")

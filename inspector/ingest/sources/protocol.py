@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, Protocol
 
+from inspector.ingest.sources.files import TraceFile
+
 Entry = tuple[int | None, Any]
-"""A line's number, and its JSON value or the `RecordError` that says why it has none.
+"""The number of the line that a record starts on, and its JSON value or the `RecordError` for it.
 
 A list stands for records that arrived together, which their format may put in order. A source without lines gives None
 for the number.
@@ -12,6 +14,7 @@ for the number.
 
 
 class RecordSource(Protocol):
+    file: TraceFile
     offset: int
     """How many bytes have been read."""
     unfinished: bool

@@ -5,17 +5,18 @@ A logger writes a line as its call ends, so a slow call lands after those that b
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from io import BufferedReader
 from itertools import pairwise
-from pathlib import Path
 from time import monotonic
 from typing import BinaryIO, NamedTuple, cast
 
 from inspector.ingest.json_values import RecordError, encode
-from inspector.ingest.sources.growing_file import MAX_LINE_BYTES, GrowingFile
-from inspector.ingest.sources.local_file import value_or_error
+from inspector.ingest.sources.files import MAX_LINE_BYTES, TraceFile
+from inspector.ingest.sources.growing_file import GrowingFile, indented_record, is_left_open
 from inspector.ingest.sources.protocol import Entry
+from inspector.ingest.sources.values import records_in_a_row, value_or_error
 
 TimeOfLine = Callable[[bytes], float | None]
 
@@ -23,6 +24,7 @@ TimeOfLine = Callable[[bytes], float | None]
 # small share of the time however many lines come late.
 _REREAD_BYTES_PER_SECOND = 5 << 20
 _LEAST_SECONDS_BETWEEN_REREADS = 1
+_BEFORE_A_RECORD = BOM_UTF8 + b" \t"
 
 
 class _Line(NamedTuple):
@@ -37,16 +39,15 @@ class InTimeOrder(GrowingFile):
     Lines that are added later come at once. If one of them is late, the file soon counts as replaced.
     """
 
-    def __init__(self, path: Path, time_of: TimeOfLine) -> None:
-        super().__init__(path)
+    def __init__(self, file: TraceFile, time_of: TimeOfLine) -> None:
+        super().__init__(file)
         self._time_of = time_of
         self._opened = monotonic()
         self._is_scanned = False
         self._waiting: list[_Line] = []
         """Scanned lines that are still to come, the next one last. Empty if the file is in order as it is."""
-        self._scanned_lines = 0
+        self._line_after_scan = 1
         self._scanned_bytes = 0
-        self._scan_ended_mid_line = False
         self._latest_time = 0.0
         self._has_late_line = False
 
@@ -74,15 +75,19 @@ class InTimeOrder(GrowingFile):
         time = 0.0
         while line := file.readline(MAX_LINE_BYTES):
             has_ended = line.endswith(b"\n")
+            start = self._scanned_bytes
+            number = self._line_after_scan
+            is_indented = is_left_open(line) and line.lstrip(_BEFORE_A_RECORD).startswith((b"{", b"["))
+            if is_indented:
+                line, has_ended = indented_record(file, line)
+                file.seek(start + len(line))
             if not has_ended and isinstance(value_or_error(line), RecordError):
                 break  # It is half-written or too long, which the plain reading deals with.
-            start = self._scanned_bytes
             self._scanned_bytes += len(line)
-            self._scanned_lines += 1
-            self._scan_ended_mid_line = not has_ended
+            self._line_after_scan += line.count(b"\n") if is_indented else has_ended
             if not line.isspace():
-                time = self._time_of(line) or time
-                lines.append(_Line(time, self._scanned_lines, (start, self._scanned_bytes)))
+                time = self._time_of(_on_one_line(line) if is_indented else line) or time
+                lines.append(_Line(time, number, (start, self._scanned_bytes)))
             if not has_ended:
                 break
         self._latest_time = max((each.time for each in lines), default=0.0)
@@ -99,9 +104,13 @@ class InTimeOrder(GrowingFile):
         self.offset += end - start
         if not self._waiting:
             self.offset = self._scanned_bytes
-            self._line_number = self._scanned_lines
-            self._is_mid_line = self._scan_ended_mid_line
-        return number, value_or_error(content)
+            self._line_number = self._line_after_scan
+        value = value_or_error(content)
+        if isinstance(value, RecordError):
+            records, length = records_in_a_row(content)
+            if not content[length:].strip():
+                value = records
+        return number, value
 
     def _note_time(self, time: float | None) -> None:
         if time is None:
@@ -109,3 +118,8 @@ class InTimeOrder(GrowingFile):
         if time < self._latest_time:
             self._has_late_line = True
         self._latest_time = max(self._latest_time, time)
+
+
+def _on_one_line(indented: bytes) -> bytes:
+    value = value_or_error(indented)
+    return b"" if isinstance(value, RecordError) else encode(value)

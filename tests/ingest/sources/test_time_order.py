@@ -6,6 +6,7 @@ import pytest
 
 from inspector.ingest.formats.request_log_lines import time_of_line
 from inspector.ingest.sources import time_order
+from inspector.ingest.sources.files import DiskFile
 from inspector.ingest.sources.time_order import InTimeOrder
 from tests.ingest.reading import append, lines_of, loaded, read_all, skipped
 from tests.traces import chat, claude, data, run, write
@@ -14,7 +15,7 @@ from tests.traces import chat, claude, data, run, write
 def source_of(content):
     path = Path("log.jsonl")
     path.write_text(content)
-    return InTimeOrder(path, time_of_line)
+    return InTimeOrder(DiskFile(path), time_of_line)
 
 
 def numbers(source):

@@ -32,6 +32,7 @@ class ClaudeCodeReader(Reader):
     name = "claude-code"
     description = "Claude Code"
     companion_folders = ("subagents", "tool-results")
+    typed_records = True
 
     def __init__(self, builder: Builder, agent: str | None = None) -> None:
         """`agent` names the thread of a sub-agent's file that is read beside its session."""
@@ -51,6 +52,10 @@ class ClaudeCodeReader(Reader):
     @classmethod
     def score(cls, records: Sequence[Json]) -> Score:
         return max(map(_score_row, records), default=Score.NO)
+
+    @classmethod
+    def owns(cls, record: Json) -> bool:
+        return super().owns(record) or ("type" in record and ("parentUuid" in record or "sessionId" in record))
 
     @classmethod
     def session_folders(cls) -> Iterable[SessionFolder]:

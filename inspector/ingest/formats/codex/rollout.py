@@ -49,6 +49,7 @@ class _Output(Struct, frozen=True, kw_only=True):
 class CodexReader(Reader):
     name = "codex"
     description = "Codex"
+    typed_records = True
 
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)

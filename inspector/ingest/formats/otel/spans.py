@@ -58,6 +58,7 @@ class _SpanTree:
 class OtelReader(Reader):
     name = "otel"
     description = "OpenTelemetry spans"
+    text_is_optional = True
 
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)

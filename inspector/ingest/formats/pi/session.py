@@ -18,6 +18,17 @@ from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, a
 from inspector.model.blocks import Block, missing_head, on_line
 from inspector.model.calls import NO_SETTINGS, ModelCall
 
+_OTHER_ENTRIES = (
+    "compaction",
+    "context_edit",
+    "custom",
+    "custom_message",
+    "label",
+    "model_change",
+    "thinking_level_change",
+    "usage",
+)
+
 
 class _Entry(Struct, kw_only=True, eq=False):
     index: int
@@ -31,6 +42,7 @@ class _Entry(Struct, kw_only=True, eq=False):
 class PiReader(Reader):
     name = "pi"
     description = "pi and OpenClaw sessions"
+    typed_records = True
 
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
@@ -44,6 +56,10 @@ class PiReader(Reader):
     @classmethod
     def score(cls, records: Sequence[Json]) -> Score:
         return Score.LIKELY if any(map(_looks_like_an_entry, records)) else Score.NO
+
+    @classmethod
+    def owns(cls, record: Json) -> bool:
+        return _looks_like_an_entry(record) or (record.get("type") in _OTHER_ENTRIES and "parentId" in record)
 
     @classmethod
     def session_folders(cls) -> Iterable[SessionFolder]:

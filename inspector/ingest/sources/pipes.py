@@ -1,0 +1,59 @@
+"""Standard input and named pipes. They can be read only once, so they are copied as they come."""
+
+from __future__ import annotations
+
+import io
+import stat
+import sys
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import cast
+
+from inspector.errors import InspectorError
+from inspector.ingest.sources.files import BUFFER_BYTES, DiskFile, TraceFile
+from inspector.ingest.sources.temporary_copy import BrokenOffError, TemporaryCopy
+
+STDIN = Path("-")
+
+
+def file_at(path: Path, *, follow: bool = False) -> TraceFile:
+    """A pipe is read to its end first, unless it is to be followed."""
+    if not _is_pipe(path):
+        return DiskFile(path)
+    if path == STDIN and (sys.stdin is None or sys.stdin.isatty()):
+        raise InspectorError("`-` reads a trace from standard input, but nothing is piped in")
+    copy = TemporaryCopy("stdin" if path == STDIN else str(path))
+    if follow:
+        threading.Thread(target=_drain, args=(path, copy), name="pipe", daemon=True).start()
+    else:
+        _drain(path, copy)
+    return copy
+
+
+def _is_pipe(path: Path) -> bool:
+    try:
+        return path == STDIN or stat.S_ISFIFO(path.stat().st_mode)
+    except OSError:
+        return False
+
+
+def _drain(path: Path, copy: TemporaryCopy) -> None:
+    copy.fill(_pieces_from(path))
+    copy.has_ended = True
+
+
+def _pieces_from(path: Path) -> Iterator[bytes]:
+    try:
+        if path == STDIN:
+            yield from _as_they_come(cast(io.BufferedIOBase, sys.stdin.buffer))
+        else:
+            with path.open("rb") as stream:
+                yield from _as_they_come(stream)
+    except OSError as error:
+        raise BrokenOffError(f"the pipe cannot be read ({error.strerror})") from None
+
+
+def _as_they_come(stream: io.BufferedIOBase) -> Iterator[bytes]:
+    while piece := stream.read1(BUFFER_BYTES):
+        yield piece
