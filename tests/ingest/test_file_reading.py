@@ -43,7 +43,7 @@ def test_a_bug_in_scoring_one_record_does_not_hide_the_format(monkeypatch):
     score = PiReader.score
     monkeypatch.setattr(PiReader, "score", lambda records: fail() if {"odd": 1} in records else score(records))
     trace = recorded([{"odd": 1}, *pi_session()])
-    assert (len(trace.turns), [(line, INTERNAL_ERROR in reason) for line, reason in trace.skipped]) == (2, [(1, True)])
+    assert (len(trace.turns), {(line, INTERNAL_ERROR in reason) for line, reason in trace.skipped}) == (2, {(1, True)})
 
 
 def test_an_error_that_concerns_the_whole_run_ends_it(monkeypatch):

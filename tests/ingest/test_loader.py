@@ -1,5 +1,6 @@
 """Files as people really save them, files that are broken, and files that are still being written."""
 
+import gzip
 import json
 from pathlib import Path
 
@@ -43,6 +44,13 @@ def essence(report):
         pytest.param(lambda records: lines_of(records).encode()[:-1], id="no final newline"),
         pytest.param(lambda records: json.dumps(records).encode(), id="array"),
         pytest.param(lambda records: json.dumps(records, indent=2).encode("utf-8-sig"), id="laid-out array"),
+        pytest.param(lambda records: gzip.compress(lines_of(records).encode()), id="gzip"),
+        pytest.param(lambda records: gzip.compress(json.dumps(records).encode("utf-16")), id="gzip of a UTF-16 array"),
+        pytest.param(lambda records: "".join(map(json.dumps, records)).encode(), id="in a row"),
+        pytest.param(lambda records: "".join(json.dumps(each, indent=2) for each in records).encode(), id="laid out"),
+        pytest.param(
+            lambda records: "\n".join(json.dumps(each, indent=0) for each in records).encode(), id="no indent"
+        ),
     ],
 )
 def test_a_file_as_people_save_it_gives_the_same_result(name, save):

@@ -77,3 +77,34 @@ def test_a_file_is_replaced_when_what_was_read_is_not_its_start(path, change, is
     list(source.entries())
     change(path)
     assert source.was_replaced() == is_replaced
+
+
+def entries_of(path):
+    return [
+        (line, "error" if isinstance(value, RecordError) else value)
+        for line, value in GrowingFile(DiskFile(path)).entries()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "entries"),
+    [
+        (b'{\n "a": 1\n}\n\n{\n\t"a": 2\n}', [(1, {"a": 1}), (5, {"a": 2})]),
+        (b'{\n "a": 1\n}{\n "a": 2\n}{"a": 3}\n', [(1, {"a": 1}), (3, {"a": 2}), (5, {"a": 3})]),
+        (b'Starting\n{\n "a": 1\n}\nDone\n', [(1, "error"), (2, {"a": 1}), (5, "error")]),
+        (b'{\n "a": [\n{\n "a": 2\n}\n', [(1, "error"), (3, {"a": 2})]),
+        (b'{"a": 1}{"a": 2} oops\n{}\n', [(1, [{"a": 1}, {"a": 2}]), (1, "error"), (2, {})]),
+        (b'{}\n\xef\xbb\xbf{"a": 1}\n', [(1, {}), (2, {"a": 1})]),
+    ],
+)
+def test_a_record_may_span_lines_or_share_one(path, content, entries):
+    append(path, content)
+    assert entries_of(path) == entries
+
+
+def test_an_indented_record_is_waited_for(path):
+    source = GrowingFile(DiskFile(path))
+    append(path, b'{\n "a": 1\n}\n{\n "a":')
+    assert (list(source.entries()), source.unfinished) == ([(1, {"a": 1})], True)
+    append(path, b" 2\n}\n")
+    assert (list(source.entries()), source.unfinished) == ([(4, {"a": 2})], False)

@@ -4,8 +4,9 @@ import pytest
 
 import inspector
 from inspector.ingest.sources.document import WholeDocument
+from inspector.ingest.sources.files import DiskFile
 from inspector.ingest.sources.growing_file import GrowingFile
-from inspector.ingest.sources.opening import FileStart, open_source, peek
+from inspector.ingest.sources.opening import open_source, peek
 from tests.traces import write
 
 
@@ -24,25 +25,29 @@ def file_of(content):
         pytest.param(b"[{}]\n", WholeDocument, id="one array"),
         pytest.param(b"[\n{},\n{}\n]", WholeDocument, id="laid out with no indent"),
         pytest.param(b'\xef\xbb\xbf\n{\n  "a": [', WholeDocument, id="laid out and half written"),
-        pytest.param(b"{}\r{}\r", WholeDocument, id="CR"),
-        pytest.param("{}\n{}\n".encode("utf-16"), WholeDocument, id="UTF-16"),
+        pytest.param(b"{}\r{}\r", GrowingFile, id="CR"),
+        pytest.param(b'{\n "a": 1\n}\n{\n "a": 2\n}', GrowingFile, id="laid out, in a row"),
+        pytest.param(b'{\n "a": [\n],\n "b": 2\n}', WholeDocument, id="laid out unevenly"),
+        pytest.param("{}\n{}\n".encode("utf-16"), GrowingFile, id="UTF-16"),
     ],
 )
 def test_the_content_decides_the_source(content, kind):
-    assert type(open_source(file_of(content))) is kind
+    assert type(open_source(DiskFile(file_of(content)))) is kind
 
 
 @pytest.mark.parametrize(("name", "message"), [("nowhere", "cannot read nowhere"), (".", "is a folder")])
 def test_what_cannot_be_read_says_so_when_it_is_read(name, message):
-    source = open_source(Path(name))
+    source = open_source(DiskFile(Path(name)))
     with pytest.raises(inspector.InspectorError, match=message):
         list(source.entries())
 
 
 @pytest.mark.parametrize("content", [b'title\n{"a": 1}\n7\n{"b"', b'[\n {"a": 1},\n 7\n]', b'{\n "a": 1\n}'])
 def test_a_peek_gives_the_objects_of_lines_and_of_documents(content):
-    assert peek(file_of(content)) == FileStart(records=[{"a": 1}], is_cut=False)
+    start = peek(file_of(content))
+    assert (start.records, start.is_cut) == ([{"a": 1}], False)
 
 
 def test_a_peek_says_when_the_first_record_is_beyond_it():
-    assert peek(write([{"a": "x" * 300_000}])) == FileStart(records=[], is_cut=True)
+    start = peek(write([{"a": "x" * 300_000}]))
+    assert (start.records, start.is_cut) == ([], True)

@@ -43,7 +43,7 @@ def test_the_last_line_may_lack_its_end_or_be_half_written(cut, first, then):
     content = stamped(3, 2, 1)
     source = source_of(content[:-cut])
     assert (numbers(source), source.unfinished) == (first, cut > 1)
-    append(source.path, (content[-cut:] + stamped(9)).encode())
+    append(Path(source.file.name), (content[-cut:] + stamped(9)).encode())
     assert numbers(source) == then
 
 

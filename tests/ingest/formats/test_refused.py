@@ -1,0 +1,65 @@
+import gzip
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import inspector
+from inspector.ingest.discovery import preview
+from tests.traces import assistant, load, run, text, user, write
+
+TALK = [user([text("hi")]), assistant([text("yes")])]
+FILES = [
+    ("Gemini CLI", [{"sessionId": "s", "projectHash": "p", "messages": [{"type": "user", "content": "hi"}]}]),
+    ("Gemini CLI", [{"id": "1", "timestamp": "t", "type": "user", "content": "hi"}, {"$set": {"lastUpdated": "t"}}]),
+    ("Gemini CLI", [[{"role": "user", "parts": [{"text": "hi"}]}]]),
+    ("Gemini CLI", [{"type": "init", "session_id": "s"}, {"type": "message", "role": "user"}]),
+    ("Qwen Code", [{"uuid": "a", "parentUuid": None, "type": "user", "message": {"role": "user", "parts": []}}]),
+    ("opencode", [{"info": {"id": "ses_1"}, "messages": [{"info": {}, "parts": []}]}]),
+    ("opencode", [[{"info": {"sessionID": "ses_1", "role": "user"}, "parts": []}]]),
+    ("Cline", [{"version": 1, "agent": "lead", "sessionId": "s", "messages": TALK}]),
+    ("Cline", [[user([text("<task>\nFix it.\n</task>")])]]),
+    ("Droid", [{"type": "session_start", "id": "s", "title": "t"}, {"type": "message", "message": TALK[0]}]),
+    ("claude -p", [{"type": "system", "subtype": "init", "session_id": "s", "uuid": "a"}]),
+    ("claude -p", [{"type": "assistant", "session_id": "s", "message": TALK[1]}]),
+    ("codex exec", [{"type": "thread.started", "thread_id": "t"}]),
+    ("Copilot CLI", [{"type": "session.start", "data": {}, "id": "a", "parentId": None}]),
+    ("Langfuse", [{"trace": {}, "observations": []}]),
+    ("Langfuse", [{"id": "a", "traceId": "t", "type": "GENERATION", "model": "m", "input": TALK}]),
+    ("ATIF", [{"schema_version": "ATIF-v1.5", "steps": []}]),
+    ("mini-swe-agent", [{"trajectory_format": "mini-swe-agent-1", "messages": TALK}]),
+    ("HAR", [{"log": {"entries": []}}]),
+]
+
+
+@pytest.mark.parametrize(("name", "records"), FILES)
+def test_a_format_that_is_not_read_is_refused_by_name(name, records):
+    path = write(records)
+    result = run("check", path)
+    assert (result.exit_code, result.stdout, preview(path).format) == (2, "", None)
+    assert name in result.stderr
+    assert "inspector record" in result.stderr
+
+
+@pytest.mark.parametrize(("table", "name"), [("`part`", "opencode's database"), ("other", "an SQLite database")])
+def test_a_database_is_refused_by_its_tables(table, name):
+    with closing(sqlite3.connect("file")) as database:
+        database.execute(f"CREATE TABLE {table} (data text)")
+    with pytest.raises(inspector.InspectorError, match=name):
+        inspector.load("file")
+
+
+@pytest.mark.parametrize("wrap", [bytes, gzip.compress, lambda message: len(message).to_bytes(4) + message])
+def test_protobuf_spans_are_refused(wrap):
+    message = b"\n\x0cservice.name\x12\x03\n\x01a"
+    for _ in range(3):
+        message = b"\n" + bytes([len(message)]) + message
+    Path("file").write_bytes(wrap(message))
+    with pytest.raises(inspector.InspectorError, match="OTLP protobuf"):
+        inspector.load("file")
+
+
+def test_a_log_of_an_api_that_is_not_read_names_it():
+    with pytest.raises(inspector.InspectorError, match="Interactions API"):
+        load([{"url": "https://example.com/v1beta/interactions", "request": {"model": "m", "input": "hi"}}])
