@@ -12,8 +12,9 @@ from tests.traces import load
 def test_a_lane_may_be_written_in_another_case(lane):
     entry = {"lane": lane, "text": "Twelve rows."}
     assert load([{"blocks": [entry]}]).turns[0].window[0].block.lane == "tool_output"
-    for given in (entry, inspector.Block(**entry)):
-        assert [block.lane for block in inspector.assemble([given], 100).window] == ["tool_output"]
+    given = inspector.Block(**entry)
+    from_entry, from_block = inspector.assemble([entry, given], 100).window
+    assert (from_entry.lane, from_block is given) == ("tool_output", True)
 
     Path("policy.toml").write_text(f'trade = ["{lane}", ["History"]]\n[actions]\n"{lane}" = "truncate"')
     policy = load_policy("policy.toml")
