@@ -14,6 +14,7 @@ from inspector.model.calls import Usage
 from inspector.model.turns import Turn
 
 GapKind = Literal[
+    "no-model",
     "no-price",  # `subject` is the model
     "no-rate",  # `subject` is the speed or tier
     "regional-premium",
@@ -95,7 +96,7 @@ def _missing_rate(turn: Turn, prices: Prices) -> CostGap:
     tariff = next(lacking, prices.tariff(turn))
     if tariff.is_listed and tariff.terms:
         return CostGap(kind="no-rate", subject=" ".join(name for _, name in tariff.terms))
-    return CostGap(kind="no-price", subject=tariff.route.model)
+    return CostGap(kind="no-price" if tariff.route.model else "no-model", subject=tariff.route.model)
 
 
 def _has_inner_calls(turn: Turn) -> bool:

@@ -9,7 +9,8 @@ from inspector.present.wording import Quoter
 
 # For each kind, the noun that its count is of, and its sentence.
 _SENTENCES: dict[GapKind, tuple[str, str]] = {
-    "no-price": ("call", "No price is known for {subject} from its host ({counted}). Set one in inspector.toml."),
+    "no-model": ("call", "The trace names no model for {counted}, so no price is known."),
+    "no-price": ("call", "No price is known for {subject} at its host ({counted}). Set one in inspector.toml."),
     "no-rate": ("call", "No rate is known for {subject} service ({counted}). Set one in inspector.toml."),
     "regional-premium": ("call", "Any premium for running in one region is left out ({counted})."),
     "skipped-lines": ("skipped line", "Any calls in {counted} are left out."),
@@ -42,5 +43,5 @@ def gap_sentences(summary: Summary, quoter: Quoter) -> list[str]:
 
 def _sentence(gap: CostGap, quoter: Quoter) -> str:
     noun, sentence = _SENTENCES[gap.kind]
-    subject = quoter.label(gap.subject) or "an unnamed model"
+    subject = quoter.label(gap.subject)
     return sentence.format(counted=plural(gap.count, noun), subject=subject, usd=dollars(gap.usd))

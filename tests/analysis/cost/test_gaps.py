@@ -63,6 +63,7 @@ def test_a_gap_is_stated_beside_the_cost(records, words):
     ("record", "words"),
     [
         (logged("house-model"), "No price is known for house-model"),
+        (logged(None), "names no model for 1 call"),
         (logged(speed="fast"), "No rate is known for fast"),
         (logged(iterations=[USAGE, USAGE | {"type": "advisor_message", "model": "sage-1"}]), "for sage-1"),
     ],
