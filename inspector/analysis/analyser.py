@@ -34,13 +34,22 @@ class Analyser:
     def __init__(self, trace: Trace, setup: Setup) -> None:
         self._trace = trace
         self._config_path = setup.config.path
-        self._analyses = [analysis(setup) for analysis in ANALYSES]
-        self._budgets = BudgetTracker(setup.prices)
+        self._setup = setup
         self._finder = PhraseFinder()
+        self._corrections_seen = 0
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._analyses = [analysis(self._setup) for analysis in ANALYSES]
+        self._budgets = BudgetTracker(self._setup.prices)
         self._seen = 0
 
     def advance(self) -> None:
         """Take in the turns that the trace has gained."""
+        corrected = self._trace.corrected[self._corrections_seen :]
+        self._corrections_seen += len(corrected)
+        if any(turn.index < self._seen for turn in corrected):
+            self._start_afresh()
         turns = self._trace.turns[self._seen :]
         if not turns:
             return

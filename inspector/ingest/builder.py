@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from operator import attrgetter
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict, force_setattr, replace
@@ -47,14 +48,18 @@ class _RecordedThread(ThreadWindow):
 
 
 class Builder:
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: Tokenizer, path: Path | None = None) -> None:
         self.trace = Trace()
+        self.path = path
+        """The trace's main file."""
+        self.must_read_again = False
+        """A reader sets this when a file that is being followed gains something that should have been read earlier."""
         self._tokenizer = tokenizer
         self._threads: dict[str, _RecordedThread] = {}
         self._numbered = 0
 
     def open_thread(self, name: str, *, own_file: bool = False) -> None:
-        """Needed only for a thread in a file of its own. Others open with their first turn."""
+        """Needed only for a sub-agent's thread that counts by itself. Others open with their first turn."""
         if name not in self._threads:
             self._threads[name] = _RecordedThread(Thread(name=name, own_file=own_file))
 

@@ -26,7 +26,8 @@ class Loader:
         file = file or file_at(path)
         self.path = path
         self.name = file.name
-        self._builder = Builder(tokenizer)
+        self._unpacked_path = path.with_suffix("") if path.suffix in COMPRESSED_ENDINGS else path
+        self._builder = Builder(tokenizer, self._unpacked_path)
         self.trace = self._builder.trace
         self._main = FileReading(path, file, self._builder)
         self._is_flushed = False
@@ -58,7 +59,7 @@ class Loader:
 
     def was_replaced(self) -> bool:
         """Whether a file was cut, rewritten or swapped for another. Only a new loader can go on from there."""
-        return any(file.source.was_replaced() for file in self._files)
+        return self._builder.must_read_again or any(file.source.was_replaced() for file in self._files)
 
     def read(self, seconds: float) -> bool:
         """Take in new records for about this long. True if more are waiting."""
@@ -81,8 +82,7 @@ class Loader:
         reader = self._main.reader
         if reader is None:
             return
-        main_path = self.path.with_suffix("") if self.path.suffix in COMPRESSED_ENDINGS else self.path
-        for path in reader.companion_files(main_path):
+        for path in reader.companion_files(self._unpacked_path):
             if path not in self._companions:
                 self._companions[path] = FileReading(path, DiskFile(path), self._builder, reader.companion_reader(path))
 

@@ -29,7 +29,7 @@ class Thread(Struct, frozen=True, kw_only=True, eq=False, gc=False):
 
     name: str
     own_file: bool = False
-    """A sub-agent's file, whose turns are numbered by themselves."""
+    """A sub-agent with a file of its own, even if only its echo is at hand. Its turns are numbered by themselves."""
 
 
 class Eviction(Struct, frozen=True, kw_only=True, gc=False):

@@ -1,7 +1,9 @@
 import pytest
 
+import inspector
 from inspector.model.turns import UNSEEN
-from tests.ingest.reading import recorded
+from inspector.session.session import Options, Session
+from tests.ingest.reading import append, lines_of, recorded
 from tests.traces import Transcript, assistant, prose, run, tool_result, tool_use, user, write
 
 LOG = prose("The old log", 9000)
@@ -149,3 +151,17 @@ def test_made_up_figures_are_no_loss(calls):
 def test_a_chat_template_may_drop_thinking_that_is_written_into_a_reply():
     reply = f"<think>{prose('Hm', 3000)}</think>Yes."
     assert losses(requests((3000, 3000), (10, 3020), (10, 3040), (10, 3040), reply=reply)) == []
+
+
+def test_following_an_outlier_ends_as_loading_it_does():
+    rows = tool_loop(20, -15_000, 15_040).rows
+    path = write(rows[:-2])
+    session = Session(path, Options())
+    session.read_all()
+    assert session.recording().gaps.unseen_loss
+    append(path, lines_of(rows[-2:]).encode())
+    session.read_all()
+    followed = session.recording()
+    whole = inspector.load(path).report
+    assert followed.gaps.unseen_loss is None
+    assert [each.code for each in followed.findings] == [each.code for each in whole.findings]

@@ -51,6 +51,8 @@ class Call(Struct, kw_only=True, eq=False):
     request: DescribedRequest | None
     settings: Mapping[str, str]
     signals: tuple[Signal, ...]
+    is_copy: bool
+    """A fork or a side thread took it over as history. It was made, and paid for, elsewhere."""
 
     # What its rows add, one by one.
     reply: list[Block]
@@ -58,7 +60,16 @@ class Call(Struct, kw_only=True, eq=False):
     usage: Usage | None = None
     miss_reason: str | None = None
     turn: Turn | None = None
-    """None while it waits for its usage."""
+    """None while it waits for its usage, and for a copy."""
+
+    def has_in_reply(self, block: Block) -> bool:
+        return any(each.content.key == block.content.key and each.call_id == block.call_id for each in self.reply)
+
+    def add_to_reply(self, blocks: Sequence[Block]) -> None:
+        """A row that is written again, under another uuid, adds nothing."""
+        if self.reply:
+            blocks = [block for block in blocks if not self.has_in_reply(block)]
+        self.reply += blocks
 
 
 class Row(Struct, kw_only=True, eq=False):

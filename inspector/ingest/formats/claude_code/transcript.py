@@ -11,8 +11,10 @@ from msgspec.structs import replace
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
 from inspector.ingest.formats.claude_code.attachments import attachment_blocks
+from inspector.ingest.formats.claude_code.recognition import score_row
 from inspector.ingest.formats.claude_code.requests import RequestRows
 from inspector.ingest.formats.claude_code.rows import Call, Conversation, Row, RowTree
+from inspector.ingest.formats.claude_code.sub_agents import SubAgents, sub_agent_files
 from inspector.ingest.formats.claude_code.turns import add_turn
 from inspector.ingest.formats.previews import first_folder, first_prompt
 from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
@@ -24,9 +26,6 @@ from inspector.model.blocks import Block, missing_history, on_line
 _SMALL_WINDOW = 200_000
 _SMALL_WINDOW_COMPACTS_ABOVE = 140_000
 
-_CONVERSATION_ROWS = ("user", "assistant", "system", "attachment")
-_BOOKKEEPING_ROWS = ("file-history-snapshot", "queue-operation", "permission-mode")
-
 
 class ClaudeCodeReader(Reader):
     name = "claude-code"
@@ -34,8 +33,8 @@ class ClaudeCodeReader(Reader):
     companion_folders = ("subagents", "tool-results")
     typed_records = True
 
-    def __init__(self, builder: Builder, agent: str | None = None) -> None:
-        """`agent` names the thread of a sub-agent's file that is read beside its session."""
+    def __init__(self, builder: Builder, agent: str | None = None, session: ClaudeCodeReader | None = None) -> None:
+        """For a sub-agent, `agent` names its thread and `session` is the reader of the main file."""
         super().__init__(builder)
         thread = agent or "main"
         if agent:
@@ -44,6 +43,10 @@ class ClaudeCodeReader(Reader):
         self._requests = RequestRows(self._factory)
         self._tree = RowTree(Conversation(thread, owner=thread))
         self._calls: dict[str, Call] = {}
+        self._is_main = session is None
+        self._session_calls: dict[str, Call] = session._session_calls if session else {}
+        """By id, the calls that any of the session's files has made a turn of."""
+        self._sub_agents: SubAgents = session._sub_agents if session else SubAgents(builder, self._sub_agent_reader)
         self._calls_by_tool_use: dict[str, Call] = {}
         self._awaiting_usage: Call | None = None
         self._awaiting_summary: Sequence[Row] = ()
@@ -51,7 +54,7 @@ class ClaudeCodeReader(Reader):
 
     @classmethod
     def score(cls, records: Sequence[Json]) -> Score:
-        return max(map(_score_row, records), default=Score.NO)
+        return max(map(score_row, records), default=Score.NO)
 
     @classmethod
     def owns(cls, record: Json) -> bool:
@@ -71,17 +74,21 @@ class ClaudeCodeReader(Reader):
         return Preview(project=first_folder(records), prompt=first_prompt(messages))
 
     def companion_files(self, path: Path) -> Iterable[Path]:
-        folder = path.with_suffix("") / "subagents"
-        return sorted(file for file in folder.rglob("agent-*.jsonl") if file.is_file())
+        return sub_agent_files(path)
 
     def companion_reader(self, path: Path) -> Reader:
-        return ClaudeCodeReader(self.builder, agent=path.stem)
+        self._sub_agents.begin_file(path.stem)
+        return self._sub_agent_reader(path.stem)
+
+    def _sub_agent_reader(self, name: str) -> Reader:
+        return ClaudeCodeReader(self.builder, agent=name, session=self)
 
     def feed(self, record: Json, line: int | None) -> None:
         kind = record.get("type")
         if record.get("uuid") is None and kind not in ("user", "assistant"):
-            if isinstance(kind, str):
-                self._requests.feed(kind, record, line)
+            if not isinstance(kind, str) or "payload" in record:
+                raise RecordError("not a row of a Claude Code transcript")
+            self._requests.feed(kind, record, line)
             return
         if not self._tree and not self.builder.trace.facts.cwd:
             self.builder.trace.learn(cwd=as_name(record.get("cwd")))
@@ -95,15 +102,27 @@ class ClaudeCodeReader(Reader):
         elif kind == "attachment":
             self._attachment(row, record, line)
         elif kind == "progress":
-            row.conversation.client.see_hook(as_dict(record.get("data")))
+            self._progress(row, record, line)
         elif kind == "system":
             self._system(row, record, line)
 
     def finish(self) -> None:
+        self._add_waiting_call()
+        if self._is_main:
+            self._sub_agents.finish(self._session_calls)
+
+    def _add_waiting_call(self) -> None:
         call = self._awaiting_usage
         if call:
             self._awaiting_usage = None
             call.turn = add_turn(self.builder, self._factory, call)
+
+    def _progress(self, row: Row, record: Json, line: int | None) -> None:
+        progress = as_dict(record.get("data"))
+        if progress.get("type") != "agent_progress":
+            row.conversation.client.see_hook(progress)
+        elif not record.get("forkedFrom"):
+            self._sub_agents.feed_progress(record, line)
 
     def _system(self, row: Row, record: Json, line: int | None) -> None:
         subtype = record.get("subtype")
@@ -115,10 +134,9 @@ class ClaudeCodeReader(Reader):
             row.conversation.client.signal("retried")
 
     def _user(self, row: Row, record: Json, line: int | None) -> None:
-        self.finish()
-        message = record.get("message")
-        if type(message) is not dict:
-            raise RecordError("a user row has no message")
+        self._add_waiting_call()
+        message = _message_of(record, "a user row")
+        self._sub_agents.feed_result(record, line)
         blocks = on_line(anthropic.message(self._factory, message).blocks, line)
         if record.get("isCompactSummary") or record.get("isMeta"):
             blocks = [_as_flagged(block, record) for block in blocks]
@@ -158,7 +176,7 @@ class ClaudeCodeReader(Reader):
                 conversation.was_rewritten = True
 
     def _compaction(self, row: Row, metadata: Json) -> None:
-        self.finish()
+        self._add_waiting_call()
         conversation = row.conversation
         row.parent = None
         conversation.was_compacted = True
@@ -179,9 +197,7 @@ class ClaudeCodeReader(Reader):
             conversation.cleared_unseen = as_count(metadata.get("tokensSaved")) or 0
 
     def _assistant(self, row: Row, record: Json, line: int | None) -> None:
-        message = record.get("message")
-        if type(message) is not dict:
-            raise RecordError("an assistant row has no message")
+        message = _message_of(record, "an assistant row")
         if message.get("model") == "<synthetic>":
             # The client wrote it, mostly to show an error.
             if record.get("isApiErrorMessage"):
@@ -191,11 +207,13 @@ class ClaudeCodeReader(Reader):
         blocks = on_line(anthropic.message(self._factory, said).blocks, line)
         call = self._call_of(row, record, blocks, line)
         row.call = call
-        call.reply += blocks
+        call.add_to_reply(blocks)
         for block in blocks:
             if block.call_id:
                 self._calls_by_tool_use[block.call_id] = call
         self._requests.remember_row(message, blocks)
+        if call.is_copy:
+            return
         if call.turn:
             # Every row repeats the usage, but early ones have only part of the output count.
             output_tokens = as_count(as_dict(message.get("usage")).get("output_tokens"))
@@ -205,7 +223,7 @@ class ClaudeCodeReader(Reader):
             call.miss_reason = anthropic.miss_reason(message)
         call.usage = anthropic.usage(message.get("usage"))
         if call.usage:
-            self.finish()
+            self._add_waiting_call()
 
     def _call_of(self, row: Row, record: Json, blocks: Sequence[Block], line: int | None) -> Call:
         """The call that an assistant row goes on with, or a new one."""
@@ -213,10 +231,11 @@ class ClaudeCodeReader(Reader):
         call_id = as_name(message.get("id") or record.get("requestId"))
         if call_id in self._calls:
             return self._calls[call_id]
-        self.finish()
+        self._add_waiting_call()
         self._requests.forget_rows()
         client = row.conversation.client
-        signals = client.begin_call(record, blocks)
+        is_copy = bool(record.get("forkedFrom")) or self._was_read_elsewhere(call_id, blocks, row.conversation)
+        signals = () if is_copy else client.begin_call(record, blocks)
         request = self._requests.complete_request(record.get("requestRef"))
         if request:
             client.see_request(anthropic.settings(request.params))
@@ -229,23 +248,40 @@ class ClaudeCodeReader(Reader):
             request=request,
             settings=client.settings,
             signals=signals,
+            is_copy=is_copy,
             reply=[],
             results=[],
         )
         if call_id:
             self._calls[call_id] = call
+        if is_copy:
+            row.conversation.cleared_unseen = 0
+            return call
+        if call_id:
+            self._session_calls.setdefault(call_id, call)
         self._awaiting_usage = call
         return call
 
+    def _was_read_elsewhere(self, call_id: str | None, blocks: Sequence[Block], conversation: Conversation) -> bool:
+        original = self._session_calls.get(call_id or "")
+        if original is None:
+            return False
+        thread = original.first_row.conversation.name
+        # Some gateways number their replies, so an id alone may belong to two calls.
+        if thread != conversation.name and not all(map(original.has_in_reply, blocks)):
+            return False
+        if self._is_main and self._sub_agents.is_reading_file(thread):
+            self.builder.must_read_again = True  # The replay was written before its original.
+        return True
 
-def _score_row(record: Json) -> Score:
-    kind = record.get("type")
-    if kind not in _CONVERSATION_ROWS:
-        # A session that has only just begun holds nothing but bookkeeping.
-        return Score.LIKELY if kind in _BOOKKEEPING_ROWS or "leafUuid" in record else Score.NO
-    if "parentUuid" in record:
-        return Score.CERTAIN
-    return Score.LIKELY if "uuid" in record or isinstance(record.get("message"), dict) else Score.NO
+
+def _message_of(record: Json, row_name: str) -> Json:
+    message = record.get("message")
+    if type(message) is not dict:
+        raise RecordError(f"{row_name} has no message")
+    if "content" not in message and "usage" not in message:
+        raise RecordError(f"{row_name}'s message has no content")
+    return message
 
 
 def _as_flagged(block: Block, record: Json) -> Block:
