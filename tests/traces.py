@@ -17,6 +17,7 @@ needs_real_traces = pytest.mark.skipif(not REAL.is_dir(), reason="the real trace
 START = 1_788_000_000
 MARK = {"cache_control": {"type": "ephemeral"}}
 _files = count()
+_replies = count()
 
 
 def prose(topic, tokens):
@@ -207,7 +208,7 @@ class Transcript:
             "cache_creation_input_tokens": self.tokens - 3 - read,
         }
         self.cached = self.tokens - 3
-        message = {"id": f"msg_{len(self.rows)}", "role": "assistant", "model": "claude-sonnet-4-6"}
+        message = {"id": f"msg_{next(_replies)}", "role": "assistant", "model": "claude-sonnet-4-6"}
         return [
             self.row(
                 "assistant",

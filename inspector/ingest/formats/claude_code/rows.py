@@ -33,6 +33,7 @@ class Conversation:
         self.was_rewritten = False
         """Something that the last call held has changed, so the next one does more than append."""
         self.was_compacted = False
+        self.compaction_trigger = ""
 
     @property
     def last_request(self) -> DescribedRequest | None:

@@ -10,12 +10,22 @@ from inspector.ingest.formats.reader import Reader
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_name
 from inspector.ingest.providers import anthropic
 
+_ENDINGS = (".jsonl", ".jsonl.gz", ".jsonl.zst")
+
 
 def sub_agent_files(session: Path) -> list[Path]:
     """Side threads, such as agent-aside_question-ID, replay other threads' rows. So they come after the rest."""
-    folder = session.with_suffix("") / "subagents"
-    files = (file for file in folder.rglob("agent-*.jsonl") if file.is_file())
-    return sorted(files, key=lambda file: (file.stem.count("-") > 1, file))
+    unpacked = session.with_suffix("") if session.suffix in (".gz", ".zst") else session
+    folder = unpacked.with_suffix("") / "subagents"
+    files: dict[str, Path] = {}
+    for file in sorted(folder.rglob("agent-*.jsonl*")):
+        if file.name.endswith(_ENDINGS) and file.is_file():
+            files.setdefault(thread_name(file), file)  # A packed copy may lie beside the plain file.
+    return [files[name] for name in sorted(files, key=lambda name: (name.count("-") > 1, name))]
+
+
+def thread_name(file: Path) -> str:
+    return file.name.partition(".jsonl")[0]
 
 
 class _EchoedAgent:
@@ -112,5 +122,5 @@ class SubAgents:
 
     def _has_file(self, name: str) -> bool:
         if name not in self._with_file and self._builder.path:
-            self._with_file.update(file.stem for file in sub_agent_files(self._builder.path))
+            self._with_file.update(map(thread_name, sub_agent_files(self._builder.path)))
         return name in self._with_file

@@ -14,7 +14,7 @@ from inspector.ingest.formats.claude_code.attachments import attachment_blocks
 from inspector.ingest.formats.claude_code.recognition import score_row
 from inspector.ingest.formats.claude_code.requests import RequestRows
 from inspector.ingest.formats.claude_code.rows import Call, Conversation, Row, RowTree
-from inspector.ingest.formats.claude_code.sub_agents import SubAgents, sub_agent_files
+from inspector.ingest.formats.claude_code.sub_agents import SubAgents, sub_agent_files, thread_name
 from inspector.ingest.formats.claude_code.turns import add_turn
 from inspector.ingest.formats.previews import first_folder, first_prompt
 from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
@@ -77,8 +77,9 @@ class ClaudeCodeReader(Reader):
         return sub_agent_files(path)
 
     def companion_reader(self, path: Path) -> Reader:
-        self._sub_agents.begin_file(path.stem)
-        return self._sub_agent_reader(path.stem)
+        name = thread_name(path)
+        self._sub_agents.begin_file(name)
+        return self._sub_agent_reader(name)
 
     def _sub_agent_reader(self, name: str) -> Reader:
         return ClaudeCodeReader(self.builder, agent=name, session=self)
@@ -180,6 +181,7 @@ class ClaudeCodeReader(Reader):
         conversation = row.conversation
         row.parent = None
         conversation.was_compacted = True
+        conversation.compaction_trigger = as_text(metadata.get("trigger"))
         self._awaiting_summary = self._tree.preserved_by(metadata)
         tokens_before = as_count(metadata.get("preTokens")) or 0
         if metadata.get("trigger") == "auto" and _SMALL_WINDOW_COMPACTS_ABOVE < tokens_before <= _SMALL_WINDOW:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from msgspec.structs import replace
 
 from inspector.ingest.block_factory import BlockFactory
@@ -13,6 +15,8 @@ from inspector.ingest.json_values import as_count, as_time
 from inspector.model.blocks import Block, missing_history
 from inspector.model.calls import ModelCall
 from inspector.model.turns import UNSEEN, Turn
+
+_COMPACTED_BY: dict[str, Literal["agent", "user"]] = {"auto": "agent", "manual": "user"}
 
 
 def add_turn(builder: Builder, factory: BlockFactory, call: Call) -> Turn:
@@ -28,6 +32,7 @@ def add_turn(builder: Builder, factory: BlockFactory, call: Call) -> Turn:
     conversation.last_call = call
     conversation.was_rewritten = False
     conversation.was_compacted = False
+    conversation.compaction_trigger = ""
     conversation.cleared_unseen = 0
     if call.request:
         conversation.head = call.request.head.blocks
@@ -58,6 +63,7 @@ def _model_call(call: Call, continues: bool) -> ModelCall:
         signals=call.signals,
         rebuilt=True,
         compacted=last is not None and conversation.was_compacted,
+        compacted_by=_COMPACTED_BY.get(conversation.compaction_trigger) if last else None,
         rewound=last is not None and not continues and not conversation.was_compacted,
         usage=call.usage,
         reply=tuple(call.reply),

@@ -98,7 +98,11 @@ def test_effort_changes_only_between_two_known_values(efforts, expected):
         ("attachment", {"attachment": {"type": "hook_success", "hookName": "SessionStart:resume"}}, "resumed"),
         ("user", {"message": {"role": "user", "content": "<command-name>/exit</command-name>"}}, "resumed"),
         ("system", {"subtype": "api_error"}, "retried"),
-        ("assistant", {"message": {"model": "<synthetic>", "content": "Overloaded."}, "isApiErrorMessage": True}, "retried"),
+        (
+            "assistant",
+            {"message": {"model": "<synthetic>", "content": "Overloaded."}, "isApiErrorMessage": True},
+            "retried",
+        ),
     ],
 )
 def test_a_signal_marks_the_next_call_alone_and_never_the_first(kind, fields, signal):

@@ -21,9 +21,6 @@ def delegation():
     helper.say([tool_result("ls", "a.py")])
     helper.use("Read", "x = 1")
     helper.reply("It sets x.")
-    for row in helper.rows:
-        if row["type"] == "assistant":
-            row["message"]["id"] += "_helper"
 
     session = Transcript()
     session.say("Delegate.")
@@ -124,6 +121,16 @@ def test_a_replay_that_is_read_before_its_original_counts_once_and_asks_for_a_fr
     append(path, lines_of(main_rows[1:]).encode())
     assert (len(read_all(loader).trace.turns), loader.was_replaced()) == (2, True)
     assert not loaded(path).was_replaced()
+
+
+def test_two_calls_with_one_id_and_different_replies_are_two_turns():
+    session = Transcript()
+    session.reply("Main.")
+    helper = Transcript(isSidechain=True)
+    helper.reply("Helper.")
+    helper.rows[0]["message"]["id"] = session.rows[0]["message"]["id"]
+    write(helper.rows, OWN_FILE)
+    assert len(inspector.load(write(session.rows, "session.jsonl")).turns) == 2
 
 
 def test_what_a_fork_copied_is_history_and_so_are_its_sub_agents():

@@ -144,3 +144,12 @@ def test_a_row_of_the_wrong_shape_is_skipped_with_its_fault(row, reason):
     session.rows.append(row)
     trace = recorded(session.done())
     assert (len(trace.turns), skipped(trace)) == (1, [(2, reason)])
+
+
+@pytest.mark.parametrize(("trigger", "who"), [("auto", "agent"), ("manual", "user"), (None, None)])
+def test_a_compaction_says_who_started_it(trigger, who):
+    session = Transcript()
+    session.reply("Yes.")
+    session.compact("In short.", trigger=trigger)
+    session.reply("Yes.")
+    assert [turn.compacted_by for turn in recorded(session.done()).turns] == [None, who, None]
