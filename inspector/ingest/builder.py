@@ -51,7 +51,9 @@ class Builder:
     def __init__(self, tokenizer: Tokenizer, path: Path | None = None) -> None:
         self.trace = Trace()
         self.path = path
-        """The trace's main file."""
+        """The trace's main file, without the ending of an archive."""
+        self.has_copied_calls = False
+        """The file holds calls that were made elsewhere, and so are no turns."""
         self.must_read_again = False
         """A reader sets this when a file that is being followed gains something that should have been read earlier."""
         self._tokenizer = tokenizer

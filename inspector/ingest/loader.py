@@ -110,6 +110,8 @@ class Loader:
             return self._unknown_format() if skipped or self._main.waiting else None
         if skipped and not self.trace.turns:
             return f"{self.name} has no readable turn. Line {skipped[0].line or 1}: {skipped[0].reason}."
+        if self._is_flushed and self._builder.has_copied_calls and not self.trace.turns:
+            return f"{self.name} has made no call of its own yet. Open the session that it was forked from."
         belonging = self._main.belonging
         # Until a flush, a reader may be holding calls back.
         if self._is_flushed and belonging and (reason := belonging.why_only_alike(self.trace.turns)):

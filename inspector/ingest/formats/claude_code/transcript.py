@@ -87,9 +87,8 @@ class ClaudeCodeReader(Reader):
     def feed(self, record: Json, line: int | None) -> None:
         kind = record.get("type")
         if record.get("uuid") is None and kind not in ("user", "assistant"):
-            if not isinstance(kind, str) or "payload" in record:
-                raise RecordError("not a row of a Claude Code transcript")
-            self._requests.feed(kind, record, line)
+            if isinstance(kind, str):
+                self._requests.feed(kind, record, line)
             return
         if not self._tree and not self.builder.trace.facts.cwd:
             self.builder.trace.learn(cwd=as_name(record.get("cwd")))
@@ -258,6 +257,7 @@ class ClaudeCodeReader(Reader):
             self._calls[call_id] = call
         if is_copy:
             row.conversation.cleared_unseen = 0
+            self.builder.has_copied_calls = True
             return call
         if call_id:
             self._session_calls.setdefault(call_id, call)

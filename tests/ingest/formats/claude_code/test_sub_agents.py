@@ -1,6 +1,9 @@
+import gzip
+
 import pytest
 
 import inspector
+from inspector.errors import InspectorError
 from tests.ingest.reading import append, lines_of, loaded, read_all, recorded, skipped
 from tests.traces import Transcript, text, texts, tool_result, tool_use, write
 
@@ -149,3 +152,19 @@ def test_a_reply_that_is_written_again_under_other_uuids_is_not_doubled():
     session.row("assistant", message=session.rows[-1]["message"] | {"content": [text("One.")]})
     session.say("More.")
     assert texts(recorded(session.done()).turns[1]) == ["Go.", "One.", "More."]
+
+
+def test_a_fork_that_has_made_no_call_says_so():
+    rows = [row | {"forkedFrom": {"sessionId": "earlier"}} for row in Transcript().done()]
+    with pytest.raises(InspectorError, match="no call of its own"):
+        inspector.load(write(rows))
+
+
+def test_packed_files_are_read_like_plain_ones():
+    rows, own_rows = delegation()
+    write([], f"{OWN_FILE}.gz").write_bytes(gzip.compress(lines_of(own_rows).encode()))
+    path = write([], "session.jsonl.gz")
+    path.write_bytes(gzip.compress(lines_of(rows).encode()))
+    turns = inspector.load(path).turns
+    assert (len(turns), turns[-1].thread.name) == (5, "agent-a1")
+    assert "I will list it." in texts(turns[-1])
