@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
@@ -23,9 +24,14 @@ _PARTICULAR = re.compile(r"[\d_./]|[a-z][A-Z]")
 # A word of this length is rare enough to count, and is cut to it so that its ending does not matter.
 _STEM_LENGTH = 6
 _PHRASE_WORDS = 3
+# A shorter word counts only as a refrain: this many of the conversation's messages have it, and they are brief.
+_SHORT_WORD = re.compile(r"\b([^\W\d]{4})[^\W\d]?\b")
+_REFRAIN_MESSAGES = 3
+_BRIEF_MESSAGE = 80
 # What each kind of term counts for: the less likely it is to recur by chance, the more.
 _WORD_WEIGHT = 1
 _DIGIT_WEIGHT = 2
+_REFRAIN_WEIGHT = 2
 _PARTICULAR_WEIGHT = 3
 _PHRASE_WEIGHT = 3
 # Only this much is read, so that the work for one call does not grow with the conversation.
@@ -44,6 +50,10 @@ class Wording:
     @cached_property
     def terms(self) -> dict[str, int]:
         return _terms_in(self._text)
+
+    @cached_property
+    def short_words(self) -> set[str]:
+        return set(_SHORT_WORD.findall(self._text.lower()))
 
     @cached_property
     def phrases(self) -> set[tuple[str, ...]]:
@@ -97,6 +107,9 @@ class Said:
         self._texts = [block.text[:_BLOCK_REACH] for block in spoken[-_NEWEST_BLOCKS:]]
         self._terms = _terms_in("\n".join(self._texts))
         self._ending = Wording("\n".join(self._texts[-_PHRASE_BLOCKS:]))
+        brief = [Wording(text) for text in self._texts if len(text) <= _BRIEF_MESSAGE]
+        uses = Counter(word for message in brief for word in message.short_words)
+        self._refrains = {word for word, messages in uses.items() if messages >= _REFRAIN_MESSAGES}
 
     def echo_in(self, text: Wording) -> Echo:
         own = {term: weight for term, weight in text.terms.items() if term not in self._instructions.terms}
@@ -110,15 +123,22 @@ class Said:
             total -= opening_weight
         else:
             weight += opening_weight
+        habits = _REFRAIN_WEIGHT * len(self._refrains_in(text))
         if self._shares_phrase(text):
-            total += _PHRASE_WEIGHT
-            weight += _PHRASE_WEIGHT
+            habits += _PHRASE_WEIGHT
+        total += habits
+        weight += habits
         return Echo(
             weight=weight,
             share=weight / max(total, 1),
             breadth=weight / math.sqrt(len(self._terms) + 1),
             sources=self._count_sources(from_later),
         )
+
+    def _refrains_in(self, text: Wording) -> set[str]:
+        if not self._refrains:
+            return set()
+        return (self._refrains & text.short_words) - self._opening.short_words
 
     def _shares_phrase(self, text: Wording) -> bool:
         shared = text.phrases & self._ending.phrases

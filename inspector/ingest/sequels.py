@@ -31,7 +31,7 @@ _SUMMARY_REQUEST_REACH = 2000
 # The least that a text must take from a conversation to be its summary, and to leave that in doubt. Set on
 # coding agents' real summaries against the first prompts of their other sessions.
 _STRONG_ECHO = Echo(weight=6, share=0.4, breadth=1.5, sources=2)
-_WEAK_ECHO = Echo(weight=2, share=0.25, breadth=0.5, sources=0)
+_WEAK_ECHO = Echo(weight=3, share=0.25, breadth=0.5, sources=0)
 # A call keeps a conversation's pace if it comes within this many of its longest pauses, or within the time that
 # writing a summary may take.
 _PAUSES = 3

@@ -111,3 +111,12 @@ def test_a_passage_that_is_retrieved_for_two_conversations_does_not_join_them():
     first = talk(TRIP, system=f"{RULES}\nLisbon lies on the Tagus, and is warm in the spring.")
     records = [*first, *after("Hello.", system=f"{RULES}\n{passage}")]
     assert (outline(records)[3], keep(records)) == ("t2", "pass")
+
+
+@pytest.mark.parametrize(
+    ("opening", "verdict"),
+    [("The early pages are read. Carry on.", "unknown"), ("Show me 2 cats.", "pass")],
+)
+def test_short_words_count_where_the_conversation_kept_repeating_them(opening, verdict):
+    pages = [(f"Take page {n}.", f"Page {n} is read.") for n in (1, 2, 3)]
+    assert keep([*talk([TRIP[0], *pages]), *after(opening, 20)]) == verdict

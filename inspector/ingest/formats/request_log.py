@@ -17,7 +17,7 @@ from inspector.ingest.formats.request_log_copies import Copies
 from inspector.ingest.formats.request_log_lines import LoggedExchange, time_of_line, unwrap
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_name, as_text
 from inspector.ingest.providers.dialects import Dialect, dialect_of
-from inspector.ingest.providers.exchange import Request
+from inspector.ingest.providers.exchange import Request, Response
 from inspector.ingest.providers.pieces import located
 from inspector.ingest.providers.server_edits import Served, as_served
 from inspector.ingest.providers.server_store import ServerStore
@@ -112,7 +112,7 @@ class RequestLogReader(Reader):
             id=response.id,
             time=exchange.time,
             latency=response.latency if exchange.latency is None else exchange.latency,
-            model=_model_asked_for(exchange.body, path) or response.model,
+            model=_model(exchange.body, path, response),
             api=response.server or dialect.name,
             host=host,
             upstream=response.upstream,
@@ -155,6 +155,13 @@ def _why_unreadable(exchange: LoggedExchange, path: str) -> str | None:
     if is_model_endpoint and (has_usage or "model" in body or isinstance(exchange.answer, str)):
         return "a model call whose prompt was not logged, or is in a form that is not read"
     return None
+
+
+def _model(body: Json, path: str, response: Response) -> str | None:
+    """The one that was asked for, unless the server had another answer in its place."""
+    if response.fell_back and response.model:
+        return response.model
+    return _model_asked_for(body, path) or response.model
 
 
 def _model_asked_for(body: Json, path: str) -> str | None:

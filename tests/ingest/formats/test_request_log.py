@@ -110,3 +110,9 @@ def test_a_model_call_that_cannot_be_read_is_listed_and_other_traffic_is_not(pat
     report = data([claude(chat(1)), {"url": f"https://example.com{path}", "request": body}])
     assert [reason in each["reason"] for each in report["skipped"]] == ([True] if reason else [])
     assert len(report["turns"]) == 1
+
+
+def test_the_model_is_the_one_that_a_server_fell_back_to():
+    iterations = [{"type": "fallback_message", "model": "claude-opus-4-8", "input_tokens": 9}]
+    answer = {"usage": {"input_tokens": 9, "iterations": iterations}}
+    assert fed(RequestLogReader, [claude(chat(1), answer=answer)]).turns[0].model == "claude-opus-4-8"
