@@ -17,6 +17,7 @@ from inspector.ingest.alignment import align
 from inspector.ingest.call_ids import CallIndex, compare_by_call, may_confuse_results
 from inspector.ingest.difference import Difference, compare
 from inspector.ingest.evictions import ListedEviction, find_summary, unlisted_evictions
+from inspector.ingest.said.blocks import BlockListener
 from inspector.ingest.sizing import Sizer
 from inspector.ingest.thread_window import Step, ThreadWindow
 from inspector.ingest.tools.activity import FileActivity, stated_folder
@@ -59,6 +60,7 @@ class Builder:
         self._tokenizer = tokenizer
         self._threads: dict[str, _RecordedThread] = {}
         self._numbered = 0
+        self._listener = BlockListener()
 
     def open_thread(self, name: str, *, own_file: bool = False) -> None:
         """Needed only for a sub-agent's thread that counts by itself. Others open with their first turn."""
@@ -185,6 +187,8 @@ class Builder:
     def _publish(self, state: _RecordedThread, call: ModelCall, step: Step, listed: Sequence[ListedEviction]) -> Turn:
         if call.usage:
             step = step.fitted_to(call.usage.input)
+        if call.said is None:
+            call = replace(call, said=self._listener.hear(call, state.last, step.change))
         tools_end, head_end = state.head_ends(step.change)
         turn = Turn(
             **asdict(call),

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from inspector.model.blocks import Block
+from inspector.model.said import Said
 
 NO_SETTINGS: Mapping[str, str] = MappingProxyType({})
 
@@ -93,6 +94,8 @@ class ModelCall(Struct, frozen=True, kw_only=True, eq=False):
     """The call went back to an earlier point in its thread."""
     signals: tuple[Signal, ...] = ()
     """What the client did since the thread's last call that can change a prompt where the file does not show it."""
+    said: Sequence[Said] | None = None
+    """What the person said since the thread's last call. None leaves it to the builder to hear in the new blocks."""
 
     # Where threads had to be inferred.
     link_in_doubt: bool = False

@@ -11,6 +11,7 @@ from inspector.ingest.formats.claude_code.requests import DescribedRequest
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name, as_text
 from inspector.model.blocks import Block, missing_head, missing_history
 from inspector.model.calls import Signal, Usage
+from inspector.model.said import Said
 from inspector.model.turns import Turn
 
 
@@ -52,6 +53,7 @@ class Call(Struct, kw_only=True, eq=False):
     request: DescribedRequest | None
     settings: Mapping[str, str]
     signals: tuple[Signal, ...]
+    said: tuple[Said, ...]
     is_copy: bool
     """A fork or a side thread took it over as history. It was made, and paid for, elsewhere."""
 

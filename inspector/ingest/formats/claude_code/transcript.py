@@ -20,6 +20,7 @@ from inspector.ingest.formats.previews import first_folder, first_prompt
 from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
 from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, as_list, as_name, as_text
 from inspector.ingest.providers import anthropic
+from inspector.ingest.said.claude_code import ClaudeCodeListener
 from inspector.model.blocks import Block, missing_history, on_line
 
 # Claude Code compacts by itself at about 80% of its window, which may be this one whatever the model allows.
@@ -40,6 +41,7 @@ class ClaudeCodeReader(Reader):
         if agent:
             builder.open_thread(agent, own_file=True)
         self._factory = BlockFactory()
+        self._listener = ClaudeCodeListener()
         self._requests = RequestRows(self._factory)
         self._tree = RowTree(Conversation(thread, owner=thread))
         self._calls: dict[str, Call] = {}
@@ -85,6 +87,7 @@ class ClaudeCodeReader(Reader):
         return ClaudeCodeReader(self.builder, agent=name, session=self)
 
     def feed(self, record: Json, line: int | None) -> None:
+        self._listener.feed(record, line)
         kind = record.get("type")
         if record.get("uuid") is None and kind not in ("user", "assistant"):
             if isinstance(kind, str):
@@ -249,6 +252,7 @@ class ClaudeCodeReader(Reader):
             request=request,
             settings=client.settings,
             signals=signals,
+            said=() if is_copy or record.get("isSidechain") else self._listener.take(),
             is_copy=is_copy,
             reply=[],
             results=[],

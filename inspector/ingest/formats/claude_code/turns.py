@@ -61,6 +61,7 @@ def _model_call(call: Call, continues: bool) -> ModelCall:
         api="anthropic",
         settings=call.settings,
         signals=call.signals,
+        said=call.said,
         rebuilt=True,
         compacted=last is not None and conversation.was_compacted,
         compacted_by=_COMPACTED_BY.get(conversation.compaction_trigger) if last else None,

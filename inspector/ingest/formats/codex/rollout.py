@@ -28,6 +28,7 @@ from inspector.ingest.json_values import (
     objects,
 )
 from inspector.ingest.providers import responses
+from inspector.ingest.said.codex import CodexListener
 from inspector.model.blocks import Block, on_line
 from inspector.model.calls import NO_SETTINGS, ModelCall, Usage
 
@@ -54,6 +55,7 @@ class CodexReader(Reader):
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
         self._factory = BlockFactory()
+        self._listener = CodexListener()
         self._history = History(builder)
         self._session_id: str | None = None
         self._parent_copy: ParentCopy | None = None
@@ -89,6 +91,7 @@ class CodexReader(Reader):
         return Preview(project=first_folder(payloads), prompt=first_prompt(payloads))
 
     def feed(self, record: Json, line: int | None) -> None:
+        self._listener.feed(record, line)
         kind = record.get("type")
         payload = record.get("payload")
         if type(payload) is not dict:
@@ -211,6 +214,7 @@ class CodexReader(Reader):
             settings=self._settings,
             budget=self._budget,
             rebuilt=True,
+            said=self._listener.take(before=output.line),
             usage=usage,
         )
         self._history.add_turn(call, end=output.position)

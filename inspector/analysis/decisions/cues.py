@@ -1,0 +1,56 @@
+"""How much a message sounds like something that should last. It only ranks: nothing is hidden for want of a cue."""
+
+from __future__ import annotations
+
+import re
+from enum import IntEnum
+
+from inspector.model.said import Said
+from inspector.model.tokens import estimate
+
+_RULE = re.compile(
+    r"\b(?:never|always|must|mustn't|do not|don't (?!know|think|see|understand|get)|dont|avoid|only|instead|rather than"
+    r"|from now on|make sure|remember|prefer|should(?: not|n't)|no more than|at (?:most|least)|max(?:imum)?|allergic"
+    r"|allergy|budget|decided|agreed|decision|rule|let's (?:not|use|keep|go with)|we(?:'ll)? use|keep|stick (?:to|with)"
+    r"|nie|niemals|immer|nur|kein\w*|muss|müssen|darf|dürfen|entschieden|jamais|toujours|doit|uniquement"
+    r"|nunca|siempre|sempre|solo|sólo|debes?|apenas|nooit|altijd|никогда|всегда|только|нельзя|должн\w+)\b"
+    r"|不要|必须|必須|禁止|永远|始终|只能|不能|不得|一律|絶対|必ず|ないで|常に|반드시|절대|항상|하지 마",
+    re.IGNORECASE,
+)
+# What is done with once the agent has acted on it.
+_CHATTER = re.compile(
+    r"(?:(?:y|yes|yeah|yep|yup|no|nope|ok|okay|sure|great|good|nice|cool|perfect|thanks|thank you|hi|hello|please"
+    r"|continue|proceed|resume|go|on|ahead|keep going|do|it|that|this|them|all|now|again|try|retry|next|done|sounds"
+    r"|looks|lgtm|commit|push|and|the|changes|let's|can you"
+    r"|ja|nein|danke|weiter|bitte|oui|merci|sí|gracias|да|好的?|继续|はい)\b|\W)*+",
+    re.IGNORECASE,
+)
+# In any language, a message of up to this many tokens is a nod or a nudge.
+_FEW_TOKENS = 2
+# People state a rule near one end of a message. In between is what they pasted.
+_END_LENGTH = 600
+
+
+class Weight(IntEnum):
+    CHATTER = 0
+    PLAN = 1
+    REMARK = 2
+    RULE = 3
+
+
+def sounds_like_a_rule(text: str) -> bool:
+    return _RULE.search(text.replace("’", "'")) is not None
+
+
+def weight_of(said: Said) -> Weight:
+    text = said.text
+    if said.is_plan:
+        return Weight.PLAN
+    if said.how == "answer":
+        return Weight.RULE
+    if _CHATTER.fullmatch(text):
+        return Weight.CHATTER
+    if said.how == "rejection" or sounds_like_a_rule(text[:_END_LENGTH]) or sounds_like_a_rule(text[-_END_LENGTH:]):
+        return Weight.RULE
+    is_nudge = not said.question and estimate(text) <= _FEW_TOKENS
+    return Weight.CHATTER if is_nudge else Weight.REMARK

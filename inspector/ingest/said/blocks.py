@@ -1,0 +1,101 @@
+"""What the person said, where a file holds only what was sent."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from inspector.ingest.json_values import RecordError, as_dict, as_text, decode
+from inspector.ingest.said.wording import from_codex_answers, from_command, from_prompt, from_rejection
+from inspector.model.blocks import Block
+from inspector.model.calls import ModelCall
+from inspector.model.said import Said
+from inspector.model.turns import Change, Turn
+
+_DELEGATING_TOOLS = ("Task", "Agent", "task", "spawn_agent")
+_ASKS_FOR_SUMMARY = re.compile(
+    r"Your task is to create a (?:\w+ )?summary|You are performing a CONTEXT CHECKPOINT|\[SUGGESTION MODE"
+)
+# A client's request for a summary says so within this many characters.
+_OPENING = 1000
+_QUEUED = re.compile(
+    r"<system-reminder>\s*The user sent (?:the following message|a new message while you were working):\n"
+    r"(.*?)"
+    r"(?:\n\n(?:IMPORTANT: After completing|Please address this message|This is how Claude Code)|</system-reminder>)",
+    re.DOTALL,
+)
+_ANSWER = re.compile(r'"([^"]*)"="(.*?)"(?=, "|\. You can now| user notes:| selected preview:|\.?\Z)', re.DOTALL)
+
+
+class BlockListener:
+    """One listens to all of a file's threads, because a sub-agent's prompt is known by the call that made it."""
+
+    def __init__(self) -> None:
+        self._delegated: set[str] = set()
+
+    def hear(self, call: ModelCall, last: Turn | None, change: Change) -> tuple[Said, ...]:
+        """`last` is the thread's turn before this call."""
+        said: list[Said] = []
+        before: Block | None = None
+        for _, block, _ in change.added:
+            new = () if block.role == "assistant" else self._said_in(block, before)
+            if new and not (last and _is_old(block, last, change)):
+                said += new
+            before = block
+        for block in call.reply:
+            if block.tool in _DELEGATING_TOOLS:
+                self._delegated.add(_delegated_prompt(block))
+        return tuple(replace(each, time=call.time) for each in said) if said else ()
+
+    def _said_in(self, block: Block, before: Block | None) -> Sequence[Said]:
+        if block.kind == "result":
+            return _said_in_result(block)
+        text = block.content.text
+        if block.kind == "note":
+            queued = _QUEUED.match(text)
+            return from_prompt(queued[1], block.line, how="queued") if queued else from_command(text, block.line)
+        if not _is_in_the_persons_role(block) or _ASKS_FOR_SUMMARY.search(text, 0, _OPENING):
+            return ()
+        is_expanded_command = before is not None and before.text.startswith("<command-message>")
+        if is_expanded_command or (self._delegated and text.strip() in self._delegated):
+            return ()
+        return from_prompt(text, block.line, reply=before.text if before and before.kind == "reply" else "")
+
+
+def _is_old(block: Block, last: Turn, change: Change) -> bool:
+    """The model's last answer in a trace without roles, or what is left of a message that the client cut short."""
+    if block.kind == "text" and block.text == last.answer:
+        return True
+    start = block.text[: len(block.text) // 2]
+    cut = (old.block for old, new in change.edits if new.block is block and len(block.text) < len(old.block.text))
+    return any(old.text.startswith(start) for old in cut)
+
+
+def _is_in_the_persons_role(block: Block) -> bool:
+    """A trace that gives lanes and no roles may still start a message with its speaker."""
+    if block.kind != "text":
+        return block.kind == "prompt"
+    return block.lane in ("history", "task") and not block.text.startswith(("assistant", "Assistant"))
+
+
+def _said_in_result(result: Block) -> Sequence[Said]:
+    if result.failed:
+        return from_rejection(result.text, result.line)
+    if result.call is None:
+        return ()
+    if result.call.tool == "AskUserQuestion":
+        answered = _ANSWER.findall(result.text)
+        return [Said(text=answer, line=result.line, how="answer", question=question) for question, answer in answered]
+    if result.call.tool == "request_user_input":
+        return from_codex_answers(result.call.text, result.text, result.line)
+    return ()
+
+
+def _delegated_prompt(call: Block) -> str:
+    try:
+        arguments = as_dict(decode(call.text))
+    except RecordError:
+        return ""
+    return as_text(arguments.get("prompt") or arguments.get("message")).strip()
