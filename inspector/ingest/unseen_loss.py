@@ -68,10 +68,14 @@ class LossWatch:
     def follow(self, turn: Turn, *, has_listed_evictions: bool) -> None:
         """Take in every turn, before `false_alarm` and `loss` are asked about it."""
         change = turn.change
-        for placed in change.added:
-            self._text += _plain_tokens(placed.block)
+        if len(change.removed) > turn.window.length:  # After a compaction, there is less to count in what is left.
+            self._text = sum(map(_plain_tokens, turn.window.blocks()))
+        else:
+            for placed in change.added:
+                self._text += _plain_tokens(placed.block)
+            for placed in change.removed:
+                self._text -= _plain_tokens(placed.block)
         for _, block, tokens in change.removed:
-            self._text -= _plain_tokens(block)
             self._removed += max(tokens, block.content.unseen)
             if block.kind in ("missing", "media"):
                 self._is_explained = True  # Its size was a guess.
@@ -184,7 +188,12 @@ def _plain_tokens(block: Block) -> int:
         return 0
     if block.tokens is not None:
         return block.tokens
-    return count(block, None) - block.content.unseen - _inline_thinking(block)
+    text = block.content.text
+    if ";base64," in text:
+        return 0
+    if block.kind == "reply":
+        return estimate(text) - _inline_thinking(block)
+    return estimate(text)
 
 
 def _inline_thinking(block: Block) -> int:
