@@ -85,7 +85,8 @@ def rare_pi_entries():
         {"type": "message", "message": {"role": "bashExecution", "command": "ls", "output": "a.py"}},
         {"type": "branch_summary", "summary": "Tried."},
         {"type": "compaction", "id": "g", "summary": "Short.", "firstKeptEntryId": "b", "firstKeptEntryIndex": 2},
-        pi_entry("h", "g", "assistant", "after", 1015),
+        {"type": "context_edit", "id": "x", "targetId": "b", "replacement": {"content": [text("Edited.")]}},
+        pi_entry("h", "x", "assistant", "after", 1015),
     ]
 
 

@@ -67,6 +67,11 @@ class History:
         self._was_compacted = False
         self._was_rewound = False
 
+    def complete_last_reply(self) -> None:
+        """A call whose count came first is a turn before all of its reply is known."""
+        if self.last_turn and self._sent is not None:
+            self._builder.complete_reply(self.last_turn, self._reply_at(self._sent), None)
+
     def _reply_at(self, start: int) -> list[Block]:
         reply = []
         for block in self.blocks[start : start + _LONGEST_REPLY]:

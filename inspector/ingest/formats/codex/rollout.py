@@ -1,4 +1,4 @@
-"""Reading a rollout. No record stands for a call: a run of model output and the token count after it make one."""
+"""Reading a rollout record by record."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
-from inspector.ingest.formats.codex.fork import ParentCopy
+from inspector.ingest.formats.codex.counts import CallMatcher, Count, Output
+from inspector.ingest.formats.codex.earlier_files import inherited_records
+from inspector.ingest.formats.codex.fork import HeadlessCopy, ParentCopy
 from inspector.ingest.formats.codex.history import History
 from inspector.ingest.formats.previews import first_folder, first_prompt
 from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
@@ -28,23 +29,13 @@ from inspector.ingest.json_values import (
     objects,
 )
 from inspector.ingest.providers import responses
+from inspector.ingest.providers.exchange import unless_standard
 from inspector.ingest.said.codex import CodexListener
-from inspector.model.blocks import Block, on_line
+from inspector.model.blocks import Block, missing_history, on_line
 from inspector.model.calls import NO_SETTINGS, ModelCall, Usage
 
 _RECORD_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _ITEMS_NEVER_SENT = ("ghost_snapshot", "other")
-
-
-class _Output(Struct, frozen=True, kw_only=True):
-    """A run of items that the model wrote."""
-
-    position: int
-    """Where it starts in the history."""
-    line: int | None = None
-    asked: object = None
-    """The time stamp of the item before it."""
-    answered: object = None
 
 
 class CodexReader(Reader):
@@ -58,18 +49,20 @@ class CodexReader(Reader):
         self._listener = CodexListener()
         self._history = History(builder)
         self._session_id: str | None = None
-        self._parent_copy: ParentCopy | None = None
+        self._calls = CallMatcher(self._add_turn)
+        self._parent_copy: ParentCopy | HeadlessCopy | None = None
         """Set while the records are copies of a parent session's."""
+        self._is_inheriting = False
+        """The records are those of an earlier file."""
+        self._is_first_record = True
+        self._may_have_lost_header = False
 
         # What holds until a record changes it.
         self._model: str | None = None
         self._settings: Mapping[str, str] = NO_SETTINGS
+        self._tier: str | None = None
         self._budget: int | None = None
 
-        # Matching output with counts.
-        self._uncounted: list[_Output] = []
-        self._is_in_output = False
-        self._has_counts = False
         self._last_item_stamp: object = None
         self._last_running_total: object = None
 
@@ -98,9 +91,25 @@ class CodexReader(Reader):
             if kind in _RECORD_TYPES:
                 raise RecordError(f"a {kind} record has no payload")
             return
+        if self._is_first_record or self._may_have_lost_header:
+            self._look_for_lost_header(record, payload, line)
         if self._parent_copy and self._parent_copy.has_ended_at(record, payload):
+            self._calls.stop_waiting()
             self._parent_copy = None
-            self._forget_output()
+        self._take(record, payload, line)
+
+    def _look_for_lost_header(self, record: Json, payload: Json, line: int | None) -> None:
+        if self._is_first_record:
+            self._is_first_record = False
+            self._may_have_lost_header = line != 1 or record.get("type") != "session_meta"
+        if self._history.last_turn or self._parent_copy:
+            self._may_have_lost_header = False
+        elif self._may_have_lost_header and HeadlessCopy.starts_at(record, payload):
+            self._may_have_lost_header = False
+            self._parent_copy = HeadlessCopy(record)
+
+    def _take(self, record: Json, payload: Json, line: int | None) -> None:
+        kind = record.get("type")
         if kind == "response_item":
             self._item(payload, line, record.get("timestamp"))
         elif kind == "event_msg":
@@ -109,17 +118,22 @@ class CodexReader(Reader):
             self._model = as_name(payload.get("model")) or self._model
             self._count(as_dict(payload.get("usage")), as_name(payload.get("response_id")))
         elif kind == "turn_context":
-            self._model = as_name(payload.get("model")) or self._model
-            effort = as_name(payload.get("effort"))
-            self._settings = {"reasoning.effort": effort} if effort else NO_SETTINGS
+            self._turn_context(payload)
         elif kind == "session_meta":
             self._session(payload, line, record.get("timestamp"))
         elif kind == "compacted":
             self._compaction(payload, line)
 
     def finish(self) -> None:
-        if not self._has_counts:
-            self._stop_waiting_for_count()
+        self._calls.finish()
+
+    def _turn_context(self, context: Json) -> None:
+        self._calls.see_request()
+        self._model = as_name(context.get("model")) or self._model
+        effort = as_name(context.get("effort"))
+        self._settings = {"reasoning.effort": effort} if effort else NO_SETTINGS
+        if "service_tier" in context:
+            self._tier = unless_standard(context["service_tier"])
 
     def _session(self, payload: Json, line: int | None, stamp: object) -> None:
         session_id = as_text(payload.get("id"))
@@ -130,9 +144,29 @@ class CodexReader(Reader):
             self._history.set_instructions(on_line(self._factory.text("system", instructions), line))
             commit = as_name(as_dict(payload.get("git")).get("commit_hash"))
             self.builder.trace.learn(cwd=as_name(payload.get("cwd")), commit=commit)
+            if base := as_dict(payload.get("history_base")):
+                self._inherit(base, line)
+                return
         is_fork = payload.get("forked_from_id") or session_id != self._session_id
-        if is_fork and self._history.last_turn is None:
+        is_known_copy = isinstance(self._parent_copy, HeadlessCopy) or self._is_inheriting
+        if is_fork and self._history.last_turn is None and not is_known_copy:
             self._parent_copy = ParentCopy(self._session_id, started=as_time(stamp) or 0.0)
+
+    def _inherit(self, base: Json, line: int | None) -> None:
+        """The blocks all lead back to the header's line, which is what brings them into this file."""
+        self._may_have_lost_header = False
+        self._parent_copy = None
+        self._is_inheriting = True
+        try:
+            for record in inherited_records(self.builder.path, base):
+                self._listener.feed(record, line)
+                self._take(record, as_dict(record.get("payload")), line)
+        except RecordError:
+            self._history.blocks.append(missing_history("earlier history (in another file)", owner=self.name))
+            raise
+        finally:
+            self._calls.stop_waiting()
+            self._is_inheriting = False
 
     def _item(self, item: Json, line: int | None, stamp: object) -> None:
         kind = as_text(item.get("type"))
@@ -140,14 +174,16 @@ class CodexReader(Reader):
             return
         blocks = on_line(responses.item(self._factory, item).blocks, line)
         is_output = item.get("role") == "assistant" or kind == "reasoning" or kind.endswith("_call")
-        if is_output and not self._is_in_output:
-            position = len(self._history.blocks)
-            self._uncounted.append(_Output(position=position, line=line, asked=self._last_item_stamp, answered=stamp))
-        elif item.get("role") == "user" and self._has_counts and any(block.kind == "prompt" for block in blocks):
-            self._stop_waiting_for_count()
-        self._is_in_output = is_output
-        self._last_item_stamp = stamp
+        position = len(self._history.blocks)
         self._history.blocks += blocks
+        if is_output:
+            self._calls.see_output(Output(position=position, line=line, asked=self._last_item_stamp, answered=stamp))
+            if self._calls.is_output_counted:
+                self._history.complete_last_reply()
+        else:
+            is_prompt = item.get("role") == "user" and any(block.kind == "prompt" for block in blocks)
+            self._calls.see_input(is_prompt=is_prompt)
+        self._last_item_stamp = stamp
 
     def _event(self, event: Json) -> None:
         kind = event.get("type")
@@ -158,55 +194,39 @@ class CodexReader(Reader):
             if running_total is None or running_total != self._last_running_total:
                 self._last_running_total = running_total
                 self._count(as_dict(info.get("last_token_usage")), None)
+        elif kind == "thread_settings_applied":
+            self._tier = unless_standard(as_dict(event.get("thread_settings")).get("service_tier"))
         elif kind == "task_started":
+            self._calls.see_task()
             self._budget = as_count(event.get("model_context_window")) or self._budget
         elif kind == "thread_rolled_back":
             position = self._history.start_of_last_prompts(as_count(event.get("num_turns")) or 0)
             if position is not None:
-                self._stop_waiting_for_count()
+                self._calls.stop_waiting()
                 self._history.rewind_to(position)
 
     def _count(self, counts: Json, response_id: str | None) -> None:
         prompt_tokens = as_count(counts.get("input_tokens"))
         if not prompt_tokens:
             return
-        self._has_counts = True
         usage = Usage(
             input=prompt_tokens,
             cache_read=as_count(counts.get("cached_input_tokens")),
             cache_write=as_count(counts.get("cache_write_input_tokens")),
             output=as_count(counts.get("output_tokens")),
+            tier=self._tier,
         )
-        if self._parent_copy is None:
-            if self._uncounted:
-                self._add_turn(self._uncounted[0], usage, response_id)
-            elif self._is_new_without_output(usage):
-                nothing = _Output(position=len(self._history.blocks), asked=self._last_item_stamp)
-                self._add_turn(nothing, usage, response_id)
-        self._forget_output()
+        no_output = Output(position=len(self._history.blocks), asked=self._last_item_stamp)
+        self._calls.see_count(Count(usage=usage, response_id=response_id), no_output)
 
-    def _is_new_without_output(self, usage: Usage) -> bool:
-        """A count with no output before it is a call only if it does not repeat the last one."""
-        last = self._history.last_turn
-        return last is not None and last.usage is not None and last.usage.input != usage.input
-
-    def _stop_waiting_for_count(self) -> None:
-        """A call that was cut off has no count and is not a turn, unless the file has no counts at all."""
-        if not self._has_counts:
-            for output in self._uncounted:
-                self._add_turn(output, None, None)
-        self._forget_output()
-
-    def _forget_output(self) -> None:
-        self._uncounted = []
-        self._is_in_output = False
-
-    def _add_turn(self, output: _Output, usage: Usage | None, response_id: str | None) -> None:
+    def _add_turn(self, output: Output, count: Count | None) -> None:
+        if self._parent_copy or self._is_inheriting:
+            return
         asked = as_time(output.asked)
         answered = as_time(output.answered)
         call = ModelCall(
             line=output.line,
-            id=response_id,
+            id=count.response_id if count else None,
             time=asked or answered,
             latency=latency_of(asked, answered),
             model=self._model,
@@ -215,12 +235,12 @@ class CodexReader(Reader):
             budget=self._budget,
             rebuilt=True,
             said=self._listener.take(before=output.line),
-            usage=usage,
+            usage=count.usage if count else None,
         )
         self._history.add_turn(call, end=output.position)
 
     def _compaction(self, payload: Json, line: int | None) -> None:
-        self._stop_waiting_for_count()
+        self._calls.stop_waiting()
         kept = self._kept_by(payload, line)
         if not any(block.kind == "summary" for block in kept):
             summary = as_text(payload.get("message"))

@@ -44,6 +44,7 @@ def usage_of(message: Json) -> Usage | None:
         input=total,
         cache_read=as_count(counts.get("cacheRead")),
         cache_write=as_count(counts.get("cacheWrite")),
+        long_write=as_count(counts.get("cacheWrite1h")) or 0,
         output=as_count(counts.get("output")),
     )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -14,7 +15,7 @@ from inspector.ingest.formats.pi import messages
 from inspector.ingest.formats.previews import first_folder, first_prompt
 from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
 from inspector.ingest.formats.timing import latency_of
-from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, as_name, as_text, as_time
+from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, as_name, as_text, as_time, one_object
 from inspector.model.blocks import Block, missing_head, on_line
 from inspector.model.calls import NO_SETTINGS, ModelCall
 
@@ -28,6 +29,7 @@ _OTHER_ENTRIES = (
     "thinking_level_change",
     "usage",
 )
+_KEPT_FOR_EDITS = ("role", "toolCallId", "toolName", "isError")
 
 
 class _Entry(Struct, kw_only=True, eq=False):
@@ -37,6 +39,16 @@ class _Entry(Struct, kw_only=True, eq=False):
     blocks: Sequence[Block] = ()
     kept_from: int | None = None
     """For a compaction, the index of the first entry that stays."""
+    message: Json | None = None
+    """Who said it and for which call, in case an edit replaces its content."""
+    edit: _Edit | None = None
+
+
+class _Edit(NamedTuple):
+    """From here on down the tree, these blocks are sent in place of the target's."""
+
+    target: _Entry
+    blocks: Sequence[Block]
 
 
 class PiReader(Reader):
@@ -86,13 +98,32 @@ class PiReader(Reader):
             entry.blocks = on_line([summary], line)
             entry.kept_from = self._first_kept(entry, record)
         elif kind in ("branch_summary", "custom_message"):
-            said = messages.content_blocks(self._factory, "user", record.get("summary") or record.get("content"))
-            entry.blocks = on_line([self._factory.note(block.text, kind.replace("_", " ")) for block in said], line)
+            entry.blocks = on_line(self._notes(kind, record.get("summary") or record.get("content")), line)
+        elif kind == "context_edit":
+            entry.edit = self._edit(record, line)
         elif kind in ("session", "thinking_level_change"):
             if not self.builder.trace.facts.cwd:
                 self.builder.trace.learn(cwd=as_name(record.get("cwd")))
             level = as_name(record.get("thinkingLevel"))
             self._settings = {"thinking level": level} if level else NO_SETTINGS
+
+    def _notes(self, kind: str, content: object) -> list[Block]:
+        said = messages.content_blocks(self._factory, "user", content)
+        return [self._factory.note(block.text, kind.replace("_", " ")) for block in said]
+
+    def _edit(self, record: Json, line: int | None) -> _Edit:
+        target = self._by_id.get(as_text(record.get("targetId")))
+        if target is None:
+            raise RecordError("a context edit names an entry that is not in the file")
+        replacement = record.get("replacement")
+        if replacement is None:
+            return _Edit(target, ())
+        content = one_object(replacement, "a context edit's replacement").get("content")
+        if target.message is None:
+            blocks = self._notes("custom_message", content)
+        else:
+            blocks = messages.message_blocks(self._factory, target.message | {"content": content})
+        return _Edit(target, on_line(blocks, line))
 
     def _link(self, record: Json) -> _Entry:
         """An entry whose parent is not named, or not in the file, follows the one before it."""
@@ -122,6 +153,7 @@ class PiReader(Reader):
         blocks = on_line(messages.message_blocks(self._factory, message), line)
         if not messages.was_cut_off(message):
             entry.blocks = blocks
+        entry.message = {name: message[name] for name in _KEPT_FOR_EDITS if name in message}
         if message.get("role") == "assistant":
             self._add_turn(entry, record, blocks, line)
 
@@ -137,6 +169,7 @@ class PiReader(Reader):
             time=asked or answered,
             latency=latency_of(asked, answered),
             model=as_name(message.get("model")),
+            upstream=as_name(message.get("provider")),
             settings=self._settings,
             rebuilt=True,
             compacted=continues and any(step.kept_from is not None for step in path),
@@ -146,11 +179,10 @@ class PiReader(Reader):
             failed=messages.was_cut_off(message) and not messages.prompt_tokens(message),
         )
         self._last_call = entry
-        if continues and not call.compacted:
-            self.builder.add_appended(call, "main", _blocks_of(path))
+        if continues and not call.compacted and not any(step.edit for step in path):
+            self.builder.add_appended(call, "main", [block for step in path for block in step.blocks])
         else:
-            sent = _after_compaction(_path_to(entry.parent))
-            self.builder.add_whole(call, "main", [self._head, *_blocks_of(sent)])
+            self.builder.add_whole(call, "main", [self._head, *_sent_blocks(_path_to(entry.parent))])
 
 
 def _looks_like_an_entry(record: Json) -> bool:
@@ -180,5 +212,7 @@ def _after_compaction(path: list[_Entry]) -> list[_Entry]:
     return path
 
 
-def _blocks_of(entries: list[_Entry]) -> list[Block]:
-    return [block for entry in entries for block in entry.blocks]
+def _sent_blocks(path: list[_Entry]) -> list[Block]:
+    """Of several edits to one entry, the last holds."""
+    edited = dict(entry.edit for entry in path if entry.edit)
+    return [block for entry in _after_compaction(path) for block in edited.get(entry, entry.blocks)]

@@ -1,5 +1,7 @@
+import pytest
+
 from tests.ingest.reading import recorded, skipped
-from tests.traces import load, pi_entry, pi_session, texts
+from tests.traces import load, pi_entry, pi_session, run, texts, write
 
 
 def test_pi_branches_and_compacts():
@@ -33,3 +35,37 @@ def test_an_older_file_counts_its_entries_even_the_broken_ones():
     records = [said("user", "old"), {"type": "message"}, said("user", "kept"), compaction, said("assistant", "yes")]
     trace = recorded(records)
     assert (texts(trace.turns[0]), skipped(trace)) == (["In short.", "kept"], [(2, "a message entry has no message")])
+
+
+def context_edit(name, parent, target, content=None):
+    replacement = None if content is None else {"content": content}
+    return {"type": "context_edit", "id": name, "parentId": parent, "targetId": target, "replacement": replacement}
+
+
+@pytest.mark.parametrize(("content", "sent"), [(None, []), ("asked", ["asked"])])
+def test_an_edit_holds_from_there_on_and_only_on_its_branch(content, sent):
+    records = [
+        *pi_session(),
+        context_edit("x", "d", "c", "overruled"),
+        context_edit("e", "x", "c", content),
+        pi_entry("f", "e", "assistant", "third answer", 1030),
+        pi_entry("g", "f", "assistant", "fourth answer", 1040),
+    ]
+    *_, edited, later, branched = load([*records, pi_entry("h", "d", "assistant", "other", 1040)]).turns
+    assert texts(edited) == texts(later)[:-1] == ["first question", "first answer", *sent, "second answer"]
+    assert "second question" in texts(branched)
+    assert run("check", write(records), "--keep", "second question").exit_code == 1
+
+
+def test_an_edited_result_still_answers_its_call():
+    records = [
+        pi_entry("a", None, "toolResult", "long output", toolCallId="c1", toolName="read"),
+        context_edit("b", "a", "a", [{"type": "text", "text": "short"}]),
+        pi_entry("c", "b", "assistant", "yes", 1000),
+    ]
+    result = recorded(records).turns[0].window[1].block
+    assert (result.text, result.call_id, result.line) == ("short", "c1", 2)
+
+
+def test_an_edit_of_an_unknown_entry_is_listed():
+    assert [line for line, _ in skipped(recorded([*pi_session(), context_edit("e", "d", "nobody")]))] == [6]
