@@ -12,7 +12,8 @@ from inspector.analysis.budgets import Budgets
 from inspector.analysis.cache.analysis import CacheResult
 from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.cost.analysis import CostResult
-from inspector.analysis.cost.turn_costs import TurnCost
+from inspector.analysis.cost.bill import Parts, split_of
+from inspector.analysis.cost.turn_costs import TurnCost, settled_bill
 from inspector.analysis.decisions.analysis import DecisionResult
 from inspector.analysis.decisions.compactions import Compaction
 from inspector.analysis.decisions.tracker import DecisionOutcome
@@ -81,6 +82,12 @@ class Report(Struct, frozen=True, kw_only=True, eq=False):
 
     def cost(self, turn: Turn) -> TurnCost:
         return self.costs[turn.index]
+
+    def cost_parts(self) -> Parts | None:
+        """What `summary.cost_usd` was paid for, if that is known."""
+        if self.summary.cost_usd is None:
+            return None
+        return split_of([settled_bill(turn, self.costs[turn.index]) for turn in self.turns])
 
     def turn(self, number: int | None) -> Turn:
         """By its number in the main file, or in the sub-agent's file that was picked. None is the last."""

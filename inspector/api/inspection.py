@@ -9,6 +9,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from inspector.analysis.cost.profile import profile_of
+from inspector.analysis.cost.profile_tree import USUAL_LEVELS, levels_from
 from inspector.analysis.finding import Finding, Runbook, Severity
 from inspector.analysis.judgement import Status
 from inspector.analysis.report import Report
@@ -24,6 +26,8 @@ from inspector.present.catalogue.findings import word
 from inspector.present.catalogue.judgements import why
 from inspector.present.checks import Assertions, Check, run_checks
 from inspector.present.json_data import report_data
+from inspector.present.profile import named
+from inspector.present.profile_text import profile_data
 from inspector.present.wording import Quoter
 from inspector.session.session import Options, Session
 
@@ -90,6 +94,12 @@ class Inspection:
     def to_dict(self) -> dict[str, Any]:
         """What `inspector report --json` prints."""
         return report_data(self.report)
+
+    def profile(self, *, by: str | Iterable[str] = USUAL_LEVELS, turn: int | None = None) -> dict[str, Any]:
+        """Where the money went: what `inspector profile --json` prints."""
+        levels = levels_from(by)
+        found = profile_of(self.report, None if turn is None else self.report.turn(turn))
+        return profile_data(named(self.report, found, levels, Quoter(self.report.cwd)))
 
     def find(self, text: str) -> Found:
         return self.report.find(text)

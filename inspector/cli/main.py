@@ -13,6 +13,7 @@ from inspector.cli import process
 from inspector.cli.app import demo, open_app
 from inspector.cli.check import check
 from inspector.cli.options import PATH
+from inspector.cli.profile import profile
 from inspector.cli.read import find, report, show
 from inspector.cli.record import record
 from inspector.cli.simulate import simulate
@@ -72,7 +73,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[open_app, demo, report, show, find, simulate, check, record],
+    commands=[open_app, demo, report, profile, show, find, simulate, check, record],
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[PATH] | COMMAND ...",
 )
@@ -86,6 +87,7 @@ def main() -> None:
       inspector                          pick a Claude Code, Codex or pi session
       inspector trace.jsonl              follow a trace as it grows
       inspector report trace.jsonl       print what is wrong with it
+      inspector profile trace.jsonl      print where the money went
       inspector record -o trace.jsonl -- python agent.py
 
     Exit codes: 0 done, 1 an assertion failed, 2 bad usage, unreadable input or no answer.

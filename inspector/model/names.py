@@ -107,11 +107,12 @@ def _by_opening_words(block: Block, clean: Callable[[str], str]) -> str:
 @lru_cache(maxsize=256)
 def _action(call: Block, cwd: str | None, clean: Callable[[str], str]) -> str:
     """The tool, and what it was used on."""
-    subject = _subject(call, clean) if call.kind == "call" else ""
+    subject = subject_of(call, clean) if call.kind == "call" else ""
     return one_line(f"{call.tool or 'tool'} {relative(subject[:_SUBJECT_LOOKED_AT], cwd)}", _ACTION_WIDTH)
 
 
-def _subject(call: Block, clean: Callable[[str], str]) -> str:
+def subject_of(call: Block, clean: Callable[[str], str] = str) -> str:
+    """The file, command, pattern or address that a tool call is about."""
     given = arguments(call)
     if not given:
         found = _SCRIPTED_SUBJECT.search(clean(call.text))

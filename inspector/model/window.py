@@ -46,6 +46,9 @@ class Tape:
             hashes.append(digest)
         self.blocks += blocks
 
+    def tokens_before(self, index: int) -> int:
+        return self.sums[index] & _MASK
+
 
 Run = tuple[Tape, int, int]
 """A tape, and where a stretch of it starts and stops."""

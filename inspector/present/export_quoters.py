@@ -81,6 +81,9 @@ class SilentQuoter(Quoter):
     def text(self, text: str, width: int | None = None) -> str:
         return text if _SETTING_WORD.fullmatch(text) else LEFT_OUT
 
+    def subject(self, subject: str) -> str:
+        return ""
+
     def change(self, before: str, after: str, width: int) -> tuple[str, str] | None:
         kind = volatile_kind(before, after)
         if kind not in ("clock", "counter"):
@@ -118,6 +121,9 @@ class MaskingQuoter(Quoter):
 
     def text(self, text: str, width: int | None = None) -> str:
         return super().text(masked(text), width)
+
+    def subject(self, subject: str) -> str:
+        return super().subject(masked(subject))
 
     def change(self, before: str, after: str, width: int) -> tuple[str, str] | None:
         versions = self.versions(before, after)

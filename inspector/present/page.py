@@ -90,7 +90,7 @@ def _render(name: str, report: Report, excerpts: bool) -> str:
         skipped=len(report.trace.skipped),
         what_if=_safe(tables.describe_what_if(report.what_if)) if report.what_if else None,
         config=_safe(report.config_path.name) if report.config_path else None,
-        summary=tables.summary_rows(report.summary, quoter) if report.turns else [],
+        summary=tables.summary_rows(report, quoter) if report.turns else [],
         runbooks=[
             (f"{runbook} {SUBJECTS[runbook]}", judged.status, visible(why(judged, quoter)))
             for runbook, judged in report.runbooks.items()

@@ -9,7 +9,7 @@ from inspector.analysis.search import Found, Presence
 from inspector.analysis.summary import Summary
 from inspector.assembly.what_if import WhatIf
 from inspector.model.turns import Turn
-from inspector.present.catalogue.cost import gap_sentences
+from inspector.present.catalogue.cost import gap_sentences, split_sentence
 from inspector.present.figures import about, dollars, duration, percent, plural, short
 from inspector.present.wording import Quoter
 from inspector.simulation.experiments import Trial, smallest_lossless, tracks_decisions
@@ -70,8 +70,12 @@ def describe_what_if(what_if: WhatIf) -> str:
     return ", ".join([*parts, *what_if.fixes])
 
 
-def summary_rows(summary: Summary, quoter: Quoter | None = None) -> Rows:
+def summary_rows(report: Report, quoter: Quoter | None = None) -> Rows:
     """An export gives its own quoter."""
+    summary = report.summary
+    cost = cost_of(summary)
+    if split := split_sentence(report.cost_parts()):
+        cost += f": {split}"
     gaps = gap_sentences(summary, quoter or Quoter(None))
     all_failed = summary.cost_usd is None and 0 < summary.turns == summary.failed_turns
     hit_rate = f"{_predicted_hit_rate(summary)} predicted"
@@ -83,7 +87,7 @@ def summary_rows(summary: Summary, quoter: Quoter | None = None) -> Rows:
     rows = [
         ["Peak window", f"{_peak(summary)} tokens ({summary.basis})"],
         ["Cache hit rate", hit_rate],
-        ["Cost", "unknown: no call was answered" if all_failed else cost_of(summary)],
+        ["Cost", "unknown: no call was answered" if all_failed else cost],
         *(["Cost gap", gap] for gap in gaps),
         ["Overflow", overflow],
     ]

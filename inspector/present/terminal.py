@@ -80,7 +80,7 @@ def report_lines(name: str, report: Report) -> Iterator[str]:
     yield from title_lines(name, report)
     if report.turns:
         yield ""
-        yield from table(tables.summary_rows(report.summary))
+        yield from table(tables.summary_rows(report))
     yield from finding_lines(report)
 
 

@@ -45,6 +45,10 @@ class Quoter:
         """Words from a prompt, a reply or a setting, cut to `width` if one is given."""
         return text if width is None else one_line(text, width)
 
+    def subject(self, subject: str) -> str:
+        """A command, a pattern or a query, as the name of a group. Empty if it may not be quoted."""
+        return relative(subject, self.cwd)
+
     def change(self, before: str, after: str, width: int) -> tuple[str, str] | None:
         """Both versions of a text around their first difference. None if they may not be quoted."""
         offset = common_prefix(before, after)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from inspector.analysis.cost.bill import NOTHING, Bill, Parts, added_up
 from inspector.analysis.cost.price_list import PERIOD, Listing, PriceList, Terms, Tiers
 from inspector.analysis.cost.regions import regional_factor
 from inspector.analysis.cost.routes import Route
@@ -31,15 +32,17 @@ class Rates(Struct, frozen=True, kw_only=True):
     cache_write: float
     cache_write_long: float
 
-    def cost(self, *, prompt: int, read: int = 0, write: int = 0, long_write: int = 0, output: int = 0) -> float:
+    def parts(self, *, prompt: int, read: int = 0, write: int = 0, long_write: int = 0, output: int = 0) -> Parts:
         """`read` and `write` are parts of `prompt`, and `long_write` is a part of `write`."""
-        return (
-            max(prompt - read - write, 0) * self.input
-            + read * self.cache_read
-            + (write - long_write) * self.cache_write
-            + long_write * self.cache_write_long
-            + output * self.output
+        return Parts(
+            read=read * self.cache_read,
+            write=(write - long_write) * self.cache_write + long_write * self.cache_write_long,
+            input=max(prompt - read - write, 0) * self.input,
+            output=output * self.output,
         )
+
+    def cost(self, *, prompt: int, read: int = 0, write: int = 0, long_write: int = 0, output: int = 0) -> float:
+        return self.parts(prompt=prompt, read=read, write=write, long_write=long_write, output=output).total
 
 
 _RatesBySize = list[tuple[int, Rates]]
@@ -67,22 +70,28 @@ class Prices:
             return [(usage, self._tariff(call, call.model, usage))]
         return [(step, self._step_tariff(call, usage, step)) for step in usage.billed]
 
-    def cost(self, call: ModelCall, usage: Usage) -> float | None:
-        if usage.charged is not None:
-            return usage.charged
-        total = 0.0
+    def bill(self, call: ModelCall, usage: Usage) -> Bill | None:
+        """At the listed rates, whatever the provider says that it charged."""
+        priced = []
         for step, tariff in self.steps(call, usage):
             rates = tariff.rates(call.time, step.input)
             if rates is None:
                 return None
-            total += rates.cost(
+            parts = rates.parts(
                 prompt=step.input,
                 read=step.cache_read or 0,
                 write=step.cache_write or 0,
                 long_write=step.long_write,
                 output=step.output or 0,
             )
-        return total
+            priced.append(parts)
+        own = priced.pop(_own_step(usage))
+        return Bill(
+            own=own,
+            read_tokens=usage.cache_read or 0,
+            write_tokens=usage.cache_write or 0,
+            other_calls=added_up(priced) if priced else NOTHING,
+        )
 
     def save(self) -> None:
         """Keep what was looked up for the next run."""
@@ -109,6 +118,14 @@ class Prices:
                 overrides = self._config.for_model(sold.model)
             tariff = self._tariffs[key] = Tariff(route, sold, self._price_list, overrides)
         return tariff
+
+
+def _own_step(usage: Usage) -> int:
+    """Which of the paid steps had the turn's window as its prompt. Where none had, the last stands for it."""
+    for place in reversed(range(len(usage.billed))):
+        if usage.billed[place].input == usage.input:
+            return place
+    return -1
 
 
 def _as_requested(call: ModelCall) -> Usage:

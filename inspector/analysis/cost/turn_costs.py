@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from inspector.analysis.cache.prediction import Prediction
 from inspector.analysis.cache.rules import LONG_TTL
+from inspector.analysis.cost.bill import FREE, Bill, Parts
 from inspector.analysis.cost.gaps import CostGap, turn_gaps
 from inspector.analysis.cost.prices import Prices
 from inspector.model.calls import Usage
@@ -25,15 +26,35 @@ class TurnCost(Struct, frozen=True, kw_only=True, gc=False):
     gaps: Sequence[CostGap] = ()
     local: bool = False
     """A local server ran it. It has no price, and takes nothing from what is known of a total."""
+    bill: Bill | None = None
+    """What `paid` was for, at the listed rates. `settled_bill` brings it to `paid` where the two differ."""
+    predicted_bill: Bill | None = None
 
 
 def turn_cost(turn: Turn, prediction: Prediction, prices: Prices) -> TurnCost:
     usage = turn.usage
-    predicted = predicted_cost(turn, prediction, prices)
-    paid = prices.cost(turn, _with_long_write(turn, usage)) if usage else predicted
+    expected = _predicted_bill(turn, prediction, prices)
+    bill = prices.bill(turn, _with_long_write(turn, usage)) if usage else expected
+    predicted = expected.own.total if expected else None
+    paid = bill.parts.total if bill else None
+    if usage and usage.charged is not None:
+        paid = usage.charged
     if paid is None and prices.tariff(turn).is_local:
         return TurnCost(paid=None, predicted=predicted, usage=usage, local=True)
-    return TurnCost(paid=paid, predicted=predicted, usage=usage, gaps=turn_gaps(turn, paid, prices))
+    gaps = turn_gaps(turn, paid, prices)
+    return TurnCost(paid=paid, predicted=predicted, usage=usage, gaps=gaps, bill=bill, predicted_bill=expected)
+
+
+def settled_bill(turn: Turn, cost: TurnCost) -> Bill:
+    """A bill that comes to what was paid, also where the provider charged something else than its list says."""
+    if not cost.paid:
+        return FREE
+    listed = cost.bill.parts.total if cost.bill else 0.0
+    if cost.bill is None or not listed:
+        output = _output_tokens(turn)
+        for_output = cost.paid * output / max(turn.tokens + output, 1)
+        return Bill(own=Parts(input=cost.paid - for_output, output=for_output), is_split=False)
+    return cost.bill if listed == cost.paid else cost.bill.times(cost.paid / listed)
 
 
 def _with_long_write(turn: Turn, usage: Usage) -> Usage:
@@ -50,19 +71,25 @@ def _with_long_write(turn: Turn, usage: Usage) -> Usage:
 
 
 def predicted_cost(turn: Turn, prediction: Prediction, prices: Prices) -> float | None:
+    bill = _predicted_bill(turn, prediction, prices)
+    return bill.own.total if bill else None
+
+
+def _predicted_bill(turn: Turn, prediction: Prediction, prices: Prices) -> Bill | None:
     if turn.failed:
-        return 0.0
+        return FREE
     prompt = turn.window.tokens
     rates = prices.rates(turn, prompt)
     if rates is None:
         return None
-    return rates.cost(
+    parts = rates.parts(
         prompt=prompt,
         read=prediction.read,
         write=prediction.write,
         long_write=prediction.write if _writes_long(turn, prediction) else 0,
         output=_output_tokens(turn),
     )
+    return Bill(own=parts, read_tokens=prediction.read, write_tokens=prediction.write)
 
 
 def miss_cost(turn: Turn, prediction: Prediction, lost: int, prices: Prices) -> float | None:

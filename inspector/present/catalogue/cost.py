@@ -1,12 +1,15 @@
-"""Where the true cost is higher, in words."""
+"""What the cost was paid for, and where the true cost is higher, in words."""
 
 from msgspec.structs import asdict
 
+from inspector.analysis.cost.bill import Parts
 from inspector.analysis.cost.gaps import CostGap, GapKind
 from inspector.analysis.summary import Figures, Summary
 from inspector.present.figures import dollars, plural
 from inspector.present.wording import Quoter
 
+# With caching, plain input is a few tokens a call, and would only make the line longer.
+_LEAST_SHARE_TOLD = 0.001
 # For each kind, the noun that its count is of, and its sentence.
 _SENTENCES: dict[GapKind, tuple[str, str]] = {
     "no-model": ("call", "The trace names no model for {counted}, so no price is known."),
@@ -35,6 +38,20 @@ def worded_summary(summary: Summary) -> WordedSummary:
     fields = asdict(summary)
     fields["cost_gaps"] = gap_sentences(summary, Quoter(None))
     return WordedSummary(**fields)
+
+
+def split_sentence(parts: Parts | None) -> str:
+    """As in "reading the cache $72.10, writing it $12.40, output $5.12". Empty if there is nothing to split."""
+    if parts is None:
+        return ""
+    amounts = {
+        "reading the cache": parts.read,
+        "writing it" if parts.read else "writing the cache": parts.write,
+        "plain input": parts.input,
+        "output": parts.output,
+    }
+    least = parts.total * _LEAST_SHARE_TOLD
+    return ", ".join(f"{label} {dollars(usd)}" for label, usd in amounts.items() if usd > least)
 
 
 def gap_sentences(summary: Summary, quoter: Quoter) -> list[str]:

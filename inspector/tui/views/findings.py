@@ -75,9 +75,10 @@ class FindingsView(FindingListView):
     def __init__(self, state: ViewState) -> None:
         super().__init__(state, state.report.findings)
         self._skipped = state.recording.trace.skipped
+        self._summary_rows = summary_rows(state.report)
 
     def lead(self, width: int, tall: bool) -> list[Text]:
-        return [line((f"{label:<16}", self.palette.quiet), value) for label, value in summary_rows(self.report.summary)]
+        return [line((f"{label:<16}", self.palette.quiet), value) for label, value in self._summary_rows]
 
     @property
     def rows_title(self) -> str:

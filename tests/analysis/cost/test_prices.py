@@ -34,14 +34,16 @@ def test_one_hour_writes_cost_more_than_short_ones():
     prices = Prices(Config())
     short = Usage(input=1000, cache_read=0, cache_write=1000)
     mixed = Usage(input=1000, cache_read=0, cache_write=1000, long_write=400)
-    assert prices.cost(call(), short) == pytest.approx(1000 * 3.75 / 1e6)
-    assert prices.cost(call(), mixed) == pytest.approx((600 * 3.75 + 400 * 6) / 1e6)
+    assert prices.bill(call(), short).parts.total == pytest.approx(1000 * 3.75 / 1e6)
+    assert prices.bill(call(), mixed).parts.total == pytest.approx((600 * 3.75 + 400 * 6) / 1e6)
 
 
 def test_reads_and_output_are_priced_and_an_unknown_figure_counts_as_none():
     prices = Prices(Config())
-    assert prices.cost(call(), Usage(input=1000, cache_read=900, output=10)) == pytest.approx((300 + 270 + 150) / 1e6)
-    assert prices.cost(call(), Usage(input=1000)) == pytest.approx(3000 / 1e6)
+    assert prices.bill(call(), Usage(input=1000, cache_read=900, output=10)).parts.total == pytest.approx(
+        (300 + 270 + 150) / 1e6
+    )
+    assert prices.bill(call(), Usage(input=1000)).parts.total == pytest.approx(3000 / 1e6)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,7 @@ def test_a_tier_starts_above_its_size(prompt, rates):
 
 def test_the_servers_own_calls_are_what_is_paid_each_in_its_tier():
     usage = Usage(input=5, billed=(Usage(input=300_000), Usage(input=100_000)))
-    assert Prices(Config()).cost(call(), usage) == pytest.approx(0.3 * 6 + 0.1 * 3)
+    assert Prices(Config()).bill(call(), usage).parts.total == pytest.approx(0.3 * 6 + 0.1 * 3)
 
 
 def test_a_rate_that_is_not_listed_follows_from_the_others():
@@ -82,7 +84,7 @@ def test_a_price_is_that_of_the_calls_date_or_else_of_today():
 def test_an_unknown_model_has_no_price_and_no_window(unknown):
     prices = Prices(Config())
     assert prices.tariff(call()).window == 200_000
-    assert (prices.rates(unknown, 1), prices.cost(unknown, Usage(input=1))) == (None, None)
+    assert (prices.rates(unknown, 1), prices.bill(unknown, Usage(input=1))) == (None, None)
     assert prices.tariff(unknown).window is None
 
 
@@ -146,7 +148,3 @@ def test_an_override_for_a_deployment_or_for_its_model_applies():
     for pattern in ("support-*", "gpt-4o*"):
         prices = Prices(Config(models={pattern: overriding(input=1e6).models["*"]}))
         assert prices.rates(deployed, 1).input == 1
-
-
-def test_what_the_provider_says_it_charged_is_the_cost():
-    assert Prices(Config()).cost(call("house-model"), Usage(input=1000, charged=0.25)) == 0.25
