@@ -15,6 +15,8 @@ if REAL.is_dir():
         CALLS |= {row["file"]: int(row["model_calls"]) for row in csv.DictReader(listing, delimiter="\t")}
 # The other 103 counts in this file replay its parent's calls.
 CALLS["codex/rollout-0.118-forked-subagent.jsonl"] = 41
+# Two instrumentations saw each of its calls.
+CALLS["otel/openinference-langchain-search.otlp.json"] = 3
 
 
 def paired(name, pattern):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -78,6 +79,8 @@ class FileReading:
         if damage and not has_more and not self._has_told_damage:
             self._has_told_damage = True
             self._skip(None, damage)
+        if self.reader and not has_more:
+            self._guarded(self.reader.caught_up)
         return has_more
 
     def _refuse_if_known(self) -> None:
@@ -113,10 +116,12 @@ class FileReading:
         return False
 
     def flush(self) -> None:
-        if self.reader is None:
-            return
+        if self.reader:
+            self._guarded(self.reader.finish)
+
+    def _guarded(self, step: Callable[[], None]) -> None:
         try:
-            self.reader.finish()
+            step()
         except Exception as error:
             self._skip_for(error, None)
 

@@ -97,5 +97,8 @@ class Reader(ABC):
         """A reader for one of those files, feeding the same builder."""
         return type(self)(self.builder)
 
+    def caught_up(self) -> None:  # noqa: B027 (most formats need nothing here)
+        """The file has no more records for now: add the calls that a later record could have changed."""
+
     def finish(self) -> None:  # noqa: B027
         """No more records are expected: add a call that was waiting for its usage."""

@@ -29,6 +29,7 @@ def fed(reader_type, records):
     reader = reader_type(builder)
     for line, record in enumerate(records, 1):
         reader.feed(record, line)
+    reader.caught_up()
     return builder.trace
 
 

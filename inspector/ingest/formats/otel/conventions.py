@@ -1,204 +1,142 @@
-"""Span attributes in the GenAI (current and indexed) and OpenInference conventions."""
+"""What a span's attributes say of its call, apart from the messages and the counts."""
 
-from typing import Any
+import re
+from typing import Literal
+from urllib.parse import urlsplit
 
-from msgspec import Struct
-
-from inspector.ingest.block_factory import BlockFactory
-from inspector.ingest.json_values import (
-    Json,
-    as_dict,
-    as_list,
-    as_name,
-    as_text,
-    decode,
-    first_count,
-    objects,
-    one_object,
-)
-from inspector.ingest.providers import chat
-from inspector.ingest.providers.exchange import Request
-from inspector.ingest.providers.pieces import Piece, of_part
+from inspector.ingest.json_values import Json, as_dict, as_name, as_text
+from inspector.ingest.providers.exchange import pick_settings
+from inspector.ingest.providers.identity import identity_of
 from inspector.ingest.providers.streams import parse_arguments
-from inspector.model.blocks import Block
-from inspector.model.calls import Usage
 
-_OPERATIONS = ("chat", "generate_content", "text_completion", "completion")
-_INPUT = ("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt")
-_OUTPUT = ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion")
-_READ = (
-    "gen_ai.usage.cache_read.input_tokens",
-    "gen_ai.usage.cache_read_input_tokens",
-    "gen_ai.usage.input_tokens.cached",
-    "llm.token_count.prompt_details.cache_read",
-)
-_WRITE = (
-    "gen_ai.usage.cache_creation.input_tokens",
-    "gen_ai.usage.cache_creation_input_tokens",
-    "gen_ai.usage.cache_write.input_tokens",
-    "llm.token_count.prompt_details.cache_write",
-)
-# No list is this long, and `int` refuses a number of thousands of digits.
-_MAX_INDEX_DIGITS = 18
+Role = Literal["model", "tool", "agent", "other"]
+"""An agent's span may add up the usage of the calls below it. Calls below a tool's span are another agent's."""
+
+_OPENINFERENCE_ROLES: dict[str, Role] = {"LLM": "model", "TOOL": "tool", "AGENT": "agent"}
+# The first that is found in the name of the operation gives the role.
+_OPERATION_ROLES: dict[Role, re.Pattern[str]] = {
+    "tool": re.compile(r"tool"),
+    "other": re.compile(r"embed|rerank|retriev|image|speech|transcri|moderat|count|create_agent|cycle|step|task"),
+    "agent": re.compile(r"agent|workflow|^ai\.(generate|stream)(text|object)$"),
+    "model": re.compile(r"chat|completion|generate_content|responses?$|messages$|\.do(generate|stream)$"),
+}
+# Other products' marks on a model's span. Their messages are not read, but the call must not go unmentioned.
+_FOREIGN_MARKS = {
+    "langfuse.observation.type": ("generation",),
+    "langsmith.span.kind": ("llm",),
+    "mlflow.spanType": ('"llm"', '"chat_model"'),
+    "span.type": ("llm_request",),
+}
+_ID_ATTRIBUTES = {
+    "user": (
+        "user.id",
+        "enduser.id",
+        "gen_ai.user",
+        "llm.user",
+        "langfuse.user.id",
+        "ai.telemetry.metadata.userId",
+        "traceloop.association.properties.user_id",
+        "metadata.user_api_key_end_user_id",
+    ),
+    "conversation": (
+        "gen_ai.conversation.id",
+        "ai.telemetry.metadata.threadId",
+        "ai.telemetry.metadata.conversationId",
+        "ai.telemetry.metadata.chatId",
+        "traceloop.association.properties.thread_id",
+        "traceloop.association.properties.conversation_id",
+        "traceloop.association.properties.chat_id",
+    ),
+    "session": (
+        "session.id",
+        "langfuse.session.id",
+        "langsmith.trace.session_id",
+        "gcp.vertex.agent.session_id",
+        "ai.telemetry.metadata.sessionId",
+        "traceloop.association.properties.session_id",
+    ),
+}
+# Frameworks make these up where the provider's id does not reach them.
+_MADE_UP_IDS = ("run-", "lc_run-", "aitxt-", "aiobj-", "__fake_id__")
+_SETTINGS = ("prompt_cache_key", "prompt_cache_retention", "reasoning.effort", "reasoning_effort")
 
 
-class _MessageAttributes(Struct, frozen=True, kw_only=True):
-    """Where each convention keeps a list of messages."""
-
-    current: str
-    """One attribute that holds the list."""
-    indexed: str
-    """This and `openinference` are prefixes: each field of each message is an attribute."""
-    openinference: str
-
-
-_SENT = _MessageAttributes(
-    current="gen_ai.input.messages", indexed="gen_ai.prompt.", openinference="llm.input_messages."
-)
-_ANSWERED = _MessageAttributes(
-    current="gen_ai.output.messages", indexed="gen_ai.completion.", openinference="llm.output_messages."
-)
-
-
-def has_messages(attributes: Json) -> bool:
-    first_message = (f"{_SENT.indexed}0.", f"{_SENT.openinference}0.")
-    return _SENT.current in attributes or any(name.startswith(first_message) for name in attributes)
-
-
-def is_model_call(attributes: Json) -> bool:
-    """As opposed to a tool's span, or an agent's, which may add up the usage of the calls below it."""
+def role(attributes: Json, *, has_evidence: bool) -> Role:
+    """`has_evidence` is whether the span has a prompt or token counts."""
+    if attributes.get("logfire.span_type") == "pending_span":
+        return "other"  # It announces a span that follows in full.
     if kind := attributes.get("openinference.span.kind"):
-        return kind == "LLM" and (has_messages(attributes) or usage(attributes) is not None)
-    operation = attributes.get("gen_ai.operation.name") or attributes.get("llm.request.type")
-    if operation and as_text(operation).strip().lower() not in _OPERATIONS:
-        return False
-    if has_messages(attributes):
-        return True
-    return usage(attributes) is not None and bool(operation or "gen_ai.request.model" in attributes)
+        return _OPENINFERENCE_ROLES.get(as_text(kind).upper(), "other")
+    operation = first_name(attributes, "gen_ai.operation.name", "llm.request.type", "ai.operationId") or ""
+    for found, pattern in _OPERATION_ROLES.items():
+        if pattern.search(operation.strip().lower()):
+            return found
+    if attributes.get("traceloop.span.kind") == "tool":
+        return "tool"
+    if any(as_text(attributes.get(name)).lower() in marks for name, marks in _FOREIGN_MARKS.items()):
+        return "model"
+    names_a_model = "gen_ai.request.model" in attributes or "llm.model_name" in attributes
+    has_messages = not operation and ("gen_ai.input.messages" in attributes or "gen_ai.prompt.0.role" in attributes)
+    return "model" if has_evidence and (names_a_model or has_messages) else "other"
 
 
-def model(attributes: Json) -> str | None:
-    """The name that was asked for. The response names a dated snapshot, which would pass for another model."""
-    parameters = as_dict(parse_arguments(as_text(attributes.get("llm.invocation_parameters"))))
-    names = (
-        attributes.get("gen_ai.request.model"),
-        parameters.get("model"),
-        attributes.get("llm.model_name"),
-        attributes.get("gen_ai.response.model"),
-    )
-    return next(filter(None, map(as_name, names)), None)
+def first_name(attributes: Json, *names: str) -> str | None:
+    for name in names:
+        if name in attributes and (found := as_name(attributes[name])):
+            return found
+    return None
 
 
-def usage(attributes: Json) -> Usage | None:
-    total = first_count(*map(attributes.get, _INPUT))
-    read = first_count(*map(attributes.get, _READ))
-    write = first_count(*map(attributes.get, _WRITE))
-    cached = (read or 0) + (write or 0)
-    if total is not None and total < cached:
-        total += cached  # The convention includes cached tokens; some instrumentations pass on Anthropic's count.
-    if not total:
+def json_object(attributes: Json, name: str) -> Json:
+    """The object that an attribute holds as JSON text, or an empty one."""
+    text = as_text(attributes.get(name))
+    return as_dict(parse_arguments(text)) if text.startswith("{") else {}
+
+
+def ids(attributes: Json, parameters: Json) -> dict[str, str]:
+    """Whose call it is, by kind of id. `parameters` are the request's own, which OpenInference keeps."""
+    given = identity_of(parameters | {"labels": json_object(attributes, "metadata")})
+    in_request = {"user": given.user_id, "conversation": given.conversation_id}
+    found = {kind: first_name(attributes, *names) or in_request.get(kind) for kind, names in _ID_ATTRIBUTES.items()}
+    return {kind: value for kind, value in found.items() if value}
+
+
+def asked_model(attributes: Json, parameters: Json) -> str | None:
+    """The response names a dated snapshot, which would pass for another model."""
+    asked = first_name(attributes, "gen_ai.request.model", "ai.model.id", "llm.request.model_name")
+    return asked or as_name(parameters.get("model"))
+
+
+def answering_model(attributes: Json) -> str | None:
+    return first_name(attributes, "gen_ai.response.model", "llm.response.model_name", "llm.model_name")
+
+
+def response_id(attributes: Json, response: Json) -> str | None:
+    """`response` is the provider's own, which OpenInference keeps."""
+    found = first_name(attributes, "gen_ai.response.id", "ai.response.id")
+    if found is None and "model" in response:
+        found = as_name(response.get("id"))
+    return None if found is None or found.startswith(_MADE_UP_IDS) else found
+
+
+def previous_response_id(attributes: Json, parameters: Json, response: Json) -> str | None:
+    found = first_name(attributes, "gen_ai.request.previous_response.id", "gen_ai.request.previous_response_id")
+    return found or as_name(parameters.get("previous_response_id") or response.get("previous_response_id"))
+
+
+def settings(parameters: Json) -> dict[str, str]:
+    return pick_settings(parameters, *_SETTINGS) if parameters else {}
+
+
+def provider(attributes: Json) -> str | None:
+    return first_name(attributes, "gen_ai.provider.name", "llm.provider", "gen_ai.system", "ai.model.provider")
+
+
+def host(attributes: Json) -> str | None:
+    address = first_name(attributes, "server.address", "gen_ai.openai.api_base", "url.full")
+    if address is None or "//" not in address:
+        return address
+    try:
+        return urlsplit(address).hostname
+    except ValueError:
         return None
-    return Usage(input=total, cache_read=read, cache_write=write, output=first_count(*map(attributes.get, _OUTPUT)))
-
-
-def request(factory: BlockFactory, attributes: Json) -> Request:
-    head = factory.each(chat.tools, [_tool_definitions(attributes)])
-    head += factory.each(_message, [{"role": "system", "parts": _system_parts(attributes)}])
-    return Request(head=head, messages=_messages(factory, attributes, _SENT))
-
-
-def reply(factory: BlockFactory, attributes: Json) -> list[Piece]:
-    return _messages(factory, attributes, _ANSWERED)
-
-
-def _tool_definitions(attributes: Json) -> list[Json]:
-    definitions = [_json(tool) for tool in as_list(_json(attributes.get("gen_ai.tool.definitions")))]
-    definitions += [_json(tool.get("tool.json_schema")) for tool in _indexed(attributes, "llm.tools.")]
-    definitions += _indexed(attributes, "llm.request.functions.")
-    return [tool for tool in definitions if isinstance(tool, dict)]
-
-
-def _system_parts(attributes: Json) -> Any:
-    system = attributes.get("gen_ai.system_instructions")
-    return _json(system) if as_text(system).startswith("[{") else [{"type": "text", "content": system}]
-
-
-def _json(value: Any) -> Any:
-    """An attribute holds a structure as it is, or as JSON text."""
-    return decode(value) if isinstance(value, str) else value
-
-
-def _indexed(attributes: Json, prefix: str) -> list[Json]:
-    """`prefix.N.rest` keys as a list of `{rest: value}`, in numeric order."""
-    found: dict[int, Json] = {}
-    for name, value in attributes.items():
-        if name.startswith(prefix):
-            index, _, rest = name.removeprefix(prefix).partition(".")
-            if index.isdecimal() and len(index) <= _MAX_INDEX_DIGITS:
-                found.setdefault(int(index), {})[rest] = value
-    return [found[index] for index in sorted(found)]
-
-
-def _messages(factory: BlockFactory, attributes: Json, where: _MessageAttributes) -> list[Piece]:
-    if where.current in attributes:
-        return factory.each(_message, as_list(_json(attributes[where.current])))
-    flat = _indexed(attributes, where.indexed) or _indexed(attributes, where.openinference)
-    return factory.each(_flat_message, flat)
-
-
-def _flat_message(factory: BlockFactory, fields: Json) -> Piece:
-    """A message whose fields were attributes of their own, put back into Chat's shape."""
-    message = {name.removeprefix("message."): value for name, value in fields.items()}
-    calls = [
-        {name.rpartition(".")[2]: value for name, value in call.items()} for call in _indexed(message, "tool_calls.")
-    ]
-    rebuilt = {"role": "assistant", **message, "content": _flat_content(message), "tool_calls": calls}
-    return chat.message(factory, rebuilt)
-
-
-def _flat_content(message: Json) -> Any:
-    if parts := _indexed(message, "contents."):
-        return [_flat_part(part) for part in parts]
-    content = message.get("content")
-    # A list of parts may have been written as JSON text. A tool's output can look the same, and stays text.
-    if message.get("role") != "tool" and as_text(content).startswith('[{"'):
-        parts = as_list(parse_arguments(as_text(content)))
-        if parts and all("type" in as_dict(part) for part in parts):
-            return parts
-    return content
-
-
-def _flat_part(fields: Json) -> Json:
-    if "message_content.image.image.url" in fields:
-        return {"type": "image_url", "image_url": fields["message_content.image.image.url"]}
-    return {"text": fields.get("message_content.text")}
-
-
-def _message(factory: BlockFactory, message: Any) -> Piece:
-    """A message in the current GenAI convention. Some instrumentations put Chat's messages there instead."""
-    if "parts" not in one_object(message, "a message"):
-        return chat.message(factory, message)
-    role = as_text(message.get("role"))
-    blocks: list[Block] = []
-    for index, part in enumerate(objects(as_list(message["parts"]), "a message's parts")):
-        blocks += of_part(_part_blocks(factory, role, part), index)
-    return Piece(blocks=blocks)
-
-
-def _part_blocks(factory: BlockFactory, role: str, part: Json) -> list[Block]:
-    kind = part.get("type")
-    if kind == "text":
-        return factory.text(role, as_text(part.get("content", part.get("text"))))
-    if kind == "tool_call":
-        arguments = part.get("arguments")
-        if isinstance(arguments, str):
-            arguments = parse_arguments(arguments)
-        return [factory.call(part.get("id"), part.get("name"), arguments)]
-    if kind == "tool_call_response":
-        text = as_text(part.get("response", part.get("result")))
-        return [factory.result(part.get("id"), [text], tool=part.get("name"))]
-    if kind in ("reasoning", "thinking"):
-        return [factory.thinking(as_text(part.get("content")))]
-    if kind in ("blob", "uri", "file", "binary"):
-        return [factory.media(part.get("mime_type") or part.get("modality"), part.get("content") or part.get("uri"))]
-    return [factory.other(role, part)]

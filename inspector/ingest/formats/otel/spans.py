@@ -1,58 +1,39 @@
-"""Finding the model calls among spans."""
+"""Turning the model calls among spans into turns.
+
+Any later line may hold a call's other span, its content or its ids, or show what its counts mean. So spans are only
+gathered as they come, and are joined whenever the file has no more.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
-from inspector.ingest.formats.otel import conventions
-from inspector.ingest.formats.otel.containers import Span, SpanId, raw_spans, spans_in
+from inspector.ingest.formats.otel import conventions, events, messages
+from inspector.ingest.formats.otel.containers import LogRecord, Span, SpanId, entries_in, is_export, raw_entries
+from inspector.ingest.formats.otel.counts import Habits
+from inspector.ingest.formats.otel.held_history import HeldHistory
+from inspector.ingest.formats.otel.sightings import Sighting, sighting_of, span_counts
+from inspector.ingest.formats.otel.tree import Node, find_calls
 from inspector.ingest.formats.reader import Preview, Reader, Score
-from inspector.ingest.json_values import Json, RecordError, as_name
+from inspector.ingest.json_values import Json, RecordError
 from inspector.ingest.providers.pieces import located
 from inspector.ingest.threads import ThreadFinder
+from inspector.model.blocks import missing_head
 from inspector.model.calls import ModelCall, Usage
+from inspector.model.trace import Skipped
 
-# Calls with no messages are grouped by their trace, in a thread named for this much of its id.
+# Calls with no messages are in a thread named for this much of its first trace's id.
 _TRACE_ID_SHOWN = 8
 
 
-class _SpanTree:
-    """One call can show on nested spans, which may arrive in any order and on different lines."""
-
-    def __init__(self) -> None:
-        self._parents: dict[SpanId, SpanId | None] = {}
-        self._calls: set[SpanId] = set()
-        self._above_a_call: set[SpanId] = set()
-
-    def add(self, spans: Sequence[Span]) -> None:
-        self._parents.update((span.id, span.parent) for span in spans)
-        for span in spans:
-            if span.id in self._above_a_call:
-                self._above_a_call.update(self.ancestors(span))
-
-    def claim(self, span: Span) -> bool:
-        """Let this span stand for its call. False if one above or below it already does."""
-        ancestors = self.ancestors(span)
-        if span.id in self._above_a_call or not self._calls.isdisjoint([span.id, *ancestors]):
-            return False
-        self._calls.add(span.id)
-        self._above_a_call.update(ancestors)
-        return True
-
-    def ancestors(self, span: Span) -> set[SpanId]:
-        found = set()
-        parent = span.parent
-        # A damaged file can hold a loop.
-        while parent and parent != span.id and parent not in found:
-            found.add(parent)
-            parent = self._parents.get(parent)
-        return found
+class _Call(Struct, frozen=True, kw_only=True):
+    seen: Sighting
+    usage: Usage | None
 
 
 class OtelReader(Reader):
@@ -63,78 +44,142 @@ class OtelReader(Reader):
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
         self._factory = BlockFactory()
-        self._tree = _SpanTree()
-        # Two instrumentations can record one call in different words, which must not pass for a rewritten prompt.
-        numbers = count(1)
-        self._threads_by_scope: dict[str, ThreadFinder] = defaultdict(lambda: ThreadFinder(numbers))
+        self._nodes: dict[SpanId, Node] = {}
+        self._logged = events.LoggedCalls()
+        self._has_news = False
+        self._added: list[_Call] = []
+        self._skipped: list[Skipped] = []
+        self._held = HeldHistory()
+        self._threads = ThreadFinder()
+        self._threads_without_text: dict[object, str] = {}
 
     @classmethod
     def score(cls, records: Sequence[Json]) -> Score:
-        if any("resourceSpans" in record for record in records):
+        if any(map(is_export, records)):
             return Score.CERTAIN
-        return Score.LIKELY if any(span for record in records for span in raw_spans(record)) else Score.NO
+        return Score.LIKELY if any(entry for record in records for entry in raw_entries(record)) else Score.NO
 
     @classmethod
     def preview(cls, records: Sequence[Json]) -> Preview:
-        prompts = (_first_prompt(span) for record in records for span in spans_in(record))
+        prompts = (_first_prompt(entry) for record in records for entry in entries_in(record))
         return Preview(prompt=next(filter(None, prompts), ""))
 
-    def in_order(self, records: list[Json]) -> list[Json]:
-        """All spans as one record, which `feed` sorts."""
-        return [{"spans": [span for record in records for span in raw_spans(record)]}]
-
     def feed(self, record: Json, line: int | None) -> None:
-        spans = spans_in(record)
-        self._tree.add(spans)
-        candidates = [span for span in spans if conventions.is_model_call(span.attributes)]
-        candidates.sort(key=self._precedence)
-        calls = [span for span in candidates if self._tree.claim(span)]
-        by_id = {span.id: span for span in candidates}
-        by_parent = {span.parent: span for span in candidates}
-        for span in sorted(calls, key=lambda span: span.start or 0):
-            child = by_parent.get(span.id)
-            parent = by_id.get(span.parent) if span.parent else None
-            try:
-                self._add(span, _first_usage(span, child, parent), line)
-            except RecordError:
-                self.builder.skip(line, "a model span has malformed messages")
+        entries = entries_in(record)
+        if not entries and not is_export(record):
+            raise RecordError("not a span or a log record")
+        self._has_news = True
+        for entry in entries:
+            if isinstance(entry, LogRecord):
+                self._logged.add(entry, line)
+            elif entry.id not in self._nodes:
+                self._nodes[entry.id] = self._node(entry, line)
 
-    def _precedence(self, span: Span) -> tuple[bool, int]:
-        """Of a call's spans, the one with the messages stands for it, else the innermost."""
-        return not conventions.has_messages(span.attributes), -len(self._tree.ancestors(span))
-
-    def _add(self, span: Span, usage: Usage | None, line: int | None) -> None:
-        attributes = span.attributes
-        request = conventions.request(self._factory, attributes)
-        reply = located(conventions.reply(self._factory, attributes), line, first=len(request.messages))
-        call = ModelCall(
-            line=line,
-            id=as_name(attributes.get("gen_ai.response.id")),
-            time=span.start,
-            latency=span.end - span.start if span.start and span.end else None,
-            model=conventions.model(attributes),
-            usage=usage,
-            reply=reply,
-            failed=span.failed and usage is None,
-        )
-        if not conventions.has_messages(attributes):
-            self.builder.add_whole(call, f"trace-{span.trace_id[:_TRACE_ID_SHOWN]}", [])
+    def caught_up(self) -> None:
+        if not self._has_news:
             return
-        prompt = request.prompt(line)
-        threads = self._threads_by_scope[span.scope]
-        placement = threads.place(prompt.blocks, replace(call, reply=reply))
-        call = replace(call, rewound=placement.rewound)
+        self._has_news = False
+        for span, line in self._logged.take_changed():
+            self._nodes[span.id] = self._node(span, line, is_logged=True)
+        calls, skipped = self._calls()
+        if calls[: len(self._added)] != self._added or skipped[: len(self._skipped)] != self._skipped:
+            self.builder.must_read_again = True
+            return
+        for each in skipped[len(self._skipped) :]:
+            self.builder.skip(each.line, each.reason)
+        self._skipped = skipped
+        for call in calls[len(self._added) :]:
+            self._added.append(call)
+            self._add(call.seen, call.usage)
+
+    def _node(self, span: Span, line: int | None, *, is_logged: bool = False) -> Node:
+        if span.events:
+            span = replace(span, attributes=events.as_attributes(span.events) | span.attributes)
+        counts = span_counts(span)
+        has_evidence = counts is not None or messages.has_prompt(span.attributes)
+        role = conventions.role(span.attributes, has_evidence=has_evidence)
+        if role == "model" and not has_evidence and "._" in span.name:
+            role = "other"  # LlamaIndex marks a model's private helpers as calls.
+        if role != "model" and not has_evidence:
+            ids = conventions.ids(span.attributes, {})
+            return Node(id=span.id, parent=span.parent, role=role, ids=ids, sighting=None)
+        sighting = replace(sighting_of(self._factory, span, counts, line), is_logged=is_logged)
+        return Node(id=span.id, parent=span.parent, role=role, ids=sighting.ids, sighting=sighting)
+
+    def _calls(self) -> tuple[list[_Call], list[Skipped]]:
+        """All that the file has shown so far, and what of it cannot be used."""
+        found = find_calls(self._nodes)
+        habits = Habits(counts for call in found.calls for counts in call.counts)
+        calls = []
+        skipped = [Skipped(agent.line, "an agent's span has usage, but no model span") for agent in found.unexplained]
+        for seen in found.calls:
+            if reason := _why_unreadable(seen):
+                skipped.append(Skipped(seen.line, reason))
+                continue
+            usage = habits.usage(seen.counts, seen.answered)
+            if seen.counts and usage is None:
+                reason = "a model span's input count may or may not include cached tokens; its counts are not used"
+                skipped.append(Skipped(seen.line, reason))
+            calls.append(_Call(seen=seen, usage=usage))
+        return calls, sorted(skipped, key=lambda each: each.line or 0)
+
+    def _add(self, seen: Sighting, usage: Usage | None) -> None:
+        call = ModelCall(
+            line=seen.line,
+            id=seen.response_id,
+            time=seen.start,
+            latency=seen.end - seen.start if seen.start and seen.end else None,
+            model=seen.model,
+            host=seen.host,
+            upstream=seen.provider,
+            settings=seen.settings,
+            usage=usage,
+            failed=seen.failed,
+        )
+        if seen.content.capture != "whole":
+            unknown = missing_head("content not captured", owner=str(len(self._added)))
+            self.builder.add_whole(call, self._thread_without_text(seen), [unknown])
+            return
+        reply = located(seen.reply, seen.line, first=len(seen.content.request.messages))
+        call = replace(call, reply=reply)
+        restored = self._held.restore(seen, usage, reply)
+        prompt = restored.prompt
+        ids = {"conversation": seen.ids.get("session"), **seen.ids}
+        placement = self._threads.place(prompt.blocks, call, ids)
+        call = placement.applied_to(call)
+        if restored.is_guess:
+            call = replace(call, link_in_doubt=True)
         turn = self.builder.add_whole(call, placement.thread, placement.marked(prompt.blocks), locate=prompt.locate)
-        threads.learn_from(turn)
+        self._threads.learn_from(turn)
+
+    def _thread_without_text(self, seen: Sighting) -> str:
+        """By the response that it continues, else by its conversation, else by its trace.
+
+        Among calls with text, it would look as if all their text had been evicted.
+        """
+        threads = self._threads_without_text
+        trace_id, _ = seen.spans[-1]
+        key = seen.ids.get("user"), seen.ids.get("conversation") or seen.ids.get("session") or trace_id
+        name = threads.get(seen.previous_id) or threads.get(key)
+        if name is None:
+            name = f"trace-{trace_id.removeprefix('0x')[:_TRACE_ID_SHOWN]}"
+            if name in threads:
+                name += f"-{len(self._added)}"
+        threads.update(dict.fromkeys(filter(None, (name, key, seen.response_id)), name))
+        return name
 
 
-def _first_usage(*same_call: Span | None) -> Usage | None:
-    usages = (conventions.usage(span.attributes) for span in same_call if span)
-    return next(filter(None, usages), None)
+def _why_unreadable(seen: Sighting) -> str | None:
+    if seen.content.capture == "malformed":
+        return "a model span has malformed messages"
+    if seen.content.capture == "absent" and not seen.counts and not seen.failed:
+        return "a model span has neither messages nor token counts in a form that is read"
+    return None
 
 
-def _first_prompt(span: Span) -> str:
+def _first_prompt(entry: Span | LogRecord) -> str:
+    attributes = events.as_attributes([entry.event]) if isinstance(entry, LogRecord) else entry.attributes
     try:
-        return conventions.request(BlockFactory(), span.attributes).first_prompt
+        return messages.request(BlockFactory(), attributes).first_prompt
     except RecordError:
         return ""
