@@ -26,7 +26,7 @@ from inspector.analysis.search import Found, PhraseFinder
 from inspector.analysis.stale.analysis import StaleResult
 from inspector.analysis.stale.states import SourceState
 from inspector.analysis.summary import Summary, summarise
-from inspector.assembly.what_if import WhatIf
+from inspector.assembly.what_if import NoEffect, WhatIf
 from inspector.errors import InspectorError
 from inspector.model.trace import TraceSnapshot
 from inspector.model.turns import Thread, Turn
@@ -40,6 +40,8 @@ class Report(Struct, frozen=True, kw_only=True, eq=False):
     thread: Thread | None
     what_if: WhatIf | None
     """How the trace was simulated. None for a recording."""
+    no_effect: tuple[NoEffect, ...] = ()
+    """Why the what-if changed nothing, if it did not."""
     turns: tuple[Turn, ...]
     timeline: tuple[Turn, ...]
     """The turns that share one numbering."""

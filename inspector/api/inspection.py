@@ -111,10 +111,11 @@ class Inspection:
         reserve: int | None = None,
         policy: str | Path | None = None,
         fixes: Iterable[str] = (),
+        max_result: int | None = None,
     ) -> Inspection:
         """The recording, replayed under a what-if."""
         rules = load_policy(policy) if policy else None
-        what_if = WhatIf(budget=budget, reserve=reserve, policy=rules, fixes=_several(fixes))
+        what_if = WhatIf(budget=budget, reserve=reserve, policy=rules, fixes=_several(fixes), max_result=max_result)
         return Inspection(self._session, self._session.simulate(what_if))
 
     def check(

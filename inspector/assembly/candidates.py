@@ -65,18 +65,18 @@ class Bundle(Struct, kw_only=True, eq=False):
         """A copy whose last portion is shorter, so that the whole has this size. None if that cannot be done."""
         last = self.portions[-1]
         kept_tokens = last.size - (self.size - size)
-        if kept_tokens <= 0 or not _can_be_cut(last.block):
+        if kept_tokens <= 0 or not can_be_cut(last.block):
             return None
-        cut = replace(last, block=_cut(last.block, kept_tokens, last.size), size=kept_tokens)
+        cut = replace(last, block=cut_block(last.block, kept_tokens, last.size), size=kept_tokens)
         return replace(self, portions=[*self.portions[:-1], cut], size=size)
 
 
-def _can_be_cut(block: Block) -> bool:
+def can_be_cut(block: Block) -> bool:
     """Part of an image, of JSON or of encrypted text is of no use to a model."""
     return not block.opaque and block.kind not in ("call", "media", "tool")
 
 
-def _cut(block: Block, kept_tokens: int, all_tokens: int) -> Block:
+def cut_block(block: Block, kept_tokens: int, all_tokens: int) -> Block:
     """History keeps its end, and anything else its start."""
     length = len(block.text) * kept_tokens // all_tokens
     text = block.text[len(block.text) - length :] if block.lane == "history" else block.text[:length]

@@ -5,9 +5,9 @@ A policy speaks of groups of blocks. It says which groups never give way, in wha
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from inspector.config import Amount, Count, checked, read_toml
@@ -58,6 +58,7 @@ FIXES = {
     "sort-tools": "sort tools by name, and serialise JSON with sorted keys",
     "add-breakpoints": "mark the end of the system text and the end of every request",
     "ttl-1h": "ask for the one-hour cache lifetime",
+    "ttl-5m": "ask for the five-minute cache lifetime, whose writes cost less",
 }
 
 _ALWAYS_PROTECTED: tuple[Group, ...] = ("system", "task")
@@ -91,12 +92,20 @@ class Policy(Struct, frozen=True, kw_only=True):
     """`pin` and `drop` hold the names of blocks."""
     budget: int | None = None
     reserve: int | None = None
+    fixes: tuple[str, ...] = ()
+    max_result: int | None = None
+    """`fixes` and `max_result` are for replays. The engine reads neither."""
     naive: bool = False
     """Cut from the top with no regard for pins or for calls and their results."""
+    imitates: Literal["as-recorded", "compact"] | None = None
+    """For the two built-in policies that a replay carries out in the recorded agent's own way, which one this is."""
 
 
 _CONVERSATION: tuple[Group, ...] = ("history", "scratchpad")
+# Where there is no recording to follow, as in `assemble`, it is `priority`.
+AS_RECORDED = Policy(name="as-recorded", order="priority", imitates="as-recorded")
 _BUILT_IN = (
+    AS_RECORDED,
     Policy(name="priority", order="priority"),
     Policy(name="drop-head", trade=(GROUPS,), protect=(), naive=True),
     Policy(
@@ -123,7 +132,13 @@ _BUILT_IN = (
         trade=(("old_tool_output",), ("scratchpad",), ("history",)),
         actions={"old_tool_output": "clear", "scratchpad": "clear"},
     ),
-    Policy(name="compact", trade=(_CONVERSATION,), actions={"history": "compact", "scratchpad": "compact"}, low=0.5),
+    Policy(
+        name="compact",
+        trade=(_CONVERSATION,),
+        actions={"history": "compact", "scratchpad": "compact"},
+        low=0.5,
+        imitates="compact",
+    ),
 )
 POLICIES = {policy.name: policy for policy in _BUILT_IN}
 
@@ -147,7 +162,11 @@ _FILE_KEYS: dict[str, Any] = {
     "summary_tokens": Count,
     "pin": list,
     "drop": list,
+    "fixes": tuple[Literal[tuple(FIXES)], ...],  # type: ignore[misc]  # It is built from a table, for msgspec alone.
+    "max_result": Annotated[int, Meta(ge=1)],
 }
+# The keys that leave the way in which room is made to the base policy.
+_GENERAL_KEYS = ("name", "budget", "reserve", "pin", "drop", "fixes", "max_result")
 
 
 def load_policy(given: str | Path | Policy) -> Policy:
@@ -163,6 +182,10 @@ def load_policy(given: str | Path | Policy) -> Policy:
     base = POLICIES[settings.pop("base", "priority")]
     settings.setdefault("name", path.stem)
     policy = replace(base, **settings)
+    if own_rules := [key for key in settings if key not in _GENERAL_KEYS]:
+        if base is AS_RECORDED:
+            raise InspectorError(f"{path}: as-recorded takes its rules from the trace, so it cannot set {own_rules[0]}")
+        policy = replace(policy, imitates=None)
     if not 0 < policy.low <= policy.high <= 1:
         raise InspectorError(f"{path}: low and high must satisfy 0 < low <= high <= 1")
     if policy.naive:
@@ -200,7 +223,13 @@ def policy_toml(policy: Policy) -> str:
     if policy.naive:
         # A file has no key for this, and can only inherit it.
         table["base"] = "drop-head"
+    if policy.imitates:
+        table["base"] = policy.imitates
+    keys = _GENERAL_KEYS if policy.imitates else _FILE_KEYS
     for key, value in asdict(policy).items():
-        if key in _FILE_KEYS and value is not None:
+        if key in keys and value is not None:
             table[key] = value
+    if not policy.fixes:
+        # Releases that have no such key can then read the file.
+        del table["fixes"]
     return tomli_w.dumps(table)

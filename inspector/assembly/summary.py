@@ -13,6 +13,13 @@ PLACEHOLDER = "Simulated summary"
 _ROOM_PER_SUMMARY_TOKEN = 8
 
 
+def placeholder(number: int, size: int) -> Block:
+    """`number` sets it apart from every other summary, as a cache would."""
+    text = f"[{PLACEHOLDER} {number}: stands for the turns that were compacted. No model was called.]"
+    content = Content(text=text, key=content_key("user", None, None, text), opaque=True)
+    return Block(content=content, lane="history", kind="summary", role="user", name=PLACEHOLDER, tokens=size)
+
+
 class SimulatedSummary:
     """A window has one summary at most. Each compaction replaces it, as a real one would, and so breaks the cache."""
 
@@ -42,10 +49,7 @@ class SimulatedSummary:
             self._add(size, min(candidate.order for candidate in compacted))
 
     def _add(self, size: int, order: float) -> None:
-        number = next(self._numbers)
-        text = f"[{PLACEHOLDER} {number}: stands for the turns that were compacted. No model was called.]"
-        content = Content(text=text, key=content_key("user", None, None, text), opaque=True)
-        block = Block(content=content, lane="history", kind="summary", role="user", name=PLACEHOLDER, tokens=size)
+        block = placeholder(next(self._numbers), size)
         # A summary that finds no room is no loss to report.
         summary = Candidate(block=block, size=size, order=order, group="history", known_to_be_out=True)
         if size:

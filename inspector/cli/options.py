@@ -38,7 +38,7 @@ _OPTIONS = (
         "--policy",
         metavar="NAME|FILE",
         shell_complete=lambda _context, _option, typed: [name for name in POLICIES if name.startswith(typed)],
-        help=f"What if this policy decided? A TOML file, or {', '.join(POLICIES)}.",
+        help=f"What if this policy decided? A TOML file, or {', '.join(POLICIES)}. The first is the default.",
     ),
     click.option(
         "--fix",
@@ -48,6 +48,7 @@ _OPTIONS = (
         metavar="NAME",
         help=f"What if this cache fix were made? Repeatable: {', '.join(FIXES)}.",
     ),
+    click.option("--max-result", type=Tokens(1), help="What if every tool result were cut to this many tokens?"),
     click.option("--thread", metavar="NAME", help="Only this conversation."),
     click.option(
         "--root", type=click.Path(path_type=Path, file_okay=False), help="The project folder to check sources against."
@@ -67,6 +68,7 @@ def trace_options(command: Callable[..., None]) -> Callable[..., None]:
         reserve: int | None,
         policy: str | None,
         fixes: tuple[str, ...],
+        max_result: int | None,
         thread: str | None,
         root: Path | None,
         tokenizer: str | None,
@@ -78,7 +80,7 @@ def trace_options(command: Callable[..., None]) -> Callable[..., None]:
 
         process.prepare()
         rules = load_policy(policy) if policy else None
-        what_if = WhatIf(budget=budget, reserve=reserve, policy=rules, fixes=tuple(dict.fromkeys(fixes)))
+        what_if = WhatIf(budget=budget, reserve=reserve, policy=rules, fixes=fixes, max_result=max_result).unpacked()
         options = Options(thread=thread, root=root, tokenizer=tokenizer, config=load_config(config), what_if=what_if)
         command(options=options, **rest)
 

@@ -34,14 +34,14 @@ def simulate(*, path: Path, compare: bool, sweep: bool, save: Path | None, as_js
 
     \b
     Examples:
-      inspector simulate trace.jsonl --budget 60k --policy compact
+      inspector simulate trace.jsonl --budget 150k --max-result 5k
       inspector simulate trace.jsonl --budget 60k --compare
       inspector simulate trace.jsonl --fix move-volatile
     """
     from msgspec.structs import replace
 
-    from inspector.assembly.policy import POLICIES
-    from inspector.present import json_data, tables, terminal
+    from inspector.assembly.policy import AS_RECORDED
+    from inspector.present import json_data, tables, terminal, what_if_text
     from inspector.present.design_sheet import save_design
     from inspector.present.safe_text import visible
     from inspector.simulation import experiments
@@ -49,11 +49,13 @@ def simulate(*, path: Path, compare: bool, sweep: bool, save: Path | None, as_js
     session = read_trace(path, options)
     what_if = options.what_if
     if not what_if.changes_anything:
-        what_if = replace(what_if, policy=POLICIES["priority"])
+        what_if = replace(what_if, policy=AS_RECORDED)
     recording = session.recording(try_fixes=False)
     with Progress() as progress:
         result = session.simulate(what_if, progress.simulating)
-    lines = list(terminal.what_if_lines(path.name, recording, result))
+    # Beside a study, that the starting point changes nothing is no news.
+    shown = replace(result, no_effect=()) if compare or sweep else result
+    lines = list(terminal.what_if_lines(path.name, recording, shown))
     data: json_data.Data = {"baseline": json_data.summary_data(recording.summary)}
     if compare:
         trials = _run_trials(experiments.compare, session, what_if)
@@ -64,7 +66,10 @@ def simulate(*, path: Path, compare: bool, sweep: bool, save: Path | None, as_js
         trials.sort(key=lambda trial: trial.what_if.budget or 0)
         data["sweep"] = json_data.trials_data(trials)
         data["smallest_lossless_budget"] = experiments.smallest_lossless(trials)
-        lines += ["", *terminal.trial_lines(trials), "", tables.lossless_line(trials)]
+        best = experiments.cheapest(trials, recording.summary.cost_usd)
+        data["cheapest_budget"] = best.what_if.budget if best else None
+        lines += ["", *terminal.trial_lines(trials), ""]
+        lines += [what_if_text.cheapest_line(trials, recording), tables.lossless_line(trials)]
     if save:
         sheet = save_design(save, what_if.resolved(), recording, result)
         lines += ["", visible(f"Wrote {save} and {sheet}.")]

@@ -38,6 +38,10 @@ class Agent(Struct, frozen=True, kw_only=True):
     """The smallest window that its settings accept."""
     trigger_share: float = 1.0
     trigger_margin: int = 0
+    keeps_prompts: int = 0
+    """How many tokens of the user's newest messages stay beside a summary."""
+    keeps_recent: int = 0
+    """The same for the end of the conversation, whoever said it."""
 
     def trigger(self, window: int) -> int:
         """The size of prompt at which today's client compacts."""
@@ -66,14 +70,16 @@ CODEX = Agent(
     usual_window=258_400,
     # It reports 95% of the model's window, and compacts at 90%.
     trigger_share=90 / 95,
+    keeps_prompts=20_000,
 )
 PI = Agent(
     key="pi",
     name="pi",
     instruction_file="AGENTS.md",
-    introductions=("operating inside pi",),
+    introductions=("inside pi, a coding agent",),
     usual_window=200_000,
     trigger_margin=16_384,
+    keeps_recent=20_000,
 )
 # pi comes first, because for some providers it opens with Claude Code's words before its own.
 AGENTS = (PI, CODEX, CLAUDE_CODE)

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from inspector.analysis.report import Report
 from inspector.assembly.engine import step_of
-from inspector.assembly.policy import DEFAULT_PRIORITY, Policy, policy_toml
+from inspector.assembly.policy import DEFAULT_PRIORITY, GROUPS, Policy, policy_toml
 from inspector.errors import InspectorError
+from inspector.model.agents import agent_of
 from inspector.model.blocks import LANES, Lane
 from inspector.model.content import content_key
 from inspector.model.names import is_name_digest, name_digest
@@ -17,11 +18,16 @@ from inspector.present import tables
 from inspector.present.export_file import check_target, write_whole
 from inspector.present.export_quoters import export_quoter
 from inspector.present.figures import short
+from inspector.simulation.own_manner import own_manner
 
 # A file's first line holds a digest of the rest, so that one which the user has edited is never replaced.
 _STAMP = "Written by context-inspector ({digest:016x})"
 _POLICY_COMMENT = f"# {_STAMP}"
 _SHEET_COMMENT = f"<!-- {_STAMP} -->"
+# How a coding agent makes room, in the terms of a policy.
+_LIKE_AN_AGENT = Policy(
+    name="compact", trade=(GROUPS,), protect=("system", "tools", "memory"), actions=dict.fromkeys(GROUPS, "compact")
+)
 
 
 def save_design(path: Path, policy: Policy, recording: Report, what_if: Report) -> Path:
@@ -61,20 +67,35 @@ def _sheet(policy: Policy, recording: Report, what_if: Report) -> str:
     if not what_if.turns:
         raise InspectorError("the trace has no turns to design for")
     opening = f"Budget {policy.budget or 'as recorded'}, output reserve {policy.reserve or 0}."
-    if not policy.trade:
+    if policy.imitates == "as-recorded":
+        opening += " Room is made in the recording's own way."
+    elif not policy.trade:
         opening += " A block's declared priority outranks its lane's place below."
+    if policy.max_result:
+        opening += f" Tool results are cut to {policy.max_result:,} tokens."
+    if policy.fixes:
+        opening += f" Fixes: {', '.join(policy.fixes)}."
     figures = tables.side_by_side(recording.summary, what_if.summary, predicted=True)
     sections = [
         "# Context design",
         opening,
         "## Budget",
-        _table(["Lane", "Peak tokens", "Cap", "Trade order", "Action"], _lane_rows(policy, what_if)),
+        _table(["Lane", "Peak tokens", "Cap", "Trade order", "Action"], _lane_rows(_rules(policy, recording), what_if)),
         "## Layout",
         _layout(what_if),
         "## Replayed on the recording",
         _table(["", "Recording", "What-if"], figures),
     ]
     return "\n\n".join(sections) + "\n"
+
+
+def _rules(policy: Policy, recording: Report) -> Policy:
+    """The policy whose trade order describes the replay."""
+    if policy.imitates and agent_of(recording.trace):
+        return _LIKE_AN_AGENT
+    if policy.imitates == "as-recorded":
+        return own_manner(recording.trace, recording.budgets, policy).policy
+    return policy
 
 
 def _table(headings: list[str], rows: tables.Rows) -> str:

@@ -27,6 +27,7 @@ from inspector.present.catalogue.judgements import why
 from inspector.present.catalogue.stale import note_of
 from inspector.present.checks import Check
 from inspector.present.tables import describe_what_if
+from inspector.present.what_if_text import no_effect_reasons
 from inspector.present.wording import Quoter
 from inspector.simulation.experiments import Trial
 
@@ -53,6 +54,7 @@ def report_data(report: Report) -> Data:
         "format": report.trace.facts.format or None,
         "tokenizer": report.trace.facts.tokenizer,
         "what_if": describe_what_if(report.what_if) if report.what_if else None,
+        **({"no_effect": no_effect_reasons(report)} if report.what_if else {}),
         "config": str(report.config_path) if report.config_path else None,
         "summary": summary_data(report.summary),
         "runbooks": runbooks_data(report),
@@ -234,6 +236,7 @@ def trials_data(trials: Sequence[Trial]) -> list[Data]:
             "policy": trial.what_if.resolved().name,
             "budget": trial.what_if.resolved().budget,
             "needed_budget": trial.needed,
+            "added_compactions": trial.added_compactions,
             "summary": summary_data(trial.summary),
         }
         for trial in trials

@@ -40,10 +40,6 @@ def _predicted_hit_rate(summary: Summary) -> str:
     return about(percent(summary.predicted_hit_rate))
 
 
-def _predicted_cost(summary: Summary) -> str:
-    return about(dollars(summary.predicted_cost_usd))
-
-
 def _peak(summary: Summary) -> str:
     return about(short(summary.peak_tokens), summary.basis == "estimated")
 
@@ -67,7 +63,9 @@ def describe_what_if(what_if: WhatIf) -> str:
         parts.append(f"{len(policy.pin)} pinned")
     if policy.drop:
         parts.append(f"{len(policy.drop)} dropped")
-    return ", ".join([*parts, *what_if.fixes])
+    if policy.max_result:
+        parts.append(f"results cut to {short(policy.max_result)}")
+    return ", ".join([*parts, *policy.fixes])
 
 
 def summary_rows(report: Report, quoter: Quoter | None = None) -> Rows:
@@ -102,13 +100,12 @@ def summary_rows(report: Report, quoter: Quoter | None = None) -> Rows:
 
 
 def side_by_side(one: Summary, other: Summary, *, predicted: bool) -> Rows:
-    """A what-if has no reported figures, so with `predicted` both sides are the model's."""
+    """A what-if has no reported hit rate, so with `predicted` both rates are the model's."""
     hit_rate = _predicted_hit_rate if predicted else hit_rate_of
-    cost = _predicted_cost if predicted else cost_of
     rows = [
         ["Peak window", _peak(one), _peak(other)],
         ["Hit rate", hit_rate(one), hit_rate(other)],
-        ["Cost", cost(one), cost(other)],
+        ["Cost", cost_of(one), cost_of(other)],
         ["Decisions lost", _decisions(one), _decisions(other)],
         ["Turns that overflow", f"{one.overflow_turns:,}", f"{other.overflow_turns:,}"],
     ]
@@ -149,6 +146,9 @@ def trial_row(trial: Trial) -> list[str]:
         remark = f"needs {short(trial.needed)}"
     elif trial.loses_rules:
         remark = "loses rules"
+    elif trial.added_compactions:
+        sign = "+" if trial.added_compactions > 0 else "-"
+        remark = sign + plural(abs(trial.added_compactions), "compaction")
     return [
         policy.name,
         short(policy.budget) if policy.budget else "own",
@@ -156,7 +156,7 @@ def trial_row(trial: Trial) -> list[str]:
         short(sum(summary.evicted_tokens.values())),
         lost,
         _predicted_hit_rate(summary),
-        _predicted_cost(summary),
+        cost_of(summary),
         remark,
     ]
 

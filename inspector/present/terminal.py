@@ -22,6 +22,7 @@ from inspector.present.checks import Check
 from inspector.present.figures import place, plural, short
 from inspector.present.headline import headline
 from inspector.present.safe_text import visible
+from inspector.present.what_if_text import no_effect_line
 from inspector.present.wording import Quoter
 from inspector.simulation.experiments import Trial
 
@@ -74,6 +75,8 @@ def config_lines(report: Report) -> Iterator[str]:
 def _what_if_lines(report: Report) -> Iterator[str]:
     if report.what_if:
         yield style(f"WHAT-IF: {visible(tables.describe_what_if(report.what_if))}", fg="magenta", bold=True)
+    if no_effect := no_effect_line(report):
+        yield no_effect
 
 
 def report_lines(name: str, report: Report) -> Iterator[str]:

@@ -19,7 +19,7 @@ from inspector.ingest.discovery import is_own_session
 from inspector.ingest.loader import Loader
 from inspector.ingest.sources.files import TraceFile
 from inspector.model.tokens import DEFAULT_WAIT, Tokenizer
-from inspector.session.what_if_run import Recording, WhatIfRun, Workbench
+from inspector.session.what_if_run import WhatIfRun, Workbench
 from inspector.simulation.gains import GainMeter
 
 OnProgress = Callable[[float], None] | None
@@ -95,12 +95,12 @@ class Session:
         return self._gains.with_gains(report, measure=try_fixes)
 
     def simulate(self, what_if: WhatIf, on_progress: OnProgress = None) -> Report:
-        recording = Recording(budgets=self._analyser.budgets(), trace=self.loader.trace.snapshot())
+        recording = self._analyser.report(self.project, self.options.thread)
         run = WhatIfRun(self.workbench(), what_if)
         while run.advance(recording, _SIMULATED_TURNS):
             if on_progress:
                 on_progress(run.done / len(recording.trace.turns))
-        return run.report(self.options.thread)
+        return run.report(recording)
 
     def report(self, try_fixes: bool = True, on_progress: OnProgress = None) -> Report:
         """The what-if if the options ask for one, else the recording."""

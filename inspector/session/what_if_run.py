@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inspector.analysis.analyser import Analyser
-from inspector.analysis.budgets import Budgets
+from inspector.analysis.cost.turn_costs import TurnCost
 from inspector.analysis.protocol import Setup
 from inspector.analysis.report import Report
 from inspector.analysis.stale.project import Project
 from inspector.assembly.what_if import WhatIf
-from inspector.model.trace import TraceSnapshot
 from inspector.model.turns import Turn
+from inspector.simulation.no_effect import why_unchanged
+from inspector.simulation.pricing import priced_against
 from inspector.simulation.replay import Replay
 
 
@@ -20,13 +22,6 @@ class Workbench(Struct, frozen=True, kw_only=True):
 
     setup: Setup
     project: Project
-
-
-class Recording(Struct, frozen=True, kw_only=True):
-    """All that a what-if needs of a recording. A `Report` has the same two fields."""
-
-    trace: TraceSnapshot
-    budgets: Budgets
 
 
 class WhatIfRun:
@@ -40,10 +35,10 @@ class WhatIfRun:
         self._start = start
         self._running: tuple[Replay, Analyser] | None = None
 
-    def advance(self, recording: Recording | Report, count: int) -> bool:
+    def advance(self, recording: Report, count: int) -> bool:
         """Simulate up to this many more turns. True if others are waiting."""
         if self._running is None:
-            replay = Replay(recording.trace, self.what_if)
+            replay = Replay(recording.trace, recording.budgets, self.what_if)
             self._running = replay, Analyser(replay.trace, self._workbench.setup)
         replay, analyser = self._running
         replay.trace.skipped = list(recording.trace.skipped)
@@ -54,7 +49,20 @@ class WhatIfRun:
         analyser.advance()
         return self.done < len(turns)
 
-    def report(self, thread_name: str | None) -> Report:
+    def report(self, recording: Report) -> Report:
+        """About the same thread as `recording`, which is the one that the run has caught up with."""
         assert self._running, "a run is advanced before it is asked for a report"
         _, analyser = self._running
-        return analyser.report(self._workbench.project, thread_name, self.what_if)
+        project = self._workbench.project
+        if self._start:
+            return analyser.report(project, None, self.what_if)
+        report = analyser.report(project, recording.thread.name if recording.thread else None, self.what_if)
+        if no_effect := why_unchanged(report, recording, self.what_if.resolved()):
+            # This holds even where the bill is known and no prediction is.
+            summary = replace(report.summary, cost_usd=recording.summary.cost_usd)
+            return replace(report, summary=summary, costs=_recorded_costs(report, recording), no_effect=no_effect)
+        return priced_against(report, recording, self._workbench.setup.prices)
+
+
+def _recorded_costs(what_if: Report, recording: Report) -> list[TurnCost]:
+    return [replace(cost, paid=recorded.paid) for cost, recorded in zip(what_if.costs, recording.costs, strict=True)]

@@ -1,6 +1,7 @@
 """Many what-ifs side by side: every policy at one budget, and one policy at many budgets."""
 
 from collections.abc import Callable, Iterator, Sequence
+from math import ceil
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from inspector.analysis.report import Report
 from inspector.analysis.summary import Summary
 from inspector.assembly.policy import POLICIES
 from inspector.assembly.what_if import WhatIf
+from inspector.model.agents import agent_of
 
 Simulate = Callable[[WhatIf], Report]
 
@@ -20,6 +22,14 @@ _SWEEP_SPAN = 20
 _PRECISION = 100
 # Larger than any window.
 _UNLIMITED = 1 << 31
+# How fast a sweep looks upwards for the budget at which nothing is evicted.
+_STEP_UP = 1.25
+# An agent's window is a setting that somebody types, so those that are tried are round numbers.
+_ROUND_WINDOW = 5_000
+# An agent that compacts more often than this has hardly read its files again before it loses them.
+_TURNS_PER_COMPACTION = 10
+# A saving of less than half a cent cannot be shown.
+_LEAST_SAVING = 0.005
 
 
 class Trial(Struct, frozen=True, kw_only=True):
@@ -29,6 +39,16 @@ class Trial(Struct, frozen=True, kw_only=True):
     """The budget that protected content needs, if this one is too small for it."""
     loses_rules: bool
     """System text or the task was evicted."""
+    added_compactions: int = 0
+    """Below 0 if there are fewer than in the recording."""
+    is_settable: bool = True
+    """False for a window that the recorded agent's settings do not accept."""
+
+    @property
+    def is_workable(self) -> bool:
+        """Whether an agent could get its work done like this."""
+        thrashes = self.added_compactions * _TURNS_PER_COMPACTION > self.summary.turns
+        return self.is_settable and not (self.needed or self.loses_rules or thrashes)
 
     @property
     def loses_nothing(self) -> bool:
@@ -37,11 +57,15 @@ class Trial(Struct, frozen=True, kw_only=True):
 
 def trial(simulate: Simulate, what_if: WhatIf) -> Trial:
     report = simulate(what_if)
+    agent = agent_of(report.trace)
+    budget = what_if.resolved().budget
     return Trial(
         what_if=what_if,
         summary=report.summary,
         needed=max((turn.needed for turn in report.turns if turn.needed), default=None),
         loses_rules=any(finding.code in ("system-evicted", "task-evicted") for finding in report.findings),
+        added_compactions=sum(turn.compacted - turn.recorded.compacted for turn in report.turns),
+        is_settable=agent is None or budget is None or budget >= agent.least_window,
     )
 
 
@@ -52,7 +76,7 @@ def compare(simulate: Simulate, what_if: WhatIf) -> Iterator[Trial]:
     if own.name not in POLICIES:
         policies.insert(0, own)
     for policy in policies:
-        yield trial(simulate, replace(what_if, policy=policy, budget=own.budget, reserve=own.reserve))
+        yield trial(simulate, replace(what_if.unpacked(), policy=policy, budget=own.budget, reserve=own.reserve))
 
 
 def sweep(simulate: Simulate, what_if: WhatIf) -> Iterator[Trial]:
@@ -68,6 +92,20 @@ def sweep(simulate: Simulate, what_if: WhatIf) -> Iterator[Trial]:
     lossy = max((budget for budget in budgets if budget < lossless), default=None)
     if lossy is not None:
         yield from _close_in(simulate, what_if, lossy, lossless)
+
+
+def cheapest(trials: Sequence[Trial], recorded_cost: float | None) -> Trial | None:
+    """The workable budget that saves most, and of equals the largest. None if none saves anything."""
+    if recorded_cost is None:
+        return None
+    best = None
+    least = recorded_cost
+    for each in sorted(trials, key=lambda each: -(each.what_if.budget or 0)):
+        cost = each.summary.cost_usd
+        if each.is_workable and cost is not None and cost <= least - _LEAST_SAVING:
+            best = each
+            least = cost
+    return best
 
 
 def tracks_decisions(trials: Sequence[Trial]) -> bool:
@@ -95,7 +133,24 @@ def _sweep_budgets(simulate: Simulate, what_if: WhatIf) -> list[int]:
     largest = max(turn.tokens + turn.reserve for turn in unlimited.turns) or 1
     least_allowed = (what_if.resolved().reserve or 0) + 1
     protected = trial(simulate, replace(what_if, budget=least_allowed)).needed or 0
-    smallest = min(max(protected, largest // _SWEEP_SPAN, least_allowed), largest)
+    smallest = max(protected, largest // _SWEEP_SPAN, least_allowed)
+    agent = agent_of(unlimited.trace)
+    if agent is None:
+        # A policy may begin to make room before the window is full.
+        while simulate(replace(what_if, budget=largest)).summary.overflow_turns > unlimited.summary.overflow_turns:
+            largest = ceil(largest * _STEP_UP)
+        return _evenly_spaced(min(smallest, largest), largest)
+    # An agent compacts before its window is full, and can have no more than its model's.
+    windows = [unlimited.budgets.of(turn.recorded) for turn in unlimited.turns]
+    model_window = max(filter(None, windows), default=agent.window_for(largest))
+    smallest = max(smallest, agent.least_window)
+    largest = min(max(agent.window_for(largest), smallest), model_window)
+    spaced = _evenly_spaced(min(smallest, largest), largest)
+    rounded = {min(ceil(budget / _ROUND_WINDOW) * _ROUND_WINDOW, model_window) for budget in spaced}
+    return sorted((budget for budget in rounded if budget >= least_allowed), reverse=True)
+
+
+def _evenly_spaced(smallest: int, largest: int) -> list[int]:
     ratio = largest / smallest
     budgets = {round(smallest * ratio ** (step / (_SWEEP_POINTS - 1))) for step in range(_SWEEP_POINTS)}
     return sorted(budgets, reverse=True)

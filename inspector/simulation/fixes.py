@@ -4,7 +4,7 @@ Three fixes rewrite the window. When a block arrives, its fate is settled once: 
 it a *stand-in* with other text, and `move-volatile` and `stable-first` send some or all of it *late*, to the end of the
 window. Each turn's window is then the recorded one with those changes made. Its total size stays as recorded.
 
-The other two fixes change only the request: `add-breakpoints` and `ttl-1h`.
+The other fixes change only the request: `add-breakpoints`, `ttl-1h` and `ttl-5m`.
 """
 
 from bisect import bisect_left
@@ -22,9 +22,15 @@ from inspector.model.turns import Thread, Turn
 from inspector.simulation.changing_text import SplitText, split_volatile, unstable_keys
 from inspector.simulation.replay_builder import ReplayBuilder
 
+LIFETIMES = {"ttl-1h": "1h", "ttl-5m": "5m"}
+"""What each of these fixes asks the cache for."""
 
-def with_long_ttl(settings: Mapping[str, str]) -> Mapping[str, str]:
-    return {**settings, "ttl": "1h"}
+
+def _fixed_settings(settings: Mapping[str, str], fixes: Sequence[str]) -> Mapping[str, str]:
+    for fix in fixes:
+        if fix in LIFETIMES:
+            return {**settings, "ttl": LIFETIMES[fix]}
+    return settings
 
 
 class FixedReplay:
@@ -37,7 +43,7 @@ class FixedReplay:
         self._rewriter = _WindowRewriter(recording.turns, fixes)
         self._started: set[Thread] = set()
 
-    def add(self, turn: Turn) -> Turn:
+    def add(self, turn: Turn, recorded_budget: int | None = None) -> Turn:
         """Returns the simulated turn."""
         is_first = turn.thread not in self._started
         self._started.add(turn.thread)
@@ -51,26 +57,17 @@ class FixedReplay:
             breakpoints = window.breakpoints
             stable_end = window.stable_end
         else:
-            draft = self._draft_as_recorded(turn, is_first)
+            draft = self._builder.draft_same(turn)
             breakpoints = turn.breakpoints
             stable_end = len(turn.window)
         if "add-breakpoints" in self._fixes and breakpoints is not None:
             breakpoints = _best_breakpoints(draft, stable_end, ttl=breakpoints[-1].ttl if breakpoints else None)
-        settings = with_long_ttl(turn.settings) if "ttl-1h" in self._fixes else turn.settings
+        settings = _fixed_settings(turn.settings, self._fixes)
         fixed = replace(
             draft, breakpoints=breakpoints, settings=settings, evicted=turn.evicted, compacted=turn.compacted
         )
         self._builder.publish(fixed)
         return fixed
-
-    def _draft_as_recorded(self, turn: Turn, is_first: bool) -> Turn:
-        change = turn.change
-        if not is_first and turn.parent and change.shared == len(turn.parent.window) and not change.moved:
-            blocks = [placed.block for placed in change.added]
-            sizes = [placed.tokens for placed in change.added]
-            return self._builder.draft_appended(turn, blocks, sizes, total=turn.tokens)
-        window = turn.window
-        return self._builder.draft_whole(turn, window.blocks(), lambda at: window[at].tokens, total=turn.tokens)
 
 
 def _new_or_moved(turn: Turn) -> list[Placed]:

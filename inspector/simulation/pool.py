@@ -9,7 +9,11 @@ it asks why:
 - For any other reason (a new version, the next query's chunks, a rewind): the block is withdrawn.
 
 A trace may also list evictions that no window ever held. Those are offered too.
+
+A pool can also be told to bring back only some of what left for space. The rest then leaves as it was recorded.
 """
+
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -25,7 +29,7 @@ _INSERT_GAP = 1e-6
 class _Rewrite:
     """Working notes on a turn that did more than append to its window."""
 
-    def __init__(self, turn: Turn, before: list[Candidate | None]) -> None:
+    def __init__(self, turn: Turn, before: list[Candidate | None], undone: list[Eviction]) -> None:
         self.turn = turn
         self.before = before
         """The candidates of the parent's window."""
@@ -37,8 +41,8 @@ class _Rewrite:
         """The withdrawn content that the simulated window held."""
         self.originals_stay = False
         """Something that the recording gave up for space is on offer."""
-        self.unclaimed = {eviction.block.key: eviction for eviction in turn.evicted if eviction.for_space}
-        """The evictions for space that no removed block has accounted for, by content key."""
+        self.unclaimed = {eviction.block.key: eviction for eviction in undone}
+        """The evictions to undo that no removed block has accounted for, by content key."""
         self._by_id = {eviction.block.id: eviction for eviction in self.unclaimed.values() if eviction.block.id}
 
     def claim_eviction(self, block: Block) -> bool:
@@ -51,8 +55,10 @@ class _Rewrite:
 
 
 class Pool:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, only: Callable[[Block], bool] | None = None) -> None:
+        """With `only`, no other block is brought back, and the recording's summaries stay."""
         self.engine = engine
+        self._only = only
         self._intake = engine.intake
         self.recorded: list[Candidate | None] = []
         """The candidate for each position of the recorded window. None for a summary that is not offered."""
@@ -69,7 +75,7 @@ class Pool:
         self._follow_task(turn)
 
     def follow(self, turn: Turn) -> list[Eviction]:
-        """Take in the thread's next turn. Returns its evictions that no budget would have prevented."""
+        """Take in the thread's next turn. Returns its evictions that stand, whatever the budget."""
         # A turn that adds nothing is a retry, and its tool output is still its own.
         if turn.change.added:
             self._intake.next_turn()
@@ -81,7 +87,7 @@ class Pool:
         else:
             unavoidable = self._follow_rewrite(turn)
         # Where something was evicted, sizes that gave way belong to the cut window and not to the whole blocks.
-        if not turn.evicted:
+        if self._only or not turn.evicted:
             self._follow_sizes(turn)
         self._follow_task(turn)
         return unavoidable
@@ -121,7 +127,7 @@ class Pool:
         return self.engine.offer(block, tokens, order)
 
     def _follow_rewrite(self, turn: Turn) -> list[Eviction]:
-        rewrite = _Rewrite(turn, self.recorded)
+        rewrite = _Rewrite(turn, self.recorded, list(filter(self._undoes, turn.evicted)))
         self.recorded = [None] * len(turn.window)
         for old_start, start, length in turn.change.kept:
             self.recorded[start : start + length] = rewrite.before[old_start : old_start + length]
@@ -131,13 +137,21 @@ class Pool:
         # Of what no window held, old conversation belongs ahead of the window's own, and a refused chunk behind it.
         never_held = self._never_held(rewrite)
         self._offer_old_conversation(rewrite, never_held)
-        skip_summary = turn.compacted and (rewrite.originals_stay or bool(never_held))
+        skip_summary = self._undoes_compaction(turn) and (rewrite.originals_stay or bool(never_held))
         self._insert(rewrite.arriving, rewrite.inherited_orders, skip_summary=skip_summary)
         for eviction in never_held:
             if eviction.how != "compacted" and eviction.block.key not in self._held_over:
                 self._for_one_turn.append(self._offer(eviction.block, eviction.tokens))
 
-        return [each for each in turn.evicted if not each.for_space and each.block.key in rewrite.lost_keys]
+        # What the simulated window had lost already is not lost again.
+        gone_before = {block.key for _, block, _ in turn.change.removed} - rewrite.lost_keys
+        return [each for each in turn.evicted if not self._undoes(each) and each.block.key not in gone_before]
+
+    def _undoes(self, eviction: Eviction) -> bool:
+        return eviction.for_space and (self._only is None or self._only(eviction.block))
+
+    def _undoes_compaction(self, turn: Turn) -> bool:
+        return turn.compacted and self._only is None
 
     def _follow_removed(self, rewrite: _Rewrite) -> None:
         change = rewrite.turn.change
@@ -169,11 +183,11 @@ class Pool:
             if candidate is None:
                 continue
             placed = turn.window[position]
-            if turn.compacted and candidate.block.lane == placed.block.lane:
+            if self._undoes_compaction(turn) and candidate.block.lane == placed.block.lane:
                 # It moved only because of the compaction, which is being undone.
                 self.recorded[position] = candidate
                 continue
-            if turn.compacted or old_position == position:
+            if self._undoes_compaction(turn) or old_position == position:
                 rewrite.inherited_orders[position] = candidate.order
             self._intake.withdraw(candidate)
             rewrite.arriving[position] = placed

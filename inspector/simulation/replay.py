@@ -1,60 +1,81 @@
 """Replaying a recording under a what-if. The result is another trace.
 
-    recorded turns  ->  the cache fixes  ->  the budget and policy  ->  simulated turns
+    recorded turns  ->  the cap on results  ->  the budget and policy  ->  the cache fixes  ->  simulated turns
 
-Each stage that the what-if needs builds a trace of its own, and its turns are the next stage's input.
+Each stage that the what-if needs builds a trace of its own, and its turns are the next stage's input. The fixes
+come last because they change no size, and because a policy would undo the order that they choose.
 """
 
 from collections.abc import Iterator
+from typing import Protocol
 
-from msgspec.structs import replace
-
-from inspector.assembly.policy import FIXES
+from inspector.analysis.budgets import Budgets
+from inspector.assembly.policy import FIXES, Policy
 from inspector.assembly.what_if import WhatIf
 from inspector.errors import InspectorError
-from inspector.model.trace import TraceSnapshot
+from inspector.model.agents import agent_of
+from inspector.model.trace import Trace, TraceSnapshot
 from inspector.model.turns import Turn
 from inspector.simulation.budgeted import BudgetedReplay
-from inspector.simulation.fixes import FixedReplay, with_long_ttl
+from inspector.simulation.capped import CappedReplay
+from inspector.simulation.compacting import CompactingReplay
+from inspector.simulation.fixes import LIFETIMES, FixedReplay
+from inspector.simulation.own_manner import has_recorded_room, own_manner
+
+
+class _Stage(Protocol):
+    trace: Trace
+
+    def add(self, turn: Turn, recorded_budget: int | None) -> Turn:
+        """Returns the simulated turn."""
 
 
 class Replay:
     """Give it the recorded turns in order. A thread may start at any turn, and then knows nothing from before it."""
 
-    def __init__(self, recording: TraceSnapshot, what_if: WhatIf) -> None:
-        _check(what_if)
-        self._fixed: FixedReplay | None = None
-        self._budgeted: BudgetedReplay | None = None
-        if what_if.fixes or not what_if.is_budgeted:
-            self._fixed = FixedReplay(recording, what_if.fixes)
-            self.trace = self._fixed.trace
-        if what_if.is_budgeted:
-            self._budgeted = BudgetedReplay(recording.facts, what_if.resolved())
-            self.trace = self._budgeted.trace
+    def __init__(self, recording: TraceSnapshot, budgets: Budgets, what_if: WhatIf) -> None:
+        policy = what_if.resolved()
+        _check(policy)
+        self._stages: list[_Stage] = []
+        if policy.max_result:
+            self._stages.append(CappedReplay(recording.facts, policy.max_result))
+        affects_room = what_if.is_budgeted or policy.max_result
+        if affects_room and (stage := _making_room(recording, budgets, policy)):
+            self._stages.append(stage)
+        if policy.fixes or not self._stages:
+            self._stages.append(FixedReplay(recording, policy.fixes))
+        self.trace = self._stages[-1].trace
 
     def add(self, turn: Turn, budget: int | None) -> None:
         """`budget` is the recorded turn's, and holds unless the what-if has its own."""
-        if self._fixed:
-            turn = self._fixed.add(turn)
-        if self._budgeted:
-            self._budgeted.add(turn, budget)
+        for stage in self._stages:
+            turn = stage.add(turn, budget)
+
+
+def _making_room(recording: TraceSnapshot, budgets: Budgets, policy: Policy) -> _Stage | None:
+    """None where the recording's own evictions are all that happens."""
+    if policy.imitates and (agent := agent_of(recording)):
+        return CompactingReplay(recording, budgets, agent, policy)
+    if policy.imitates != "as-recorded":
+        return BudgetedReplay(recording.facts, policy)
+    if not policy.pin and not policy.drop and has_recorded_room(recording, budgets, policy):
+        return None
+    manner = own_manner(recording, budgets, policy)
+    return BudgetedReplay(recording.facts, manner.policy, keeps_evictions=manner.keeps_evictions)
 
 
 def fixed_turns(recording: TraceSnapshot, fixes: tuple[str, ...]) -> Iterator[Turn]:
     """The turns with the fixes applied, for the cache model alone."""
-    if fixes != ("ttl-1h",):
-        return map(FixedReplay(recording, fixes).add, recording.turns)
-    # A longer lifetime changes no window, so none is built again.
-    return (
-        replace(turn, origin=turn.recorded, usage=None, miss_reason=None, settings=with_long_ttl(turn.settings))
-        for turn in recording.turns
-    )
+    return map(FixedReplay(recording, fixes).add, recording.turns)
 
 
-def _check(what_if: WhatIf) -> None:
-    for fix in what_if.fixes:
+def _check(policy: Policy) -> None:
+    for fix in policy.fixes:
         if fix not in FIXES:
             raise InspectorError(f"unknown fix {fix!r}; the fixes are {', '.join(FIXES)}")
-    policy = what_if.resolved()
+    if set(LIFETIMES) <= set(policy.fixes):
+        raise InspectorError(f"{' and '.join(LIFETIMES)} cannot be tried together")
+    if policy.max_result is not None and policy.max_result < 1:
+        raise InspectorError("the limit for a tool result must be 1 token or more")
     if policy.budget and policy.reserve and policy.reserve >= policy.budget:
         raise InspectorError(f"a reserve of {policy.reserve} leaves nothing of a budget of {policy.budget}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -24,7 +24,23 @@ class ReplayBuilder:
 
     def __init__(self, facts: TraceFacts) -> None:
         self.trace = Trace(replace(facts, simulated=True, declares_evictions=False))
+        self._last: dict[Thread, Turn] = {}
         self._threads: dict[Thread, ThreadWindow] = {}
+        """Only for threads whose last window was built here."""
+
+    def draft_same(self, turn: Turn) -> Turn:
+        """The turn's own window, at its own sizes. While the thread keeps to those, nothing is built."""
+        last = self._last.get(turn.thread)
+        window = turn.window
+        if (last.window if last else None) is (turn.parent.window if turn.parent else None):
+            draft = self._replayed(turn)
+        else:
+            built = self.draft_whole(turn, window.blocks(), lambda at: window[at].tokens)
+            pairs = zip(window, built.window, strict=True)
+            resized = [own.position for own, carried in pairs if own.tokens != carried.tokens]
+            draft = replace(built, window=window, change=replace(built.change, resized=resized))
+        self._threads.pop(turn.thread, None)
+        return draft
 
     def draft_appended(
         self, turn: Turn, blocks: Sequence[Block], sizes: Sequence[int], *, total: int | None = None
@@ -48,34 +64,53 @@ class ReplayBuilder:
         return self._draft(state, turn, state.rearrange(window, difference, sizes), total)
 
     def publish(self, turn: Turn) -> None:
-        self._threads[turn.thread].last = turn
+        self._last[turn.thread] = turn
+        if state := self._threads.get(turn.thread):
+            state.last = turn
         self.trace.add(turn)
 
     def _state(self, thread: Thread) -> ThreadWindow:
-        if thread not in self._threads:
-            self._threads[thread] = ThreadWindow(thread)
-        return self._threads[thread]
+        state = self._threads.get(thread)
+        if state is None:
+            state = self._threads[thread] = ThreadWindow(thread)
+            if last := self._last.get(thread):
+                # A copy, because the recording's tapes may be growing on another thread of the program.
+                copy = state.extend(last.window.blocks(), [placed.tokens for placed in last.window])
+                state.last = replace(last, window=copy.window)
+        return state
 
     def _draft(self, state: ThreadWindow, turn: Turn, step: Step, total: int | None) -> Turn:
         if total is not None:
             step = step.fitted_to(total)
         tools_end, head_end = state.head_ends(step.change)
         return replace(
-            turn,
-            origin=turn.recorded,
-            index=len(self.trace.turns),
-            parent=state.last,
+            self._replayed(turn),
             window=step.window,
             change=step.change,
             task=state.task(step.change),
             tools_end=tools_end,
             head_end=head_end,
+        )
+
+    def _replayed(self, turn: Turn) -> Turn:
+        return replace(
+            turn,
+            origin=turn.recorded,
+            index=len(self.trace.turns),
+            parent=self._last.get(turn.thread),
             basis="estimated",
             usage=None,
             miss_reason=None,
             evicted=(),
             compacted=False,
         )
+
+
+def with_sizes(draft: Turn, sizes: Mapping[int, int]) -> Turn:
+    """The draft, with other sizes at these positions."""
+    if not sizes:
+        return draft
+    return replace(draft, window=draft.window.resized(dict(sizes)), change=replace(draft.change, resized=sorted(sizes)))
 
 
 def _difference(state: ThreadWindow, new: list[Block]) -> Difference:

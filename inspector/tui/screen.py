@@ -355,7 +355,7 @@ class TraceScreen(Screen[None]):
             sheet = self._what_ifs.save(self.state, Path(os.path.expanduser(name)))
             self._tell(f"Wrote {name} and {sheet}.")
 
-        if self.state.what_if.is_budgeted and not self.state.working:
+        if self.state.what_if.changes_anything and not self.state.working:
             self._ask("Write the policy to", save, "policy.toml")
         else:
             self._tell("Try a budget or a policy first.")

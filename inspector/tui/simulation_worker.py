@@ -11,6 +11,7 @@ from msgspec import Struct
 from inspector.analysis.report import Report
 from inspector.assembly.what_if import WhatIf
 from inspector.errors import InspectorError
+from inspector.model.agents import agent_of
 from inspector.model.turns import Turn
 from inspector.session.what_if_run import WhatIfRun, Workbench
 from inspector.simulation import experiments
@@ -99,27 +100,30 @@ class SimulationWorker(threading.Thread):
     def _simulate(self, request: Request) -> None:
         run = self._run_to_go_on_with(request)
         if run is None:
-            # A fix learns from all the turns, so it cannot be tried on one.
-            if len(request.recording.trace.turns) >= _PREVIEW_FROM and not request.what_if.fixes:
+            if len(request.recording.trace.turns) >= _PREVIEW_FROM and _can_be_previewed(request):
                 one_turn = WhatIfRun(request.workbench, request.what_if, start=request.turn_on_screen)
-                preview = self._finish(one_turn, request.recording, thread_name=None)
+                preview = self._finish(one_turn, request.recording)
                 self._publish(Simulated(request=request, report=preview, is_preview=True))
             run = WhatIfRun(request.workbench, request.what_if)
             self._kept = request.workbench, run
-        report = self._finish(run, request.recording, _thread_name(request.recording))
+        report = self._finish(run, request.recording)
         self._publish(Simulated(request=request, report=report))
 
     def _run_to_go_on_with(self, request: Request) -> WhatIfRun | None:
-        """A fix must learn from the new turns, so it starts again. So does a new workbench: the file was replaced."""
-        if self._kept is None or request.what_if.fixes:
+        """A what-if that can learn from the new turns starts again. So does a new workbench: the file was replaced."""
+        if self._kept is None:
             return None
         workbench, run = self._kept
-        return run if workbench == request.workbench and run.what_if == request.what_if else None
+        if workbench != request.workbench or run.what_if != request.what_if:
+            return None
+        policy = request.what_if.resolved()
+        has_new_evictions = any(turn.evicted for turn in request.recording.trace.turns[run.done :])
+        return None if policy.fixes or (policy.imitates and has_new_evictions) else run
 
     def _study(self, request: Request) -> None:
         def simulate(what_if: WhatIf) -> Report:
             run = WhatIfRun(request.workbench, what_if)
-            return self._finish(run, request.recording, _thread_name(request.recording))
+            return self._finish(run, request.recording)
 
         study = experiments.compare if request.study == "compare" else experiments.sweep
         trials: list[Trial] = []
@@ -128,13 +132,15 @@ class SimulationWorker(threading.Thread):
             self._publish(Studied(request=request, trials=tuple(trials)))
         self._publish(Studied(request=request, trials=tuple(trials), finished=True))
 
-    def _finish(self, run: WhatIfRun, recording: Report, thread_name: str | None) -> Report:
+    def _finish(self, run: WhatIfRun, recording: Report) -> Report:
         with collector_paused():
             while run.advance(recording, _STEP):
                 if self._wake.is_set():
                     raise _CancelledError
-            return run.report(thread_name)
+            return run.report(recording)
 
 
-def _thread_name(report: Report) -> str | None:
-    return report.thread.name if report.thread else None
+def _can_be_previewed(request: Request) -> bool:
+    """One turn cannot show a fix, which learns from all of them, nor where an agent would have compacted."""
+    policy = request.what_if.resolved()
+    return not policy.fixes and not (policy.imitates and agent_of(request.recording.trace))

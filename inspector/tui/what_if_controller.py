@@ -12,6 +12,7 @@ from inspector.analysis.finding import Finding
 from inspector.assembly.policy import POLICIES
 from inspector.assembly.what_if import WhatIf
 from inspector.errors import InspectorError
+from inspector.model.agents import agent_of
 from inspector.model.blocks import Block
 from inspector.model.names import is_named, name_of
 from inspector.present.figures import parse_tokens
@@ -127,7 +128,7 @@ class WhatIfController:
         now = state.what_if.resolved()
         names = list(POLICIES)
         name = names[0]
-        if state.what_if.is_budgeted and now.name in names:
+        if now.name in names:
             name = names[(names.index(now.name) + 1) % len(names)]
         policy = replace(POLICIES[name], pin=now.pin, drop=now.drop)
         self.change_to(
@@ -139,14 +140,14 @@ class WhatIfController:
         policy = state.what_if.resolved()
         policy = replace(policy, pin=_toggled(policy.pin, name), drop=_without(policy.drop, name))
         state.target = block
-        self.change_to(state, replace(state.what_if, policy=policy))
+        self.change_to(state, replace(state.what_if, policy=policy).unpacked())
 
     def toggle_drop(self, state: ViewState, block: Block) -> None:
         name = name_of(block, state.report.cwd)
         policy = state.what_if.resolved()
         policy = replace(policy, pin=_without(policy.pin, name), drop=_toggled(policy.drop, name))
         state.target = block
-        self.change_to(state, replace(state.what_if, policy=policy))
+        self.change_to(state, replace(state.what_if, policy=policy).unpacked())
 
     def try_next_fix(self, state: ViewState, selected: Finding[Any] | None) -> bool:
         """Add a fix that helps, the selected finding's first, or undo them once all are in. False if there is none."""
@@ -186,10 +187,12 @@ def _mark_out_of_date(state: ViewState) -> None:
 
 
 def _budget_in_force(state: ViewState) -> int:
-    """Where a step starts from: the what-if's budget, else the recorded one, else the peak."""
+    """Where a step starts from: the what-if's budget, else the recorded one, else the least that holds the peak."""
     if chosen := state.what_if.resolved().budget:
         return chosen
     peak = state.recording.summary.peak_tokens or 1
+    if agent := agent_of(state.recording.trace):
+        peak = agent.window_for(peak)
     recorded = state.recording.budgets.of(state.turn.recorded)
     if recorded and recorded <= peak * _NEAR_THE_PEAK:
         return recorded

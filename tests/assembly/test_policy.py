@@ -71,7 +71,9 @@ def test_a_file_saved_by_the_first_release_means_the_same():
 
 @pytest.mark.parametrize("policy", POLICIES.values(), ids=POLICIES)
 def test_a_saved_policy_reads_back_the_same(policy):
-    policy = replace(policy, budget=900, reserve=0, min_score=0.5, pin=('a "b"\r\n\x7f\\',))
+    policy = replace(policy, budget=900, reserve=0, pin=('a "b"\r\n\x7f\\',), fixes=("ttl-5m",), max_result=50)
+    if not policy.imitates:
+        policy = replace(policy, min_score=0.5)
     assert policy_of(policy_toml(policy)) == policy
 
 
@@ -82,7 +84,7 @@ def test_a_saved_policy_reads_back_the_same(policy):
         ("naive = true", "unknown key 'naive'"),
         ('trade = ["histry"]', "mine.toml: trade: Invalid enum value 'histry'"),
         ('protect = ["unrecorded"]', "the choices are system, tools, memory"),
-        ('base = "pak"', "base: Invalid enum value 'pak'; the choices are priority, drop-head"),
+        ('base = "pak"', "base: Invalid enum value 'pak'; the choices are as-recorded, priority"),
         ('order = "best"', "the choices are arrival, priority, fold, query-last"),
         ('[actions]\nhistry = "drop"', "actions: unknown key 'histry'; the keys are system, tools"),
         ('[actions]\nhistory = "cut"', "actions: history: Invalid enum value 'cut'; the choices are drop, truncate"),
@@ -105,5 +107,5 @@ def test_a_policy_is_given_by_name_or_as_itself():
     own = Policy(name="own")
     assert load_policy(own) is own
     assert load_policy("pack") is POLICIES["pack"]
-    with pytest.raises(InspectorError, match="no policy or policy file 'pak'; the built-in ones are priority, drop"):
+    with pytest.raises(InspectorError, match="no policy or policy file 'pak'; the built-in ones are as-recorded, pri"):
         load_policy("pak")

@@ -9,7 +9,7 @@ OWN = Policy(name="own", budget=900, reserve=90)
 @pytest.mark.parametrize(
     ("what_if", "expected"),
     [
-        (WhatIf(), ("priority", None, None)),
+        (WhatIf(), ("as-recorded", None, None)),
         (WhatIf(policy=OWN), ("own", 900, 90)),
         (WhatIf(policy=OWN, budget=500, reserve=0), ("own", 500, 0)),
     ],

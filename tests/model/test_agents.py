@@ -18,7 +18,7 @@ def test_a_session_file_names_its_agent():
     [
         (["You are Claude Code, a tool."], CLAUDE_CODE),
         (["You are Codex, a tool."], CODEX),
-        (["You are Claude Code, a tool.", "You are a helper operating inside pi."], PI),
+        (["You are Claude Code, a tool.", "You are a helper inside pi, a coding agent."], PI),
         (["You answer questions about invoices."], None),
     ],
 )

@@ -35,6 +35,6 @@ async def test_the_page_and_the_app_show_the_same_marks(demo):
 
 def test_a_what_if_says_so_and_shows_its_budget():
     page = page_of("report", demo_path("healthy"), "--budget", "4000")
-    assert "WHAT-IF: budget 4k, priority" in page
+    assert "WHAT-IF: budget 4k, as-recorded" in page
     assert ">budget</text>" in page
     assert "▼" in marks_by_turn(page).values()

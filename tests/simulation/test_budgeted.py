@@ -105,8 +105,8 @@ def test_unrecorded_history_can_be_cut_and_unrecorded_system_text_cannot():
     session.say("Go on.", parent="before-the-file")
     session.reply("Yes.", grow=100_000)
     recording = load(session.rows)
-    assert recording.simulate(budget=50_000).turns[0].tokens == 50_000
-    assert "20002 tokens" in finding(recording.simulate(budget=9000), "cannot-fit").message
+    assert recording.simulate(budget=50_000, policy="priority").turns[0].tokens == 50_000
+    assert "20002 tokens" in finding(recording.simulate(budget=9000, policy="priority"), "cannot-fit").message
 
 
 def test_a_cut_in_unrecorded_history_is_named_and_not_quoted():
@@ -114,7 +114,8 @@ def test_a_cut_in_unrecorded_history_is_named_and_not_quoted():
     session.say("Go on.", parent="before-the-file")
     session.reply("Yes.", grow=100_000)
     session.say("More. " * 40)
-    message = finding(load(session.done()).simulate(budget=50_000), "history-trimmed").message
+    what_if = load(session.done()).simulate(budget=50_000, policy="priority")
+    message = finding(what_if, "history-trimmed").message
     assert message.endswith("The prefix breaks at earlier conversation (not in the file).")
 
 

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import inspector
 from inspector.assembly.policy import POLICIES, Policy
 from inspector.assembly.what_if import WhatIf
+from inspector.model.trace import Trace
 from inspector.session.demos import demo_path
 from inspector.simulation.experiments import compare, smallest_lossless, sweep
 from tests.traces import block, run, run_json, write
@@ -15,8 +16,16 @@ def losing_below(threshold):
     def simulate(what_if):
         budget = what_if.budget
         turn = SimpleNamespace(tokens=min(budget, 10_000), reserve=0, needed=1000 if budget < 1000 else None)
-        summary = SimpleNamespace(decisions_lost=int(budget < threshold), decisions_unknown=0, decisions_tracked=1)
-        return SimpleNamespace(turns=[turn], summary=summary, findings=[])
+        turn.compacted = False
+        turn.recorded = turn
+        summary = SimpleNamespace(
+            decisions_lost=int(budget < threshold),
+            decisions_unknown=0,
+            decisions_tracked=1,
+            turns=1,
+            overflow_turns=int(budget < 10_000),
+        )
+        return SimpleNamespace(turns=[turn], summary=summary, findings=[], trace=Trace().snapshot())
 
     return simulate
 
@@ -41,13 +50,14 @@ def test_a_comparison_starts_with_the_users_policy_and_gives_its_pins_and_budget
 
 def test_the_simulate_command():
     path = demo_path("r3")
-    printed = run_json("simulate", path, "--budget", "12k", "--compare", "--sweep", "--save", "out.toml")
+    what_if = ("--budget", "12k", "--policy", "priority")
+    printed = run_json("simulate", path, *what_if, "--compare", "--sweep", "--save", "out.toml")
     assert printed["baseline"] == run_json("report", path)["summary"]
     assert printed["summary"]["cost_usd"] > printed["baseline"]["cost_usd"]
     assert [row["policy"] for row in printed["compare"]] == list(POLICIES)
     smallest = printed["smallest_lossless_budget"]
     assert [
-        inspector.load(path).simulate(budget=budget).summary.decisions_lost > 0
+        inspector.load(path).simulate(budget=budget, policy="priority").summary.decisions_lost > 0
         for budget in (smallest, int(smallest * 0.97))
     ] == [False, True]
     assert run_json("report", path, "--policy", "out.toml")["summary"] == printed["summary"]

@@ -15,7 +15,7 @@ def test_a_larger_budget_brings_back_originals_in_place_of_their_summary():
     session.reply("Yes.")
     session.compact("Nothing much.")
     session.say("And now?")
-    what_if = load(session.done()).simulate(budget=10**6)
+    what_if = load(session.done()).simulate(budget=10**6, policy="priority")
     assert texts(what_if.turns[-1]) == ["We will use PostgreSQL for the ledger.", "Noted.", "Next.", "And now?"]
     assert "decision-lost" not in codes(what_if)
 

@@ -12,11 +12,11 @@ from tests.traces import chat, claude, texts, write
 def recording_of(records):
     session = Session(write(records), Options())
     session.read_all()
-    return session.loader.trace.snapshot()
+    return session.recording(try_fixes=False)
 
 
 def replayed(recording, what_if, turns=None):
-    replay = Replay(recording, what_if)
+    replay = Replay(recording.trace, recording.budgets, what_if)
     for turn in turns or recording.turns:
         replay.add(turn, None)
     return replay.trace.turns
@@ -52,7 +52,7 @@ def test_a_replay_can_start_at_any_turn(what_if):
 
 def test_a_longer_lifetime_alone_reuses_the_recorded_windows():
     recording = recording_of(ticking(2))
-    for recorded, turn in zip(recording.turns, fixed_turns(recording, ("ttl-1h",)), strict=True):
+    for recorded, turn in zip(recording.turns, fixed_turns(recording.trace, ("ttl-1h",)), strict=True):
         assert (turn.window, turn.settings["ttl"], turn.usage) == (recorded.window, "1h", None)
 
 
@@ -60,12 +60,14 @@ def test_a_longer_lifetime_alone_reuses_the_recorded_windows():
     ("what_if", "message"),
     [
         (WhatIf(fixes=("magic",)), "unknown fix 'magic'; the fixes are move-volatile"),
+        (WhatIf(fixes=("ttl-5m", "ttl-1h")), "ttl-1h and ttl-5m cannot be tried together"),
+        (WhatIf(max_result=0), "must be 1 token or more"),
         (WhatIf(budget=100, reserve=100), "a reserve of 100 leaves nothing"),
     ],
 )
 def test_a_what_if_that_makes_no_sense_is_refused(what_if, message):
     with pytest.raises(InspectorError, match=message):
-        Replay(recording_of(ticking(1)), what_if)
+        replayed(recording_of(ticking(1)), what_if)
 
 
 def test_a_long_what_if_reports_its_progress():

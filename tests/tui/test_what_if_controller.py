@@ -56,7 +56,7 @@ async def test_a_typed_budget_the_reserve_and_the_policy_keep_each_other():
         await pilot.press("b", *"soon", "enter")
         await sees(pilot, "A budget is a number of tokens", gone=["WHAT-IF"])
         await pilot.press("b", *"1k", "enter", "r", "r", "r")
-        await sees(pilot, "budget 1k, reserve 512, priority")
+        await sees(pilot, "budget 1k, reserve 512, as-recorded")
         await pilot.press("R", "P")
         await sees(pilot, f"budget 1k, reserve 256, {list(POLICIES)[1]}")
 

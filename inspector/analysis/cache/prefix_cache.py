@@ -91,8 +91,9 @@ def _common_tokens(earlier: Turn, turn: Turn, rule: Rule) -> int:
 
 def _echoed_reply(earlier: Turn, turn: Turn) -> int:
     """The cached tokens of the earlier turn's reply, if this prompt goes on with it."""
-    if not (earlier.reply and earlier.usage and earlier.usage.output):
+    usage = earlier.recorded.usage
+    if not (earlier.reply and usage and usage.output):
         return 0
     if turn.window[earlier.window.length].block.key != earlier.reply[0].key:
         return 0
-    return earlier.usage.output - 1  # The last token of a reply is sampled but never evaluated.
+    return usage.output - 1  # The last token of a reply is sampled but never evaluated.

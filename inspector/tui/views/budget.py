@@ -10,7 +10,8 @@ from inspector.analysis.summary import Summary
 from inspector.present import tables
 from inspector.present.figures import short
 from inspector.present.lanes import COLOURS, SHORT
-from inspector.simulation.experiments import smallest_lossless
+from inspector.present.what_if_text import cheapest_line, no_effect_line
+from inspector.simulation.experiments import Trial, cheapest, smallest_lossless
 from inspector.tui.bars import window_bars
 from inspector.tui.text import line
 from inspector.tui.views.window import WindowView
@@ -64,6 +65,8 @@ class BudgetView(WindowView):
             what_if = "What-if    working…"
         elif state.simulated is None:
             what_if = "What-if    press - or + for a budget, b to type one, P for a policy"
+        elif no_effect := no_effect_line(state.report):
+            what_if = f"What-if    {no_effect}"
         return [line((heading, self.palette.quiet)), line(recording), line((what_if, self.palette.what_if))]
 
     @property
@@ -100,23 +103,36 @@ class BudgetView(WindowView):
         palette = self.palette
         trials = sorted(self.state.trials, key=lambda trial: -(trial.what_if.budget or 0))
         smallest = smallest_lossless(trials)
+        best = cheapest(trials, self.state.recording.summary.cost_usd)
         if self.state.study_finished:
+            yield line((cheapest_line(trials, self.state.recording), f"bold {palette.good}" if best else "bold"))
             colour = palette.good if smallest else palette.warn
-            yield line((tables.lossless_line(trials), f"bold {colour}"))
-        costs = [trial.summary.predicted_cost_usd or 0 for trial in trials]
+            yield line((tables.lossless_line(trials), colour))
+        costs = [trial.summary.cost_usd or 0 for trial in trials]
         highest = max(costs, default=0) or 1
         bar_width = max(min(width - _SWEEP_FIGURES_WIDTH, _LONGEST_BAR), _SHORTEST_BAR)
         for trial, cost in zip(trials, costs, strict=True):
             _policy, budget, _overflow, _evicted, lost, hits, dollars, remark = tables.trial_row(trial)
             bar = "━" * round(cost * bar_width / highest)
-            loss = remark or f"{lost} lost"
             yield line(
-                (f"{budget:>7} ", "bold" if trial.what_if.budget == smallest else ""),
+                (f"{budget:>7} ", "bold" if trial is best or trial.what_if.budget == smallest else ""),
                 (bar.ljust(bar_width), COLOURS["system"]),
                 f" {dollars:>9}",
                 (f" {hits:>5} hits  ", palette.quiet),
-                ("✓ none lost", palette.good) if trial.loses_nothing else (f"✗ {loss}", palette.bad),
+                self._outcome(trial, lost, remark),
             )
+
+    def _outcome(self, trial: Trial, lost: str, remark: str) -> tuple[str, str]:
+        palette = self.palette
+        if trial.needed or trial.loses_rules:
+            return f"✗ {remark}", palette.bad
+        if trial.summary.decisions_lost:
+            return f"✗ {lost} lost", palette.bad
+        if trial.added_compactions > 0:
+            return remark, palette.warn
+        if trial.summary.decisions_unknown:
+            return f"? {trial.summary.decisions_unknown} unknown", palette.warn
+        return "✓ none lost", palette.good
 
 
 def _evicted(summary: Summary, width: int) -> str:

@@ -153,7 +153,7 @@ def test_a_what_if_that_changes_nothing_predicts_what_the_recording_does():
     same = recording.simulate(budget=10**6)
     assert (same.summary.predicted_hit_rate, same.summary.cost_usd) == (
         recording.summary.predicted_hit_rate,
-        recording.summary.predicted_cost_usd,
+        recording.summary.cost_usd,
     )
     assert {turn["usage"] for turn in same.to_dict()["turns"]} == {None}
 

@@ -1,0 +1,252 @@
+"""A simulated window that makes each of the recorded window's changes, while it holds something else.
+
+It may leave recorded blocks out, hold shorter versions of them, and hold blocks that the recording has lost or never
+had. A turn that only appends costs what is new.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from inspector.model.blocks import Block
+from inspector.model.calls import CacheBreakpoint
+from inspector.model.turns import UNSEEN, Eviction, Turn
+from inspector.simulation.replay_builder import ReplayBuilder, with_sizes
+
+
+class Slot(Struct, kw_only=True, eq=False, gc=False):
+    """One block's place in the simulated window."""
+
+    block: Block
+    tokens: int
+    held: bool = True
+    is_cut: bool = False
+    position: int | None = None
+    """In the last draft. None until it has been in one."""
+
+
+class Mirror:
+    """For each turn: `follow`, `follow_without_compaction` or `start_over`, then any edits, then `draft`."""
+
+    def __init__(self, builder: ReplayBuilder) -> None:
+        self._builder = builder
+        self.slots: list[Slot] = []
+        """The simulated window."""
+        self.tokens = 0
+        self.arrived: list[Slot] = []
+        """What the newest turn brought."""
+        self._recorded: list[Slot] = []
+        """One for each position of the recorded window, held or not."""
+        self._differs = False
+        """Whether the two windows may differ."""
+        self._lacks_history = False
+        self._undrafted_from: int | None = None
+        """How many leading slots stand as in the last draft. None if they were rearranged."""
+        self._resized: list[Slot] = []
+
+    def follow(self, turn: Turn) -> list[Eviction]:
+        """Make the turn's changes. Returns its evictions, as far as they take anything from this window."""
+        change = turn.change
+        if turn.parent is None or not self._recorded:
+            self.start_over(turn)
+            return list(turn.evicted)
+        evicted = self._as_held(turn) if turn.evicted else []
+        if change.shared == len(self._recorded) and not change.moved and not change.removed:
+            self.arrived = [Slot(block=block, tokens=tokens) for _, block, tokens in change.added]
+            self._recorded += self.arrived
+            self._append(self.arrived)
+        elif self._returns_to_before_a_summary(turn):
+            self.start_over(turn)
+            return evicted
+        else:
+            self._rewrite(turn)
+        if change.resized:
+            self._follow_sizes(turn)
+        return evicted
+
+    def follow_without_compaction(self, turn: Turn, new: Collection[int]) -> None:
+        """Lose nothing, and of what the turn adds take only the positions in `new`."""
+        self._recorded = self._carried(turn)
+        self.arrived = [self._recorded[position] for position in sorted(new)]
+        for position, _, _ in turn.change.added:
+            self._recorded[position].held = position in new
+        self._append(self.arrived)
+        self._differs = True
+
+    def start_over(self, turn: Turn, spared: Sequence[Slot] = ()) -> list[Slot]:
+        """Hold the turn's own window, and `spared` after its head. Returns what is no longer held."""
+        before = self.slots
+        self._recorded = [Slot(block=block, tokens=tokens) for _, block, tokens in turn.window]
+        keys = {slot.block.key for slot in self._recorded}
+        extra = [slot for slot in spared if slot.block.key not in keys]
+        keys.update(slot.block.key for slot in extra)
+        self.arrived = list(self._recorded)
+        self._set_slots([*self._recorded[: turn.head_end], *extra, *self._recorded[turn.head_end :]])
+        self._differs = bool(extra)
+        self._lacks_history = False
+        return [slot for slot in before if slot.block.key not in keys]
+
+    @property
+    def is_as_recorded(self) -> bool:
+        return not self._differs
+
+    def add(self, slot: Slot) -> None:
+        """Append a block that the recording does not have."""
+        self._append([slot])
+        self._differs = True
+
+    def cut(self, slot: Slot, block: Block, tokens: int) -> None:
+        """Hold a shorter version of something that has just arrived."""
+        self.tokens += tokens - slot.tokens
+        slot.block = block
+        slot.tokens = tokens
+        slot.is_cut = True
+        self._differs = True
+
+    def leave_out(self, gone: Collection[Slot]) -> None:
+        if not gone:
+            return
+        for slot in gone:
+            slot.held = False
+        self._set_slots([slot for slot in self.slots if slot.held])
+        self._differs = True
+
+    def summarise(self, gone: Sequence[Slot], stand_ins: Sequence[Slot]) -> None:
+        """Put `stand_ins` where `gone` begins."""
+        start = self.slots.index(gone[0])
+        self.slots[start:start] = stand_ins
+        self.leave_out(gone)
+        self._lacks_history = True
+
+    def draft(self, turn: Turn) -> Turn:
+        start = self._undrafted_from
+        fresh = self.slots[start or 0 :]
+        for position, slot in enumerate(fresh, start or 0):
+            slot.position = position
+        sizes = {slot.position: slot.tokens for slot in self._resized if slot.held and slot.position is not None}
+        self._undrafted_from = len(self.slots)
+        self._resized = []
+        if not self._differs:
+            return self._builder.draft_same(turn)
+        blocks = [slot.block for slot in fresh]
+        if start is None:
+            draft = self._builder.draft_whole(turn, blocks, lambda at: fresh[at].tokens)
+            sizes = {at: fresh[at].tokens for at, _, tokens in draft.window if tokens != fresh[at].tokens}
+        else:
+            draft = self._builder.draft_appended(turn, blocks, [slot.tokens for slot in fresh])
+        if turn.breakpoints:
+            draft = replace(draft, breakpoints=self._carried_breakpoints(turn.breakpoints))
+        return with_sizes(draft, sizes)
+
+    def _append(self, slots: list[Slot]) -> None:
+        self.slots += slots
+        for slot in slots:
+            self.tokens += slot.tokens
+
+    def _set_slots(self, slots: list[Slot]) -> None:
+        self.slots = slots
+        self.tokens = sum([slot.tokens for slot in slots])
+        self._undrafted_from = None
+
+    def _as_held(self, turn: Turn) -> list[Eviction]:
+        leaving = {block.key: self._recorded[position] for position, block, _ in turn.change.removed}
+        evicted = []
+        for eviction in turn.evicted:
+            slot = leaving.get(eviction.block.key)
+            if slot is None:
+                if eviction.reason != UNSEEN or not self._lacks_history:
+                    evicted.append(eviction)
+            elif slot.held and slot.is_cut:
+                evicted.append(replace(eviction, block=slot.block, tokens=min(eviction.tokens, slot.tokens)))
+            elif slot.held:
+                evicted.append(eviction)
+        return evicted
+
+    def _returns_to_before_a_summary(self, turn: Turn) -> bool:
+        """A rewind past a compaction that was left out brings back what this window never lost."""
+        gone = (self._recorded[position] for position, block, _ in turn.change.removed if block.kind == "summary")
+        return turn.rewound and any(not slot.held for slot in gone)
+
+    def _carried(self, turn: Turn) -> list[Slot]:
+        """The slots of the turn's recorded window: the old ones where content stayed, else new ones."""
+        change = turn.change
+        slots = {position: Slot(block=block, tokens=tokens) for position, block, tokens in change.added}
+        for old_start, start, length in change.kept:
+            slots.update(enumerate(self._recorded[old_start : old_start + length], start))
+        for old_position, position in change.moved:
+            slots[position] = self._recorded[old_position]
+        return [slots[position] for position in range(len(turn.window))]
+
+    def _rewrite(self, turn: Turn) -> None:
+        change = turn.change
+        before = self._recorded
+        self._recorded = self._carried(turn)
+        gone = {before[position] for position, _, _ in change.removed}
+        # What follows each slot that stays or leaves. None is the start of the window.
+        after: dict[Slot | None, list[Slot]] = defaultdict(list)
+        to_place = {position for position, _, _ in change.added}
+        for old, new in change.edits:
+            version = self._recorded[new.position]
+            version.held = before[old.position].held
+            after[before[old.position]].append(version)
+            to_place.remove(new.position)
+        for old_position, position in change.moved:
+            moved = before[old_position]
+            gone.add(moved)
+            _, block, tokens = turn.window[position]
+            self._recorded[position] = replace(moved) if moved.is_cut else replace(moved, block=block, tokens=tokens)
+            to_place.add(position)
+        at_end = self._place(to_place, after)
+        slots = list(after[None])
+        for slot in self.slots:
+            slots += _with_followers(slot, after, gone)
+        self.arrived = [self._recorded[position] for position, _, _ in change.added if self._recorded[position].held]
+        has_recorded_order = self.slots == before
+        self._set_slots([slot for slot in (self._recorded if has_recorded_order else slots + at_end) if slot.held])
+
+    def _place(self, positions: set[int], after: dict[Slot | None, list[Slot]]) -> list[Slot]:
+        """Each goes after the held block that it follows in the recording. Returns those that end the window."""
+        previous = None
+        waiting: list[Slot] = []
+        for position, slot in enumerate(self._recorded):
+            if position in positions:
+                waiting.append(slot)
+                continue
+            if waiting:
+                after[previous] += waiting
+                waiting = []
+            if slot.held:
+                previous = slot
+        return waiting
+
+    def _follow_sizes(self, turn: Turn) -> None:
+        if self._lacks_history and turn.unseen_loss:
+            return  # What the client cleared is not here to be cleared.
+        for position in turn.change.resized:
+            slot = self._recorded[position]
+            if slot.held and not slot.is_cut:
+                tokens = turn.window[position].tokens
+                self.tokens += tokens - slot.tokens
+                slot.tokens = tokens
+                self._resized.append(slot)
+
+    def _carried_breakpoints(self, breakpoints: Iterable[CacheBreakpoint]) -> list[CacheBreakpoint]:
+        """Each stays after the block that it followed, and one at the end stays at the end."""
+        carried = []
+        for end, ttl in breakpoints:
+            if end == len(self._recorded):
+                carried.append(CacheBreakpoint(len(self.slots), ttl))
+            elif 0 < end < len(self._recorded):
+                marked = self._recorded[end - 1]
+                if marked.held and marked.position is not None:
+                    carried.append(CacheBreakpoint(marked.position + 1, ttl))
+        return sorted(carried, key=lambda point: point.end)
+
+
+def _with_followers(slot: Slot, after: dict[Slot | None, list[Slot]], gone: set[Slot]) -> list[Slot]:
+    found = [] if slot in gone else [slot]
+    for follower in after.get(slot, ()):
+        found += _with_followers(follower, after, gone)
+    return found

@@ -1,0 +1,110 @@
+"""What a what-if would have cost: the recording's bill, plus the difference between the two predictions.
+
+A prediction alone would forget every miss that the cache model cannot foresee. The calls that write summaries are
+mostly absent from the files, so they are estimated on both sides in one way, and only their difference is charged.
+"""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from inspector.analysis.cost.prices import Prices
+from inspector.analysis.cost.turn_costs import TurnCost
+from inspector.analysis.report import Report
+from inspector.model.turns import Turn
+from inspector.simulation.compaction_model import USUAL_SUMMARY
+
+# Claude Code's request for a summary is about 6,000 characters long.
+_INSTRUCTION_TOKENS = 1_500
+
+
+def priced_against(what_if: Report, recording: Report, prices: Prices) -> Report:
+    """`what_if`, with costs that compare with the recording's. Both are about the same turns."""
+    calls = {turn: _summary_calls(turn, what_if, recording, prices) for turn in what_if.turns if _compacts(turn)}
+    before = recording.summary
+    predicted = what_if.summary.predicted_cost_usd
+    paid = None
+    if predicted is not None:
+        predicted += sum(calls.values())
+        paid = _moved(before.cost_usd, before.predicted_cost_usd, predicted)
+    summary = replace(what_if.summary, cost_usd=paid, predicted_cost_usd=predicted)
+    return replace(what_if, summary=summary, costs=_turn_costs(what_if, recording, calls))
+
+
+def _moved(paid: float | None, predicted: float | None, new_prediction: float | None) -> float | None:
+    if paid is None or predicted is None or new_prediction is None:
+        return None
+    return paid + (new_prediction - predicted)
+
+
+def _turn_costs(what_if: Report, recording: Report, calls: dict[Turn, float]) -> list[TurnCost]:
+    predictions = []
+    payments = []
+    for turn in what_if.turns:
+        before = recording.cost(turn.recorded)
+        predicted = what_if.cost(turn).predicted
+        if predicted is not None:
+            predicted += calls.get(turn, 0.0)
+        predictions.append(predicted)
+        payments.append(_moved(before.paid, before.predicted, predicted))
+    costs = list(what_if.costs)
+    for turn, predicted, paid in zip(what_if.turns, _spread(predictions), _spread(payments), strict=True):
+        costs[turn.index] = replace(costs[turn.index], paid=paid, predicted=predicted)
+    return costs
+
+
+def _spread(amounts: Sequence[float | None]) -> list[float | None]:
+    """The same total. Where a credit is more than its turn costs, the rest goes to later turns, or else to earlier."""
+    spread = list(amounts)
+    credit = 0.0
+    for places in (range(len(spread)), reversed(range(len(spread)))):
+        for place in places:
+            amount = spread[place]
+            if amount is not None and (credit or amount < 0):
+                spread[place] = max(amount - credit, 0.0)
+                credit = max(credit - amount, 0.0)
+    return spread
+
+
+def _compacts(turn: Turn) -> bool:
+    return turn.compacted or turn.recorded.compacted
+
+
+def _summary_calls(turn: Turn, what_if: Report, recording: Report, prices: Prices) -> float:
+    """How much more this turn's summary costs in the what-if."""
+    recorded = turn.recorded
+    if turn.compacted and recorded.compacted and _summarised(turn) == _summarised(recorded):
+        return 0.0
+    return _summary_call(turn, what_if, prices) - _summary_call(recorded, recording, prices)
+
+
+def _summarised(turn: Turn) -> int:
+    """The last window, and whatever arrived only to be summarised."""
+    evicted = sum(eviction.tokens for eviction in turn.evicted if eviction.how == "compacted")
+    if turn.parent is None:
+        return evicted
+    removed = sum(placed.tokens for placed in turn.change.removed)
+    return turn.parent.tokens + max(evicted - removed, 0)
+
+
+def _summary_call(turn: Turn, report: Report, prices: Prices) -> float:
+    if not turn.compacted:
+        return 0.0
+    prompt = _summarised(turn) + _INSTRUCTION_TOKENS
+    rates = prices.rates(turn, prompt)
+    if rates is None:
+        return 0.0
+    summary = turn.summary
+    output = summary.tokens if summary and summary.tokens else min(USUAL_SUMMARY, turn.tokens)
+    return rates.cost(prompt=prompt, read=_still_cached(turn, report), output=output)
+
+
+def _still_cached(turn: Turn, report: Report) -> int:
+    """The call repeats the last prompt, and reads it unless it has expired."""
+    last = turn.parent
+    if last is None:
+        return 0
+    lifetime = report.verdict(last).prediction.ttl
+    if lifetime is not None and turn.time and last.time and turn.time - last.time > lifetime:
+        return 0
+    return last.tokens
