@@ -1,13 +1,19 @@
+import contextlib
+import os
+import select
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+import inspector
 from inspector import InspectorError
 from inspector.session.demos import demo_path
 from inspector.tui.actions import ACTIONS
 from inspector.tui.app import InspectorApp
 from tests.traces import block, write
-from tests.tui.driving import opened, sees
+from tests.tui.driving import opened, sees, turn_line
 
 
 async def test_help_the_palette_and_themes():
@@ -51,3 +57,31 @@ async def test_a_crash_report_holds_no_trace_content(monkeypatch, capsys):
             await pilot.pause(2)
     printed = "".join(capsys.readouterr())
     assert ("internal error (KeyError)" in printed, "confidential" in printed) == (True, False)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no terminal device")
+@pytest.mark.parametrize("has_terminal", [True, False])
+def test_with_a_trace_on_stdin_the_keys_come_from_the_terminal(has_terminal):
+    import pty
+
+    ours, theirs = pty.openpty()
+    # Opening a terminal makes it the controlling one of a session that has none.
+    attach = f"import os; os.open({os.ttyname(theirs)!r}, os.O_RDWR); " if has_terminal else ""
+    command = [sys.executable, "-c", attach + "from inspector.cli.main import run; run()", "-"]
+    environment = os.environ | {"PYTHONPATH": str(Path(inspector.__file__).parent.parent), "COLUMNS": "120"}
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=theirs, stderr=theirs, env=environment, start_new_session=True
+    ) as app:
+        os.close(theirs)
+        app.stdin.write(turn_line(1).encode())
+        app.stdin.flush()
+        shown = b""
+        while (b"1/1" if has_terminal else b"no terminal to take keys from") not in shown:
+            assert select.select([ours], [], [], 60)[0]
+            shown += os.read(ours, 1 << 16)
+        os.write(ours, b"q")
+        with contextlib.suppress(OSError):  # Reading ends so when the app has left.
+            while os.read(ours, 1 << 16):
+                pass
+        assert app.wait() == (0 if has_terminal else 2)
+    os.close(ours)

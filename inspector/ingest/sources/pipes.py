@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import stat
 import sys
 import threading
@@ -25,9 +26,11 @@ def file_at(path: Path, *, follow: bool = False) -> TraceFile:
         raise InspectorError("`-` reads a trace from standard input, but nothing is piped in")
     copy = TemporaryCopy("stdin" if path == STDIN else str(path))
     if follow:
-        threading.Thread(target=_drain, args=(path, copy), name="pipe", daemon=True).start()
+        threading.Thread(target=_drain, args=(_pieces_from(path), copy), name="pipe", daemon=True).start()
+    elif path == STDIN:
+        _drain(_as_they_come(cast(io.BufferedIOBase, sys.stdin.buffer)), copy)
     else:
-        _drain(path, copy)
+        _drain(_pieces_from(path), copy)
     return copy
 
 
@@ -38,18 +41,16 @@ def _is_pipe(path: Path) -> bool:
         return False
 
 
-def _drain(path: Path, copy: TemporaryCopy) -> None:
-    copy.fill(_pieces_from(path))
+def _drain(pieces: Iterator[bytes], copy: TemporaryCopy) -> None:
+    copy.fill(pieces)
     copy.has_ended = True
 
 
 def _pieces_from(path: Path) -> Iterator[bytes]:
+    """Through a reader of its own: Python aborts at exit if a thread is still waiting in `sys.stdin`."""
     try:
-        if path == STDIN:
-            yield from _as_they_come(cast(io.BufferedIOBase, sys.stdin.buffer))
-        else:
-            with path.open("rb") as stream:
-                yield from _as_they_come(stream)
+        with open(os.dup(sys.stdin.fileno()) if path == STDIN else path, "rb") as stream:
+            yield from _as_they_come(stream)
     except OSError as error:
         raise BrokenOffError(f"the pipe cannot be read ({error.strerror})") from None
 

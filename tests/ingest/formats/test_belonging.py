@@ -56,3 +56,10 @@ def test_reading_stops_once_very_many_lines_were_skipped(monkeypatch):
     monkeypatch.setattr(file_reading, "_MAX_SKIPPED", 3)
     trace = recorded([*pi_session(), *[7] * 50])
     assert (len(trace.skipped), trace.skipped[-1].reason.endswith("the rest was not read")) == (5, True)
+
+
+@pytest.mark.parametrize(("name", "line"), [("claude-code", 1), ("codex", 3), ("pi", 2)])
+def test_a_message_is_not_passed_over_for_its_unknown_type(name, line):
+    records = list(FORMATS[name])
+    records[line - 1] = records[line - 1] | {"type": "new"}
+    assert [number for number, _ in skipped(recorded(records))] == [line]

@@ -108,6 +108,8 @@ class ClaudeCodeReader(Reader):
             self._progress(row, record, line)
         elif kind == "system":
             self._system(row, record, line)
+        elif "role" in as_dict(record.get("message")):
+            raise RecordError("a row of an unknown type holds a message")
 
     def finish(self) -> None:
         self._add_waiting_call()

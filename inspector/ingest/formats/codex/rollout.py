@@ -123,6 +123,8 @@ class CodexReader(Reader):
             self._session(payload, line, record.get("timestamp"))
         elif kind == "compacted":
             self._compaction(payload, line)
+        elif "role" in payload and "content" in payload:
+            raise RecordError("a record of an unknown type holds a message")
 
     def finish(self) -> None:
         self._calls.finish()
@@ -207,6 +209,9 @@ class CodexReader(Reader):
 
     def _count(self, counts: Json, response_id: str | None) -> None:
         prompt_tokens = as_count(counts.get("input_tokens"))
+        if prompt_tokens is None and "input_tokens" in counts:
+            self._calls.stop_waiting()
+            raise RecordError("a token count is not a number")
         if not prompt_tokens:
             return
         usage = Usage(

@@ -106,6 +106,8 @@ class PiReader(Reader):
                 self.builder.trace.learn(cwd=as_name(record.get("cwd")))
             level = as_name(record.get("thinkingLevel"))
             self._settings = {"thinking level": level} if level else NO_SETTINGS
+        elif "role" in as_dict(record.get("message")):
+            raise RecordError("an entry of an unknown type holds a message")
 
     def _notes(self, kind: str, content: object) -> list[Block]:
         said = messages.content_blocks(self._factory, "user", content)

@@ -52,3 +52,10 @@ def test_a_newer_file_that_opens_with_an_old_count_is_not_taken_for_an_older_one
 def test_a_count_with_no_output_is_a_call():
     found = calls([*count_first(100, *command("a")), *count_first(200), codex_says("user", "Well?")])
     assert found == [(100, "Go.", ["a"]), (200, "ran a", [])]
+
+
+def test_an_unreadable_count_is_listed_and_the_next_keeps_its_own_call():
+    first = [*command("a"), codex_count(100, 100)]
+    trace = recorded([*first, *command("b"), codex_count("n/a", 300), *command("c"), codex_count(300, 600)])
+    assert [(turn.tokens, turn.reply[0].text) for turn in trace.turns] == [(100, "a"), (300, "c")]
+    assert [skip.line for skip in trace.skipped] == [6]
