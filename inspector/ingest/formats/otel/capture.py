@@ -16,6 +16,7 @@ _REDACTION = re.compile(
     r"[\W_]*(redacted|filtered|masked|elided)[\W_]*|redacted-by-litellm|\[scrubbed due to .*\]|\*{3,}", re.IGNORECASE
 )
 _LONGEST_REDACTION = 80
+_DEFAULT_ATTRIBUTE_LIMIT = 128
 # Short texts are of equal length by chance.
 _LOWEST_LIMIT = 32
 _USUAL_LIMITS = {
@@ -30,29 +31,37 @@ _DENSEST = 2
 def is_whole(span: Span, request: Request, reported: int | None) -> bool:
     """`reported` is the size of the prompt, where the span gives it."""
     blocks = [block for piece in (*request.head, *request.messages) for block in piece.blocks]
-    if _is_empty(request) or any(map(_is_redaction, blocks)) or span.attributes.get("anthropic.content.truncated"):
+    if _is_empty(request) or _has_redaction(blocks) or span.attributes.get("anthropic.content.truncated"):
         return False
     flat = flat_prompt(span.attributes)
     if not flat:
         return True  # A cut in JSON shows when it is read.
-    # Over its limit on their number, the SDK drops attributes. Number 0 is kept for instructions that may be absent.
+    return not _has_lost_messages(span, flat, reported) and not _has_cut_text(span.attributes, flat, blocks, reported)
+
+
+def _has_lost_messages(span: Span, flat: dict[int, Json], reported: int | None) -> bool:
+    """Over its limit on attributes, an SDK drops the oldest or the newest. The console's output does not say so."""
+    # Number 0 is kept for instructions, which may be absent.
     if span.lost_attributes or min(flat) > 1:
+        return True
+    if len(span.attributes) != _DEFAULT_ATTRIBUTE_LIMIT:
         return False
-    return not _has_cut_text(span.attributes, flat, blocks, reported)
+    has_its_start = any(name.endswith("role") for name in flat.get(0, ()))
+    return not has_its_start or reported is None
 
 
 def _is_empty(request: Request) -> bool:
     """With capture turned off, some instrumentations keep the roles and the tools' names and leave out the text."""
     pieces = request.messages
-    has_text = [any(block.text or block.opaque for block in piece.blocks) for piece in pieces]
-    if pieces and all(has_text):
+    if any(block.text and block.role != "system" for piece in pieces for block in piece.blocks):
         return False
-    return not any(block.text and block.role != "system" for piece in pieces for block in piece.blocks)
+    # System messages alone are a prompt too.
+    return not all(any(block.text for block in piece.blocks) for piece in pieces)
 
 
-def _is_redaction(block: Block) -> bool:
-    text = block.content.text
-    return len(text) <= _LONGEST_REDACTION and _REDACTION.fullmatch(text) is not None
+def _has_redaction(blocks: list[Block]) -> bool:
+    short = [block.content.text for block in blocks if len(block.content.text) <= _LONGEST_REDACTION]
+    return any(map(_REDACTION.fullmatch, short))
 
 
 def _has_cut_text(attributes: Json, flat: dict[int, Json], blocks: list[Block], reported: int | None) -> bool:

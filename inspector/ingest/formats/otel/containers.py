@@ -85,8 +85,8 @@ def raw_entries(holder: Json, depth: int = 0) -> Iterator[Json]:
     elif depth < _MAX_CONTAINER_DEPTH:
         scope = holder.get("scope") or holder.get("instrumentationLibrary")
         inherited = {"scope": scope} if scope else {}
-        for name in _CONTAINERS:
-            for inner in as_list(holder.get(name)):
+        for name in filter(holder.__contains__, _CONTAINERS):
+            for inner in as_list(holder[name]):
                 yield from raw_entries(inherited | as_dict(inner), depth + 1)
 
 
@@ -148,7 +148,10 @@ def _has_failed(raw: Json, attributes: Json) -> bool:
 
 
 def _first(holder: Json, *names: str) -> Any:
-    return next((holder[name] for name in names if holder.get(name) is not None), None)
+    for name in names:
+        if holder.get(name) is not None:
+            return holder[name]
+    return None
 
 
 def _attributes(given: Any, depth: int = 0) -> Json:

@@ -56,6 +56,7 @@ _ID_ATTRIBUTES = {
         "traceloop.association.properties.session_id",
     ),
 }
+_ID_HOLDERS = {"metadata", *(name for names in _ID_ATTRIBUTES.values() for name in names)}
 # Frameworks make these up where the provider's id does not reach them.
 _MADE_UP_IDS = ("run-", "lc_run-", "aitxt-", "aiobj-", "__fake_id__")
 _SETTINGS = ("prompt_cache_key", "prompt_cache_retention", "reasoning.effort", "reasoning_effort")
@@ -95,6 +96,8 @@ def json_object(attributes: Json, name: str) -> Json:
 
 def ids(attributes: Json, parameters: Json) -> dict[str, str]:
     """Whose call it is, by kind of id. `parameters` are the request's own, which OpenInference keeps."""
+    if not parameters and attributes.keys().isdisjoint(_ID_HOLDERS):
+        return {}
     given = identity_of(parameters | {"labels": json_object(attributes, "metadata")})
     in_request = {"user": given.user_id, "conversation": given.conversation_id}
     found = {kind: first_name(attributes, *names) or in_request.get(kind) for kind, names in _ID_ATTRIBUTES.items()}

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from inspector.ingest.formats.otel import vercel
-from inspector.ingest.json_values import Json, as_text, first_count
+from inspector.ingest.json_values import Json, as_count, as_text, first_count
 from inspector.ingest.providers.exchange import unless_standard
 from inspector.model.calls import Usage
 
@@ -102,23 +102,30 @@ class Counts(Struct, frozen=True, kw_only=True):
         return other.input in (self.input, self.input + self.cached) or self.input == other.input + other.cached
 
 
+def _count(attributes: Json, names: Sequence[str]) -> int | None:
+    given = [attributes[name] for name in names if name in attributes]
+    return first_count(*given) if given else None
+
+
 def counts_of(attributes: Json, source: str) -> Counts | None:
+    if attributes.keys().isdisjoint(_INPUT):
+        return None
     if from_provider := vercel.provider_counts(attributes):
         attributes = from_provider | attributes
-    given = first_count(*map(attributes.get, _INPUT))
-    read = first_count(*map(attributes.get, _READ))
-    write = first_count(*map(attributes.get, _WRITE))
+    given = _count(attributes, _INPUT)
+    read = _count(attributes, _READ)
+    write = _count(attributes, _WRITE)
     if given is None or not (given or read or write):
         return None
     return Counts(
         source=source,
         input=given,
-        output=first_count(*map(attributes.get, _OUTPUT)),
-        total=first_count(*map(attributes.get, _TOTAL)),
+        output=_count(attributes, _OUTPUT),
+        total=_count(attributes, _TOTAL),
         read=read,
         write=write,
-        long_write=first_count(attributes.get(_LONG_WRITE)) or 0,
-        uncached=first_count(attributes.get(_UNCACHED)),
+        long_write=as_count(attributes.get(_LONG_WRITE)) or 0,
+        uncached=as_count(attributes.get(_UNCACHED)),
         tier=unless_standard(as_text(next(filter(None, map(attributes.get, _TIER)), None))),
         would_show_a_read=_PYDANTIC_DETAIL in attributes,
     )

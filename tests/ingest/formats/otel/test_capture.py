@@ -39,6 +39,13 @@ def test_text_that_is_not_whole_is_not_captured(case):
     assert calls([seen("a", 0, 1, NOT_CAPTURED[case] | counted(2000))]) == [([], 2000)]
 
 
+def test_a_span_that_is_full_and_lacks_its_counts_has_lost_its_last_messages():
+    full = flat(*map(str, range(63))) | {"llm.model_name": "m"}
+    assert (len(full), calls([seen("a", 0, 1, full)])) == (128, [([], None)])
+    sound = flat(*map(str, range(63))) | {"llm.token_count.prompt": 300}
+    assert calls([seen("a", 0, 1, sound)]) == [(list(map(str, range(63))), 300)]
+
+
 def test_a_round_length_that_the_count_bears_out_is_no_cut():
     assert calls([seen("a", 0, 1, flat(LONG[:1024]) | counted(260))]) == [([LONG[:1024]], 260)]
 
