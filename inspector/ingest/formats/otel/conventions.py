@@ -27,6 +27,12 @@ _FOREIGN_MARKS = {
     "mlflow.spanType": ('"llm"', '"chat_model"'),
     "span.type": ("llm_request",),
 }
+_FIRST_MESSAGE = (
+    "gen_ai.input.messages",
+    "gen_ai.prompt.0.role",
+    "gen_ai.prompt.0.content",
+    "llm.input_messages.0.message.role",
+)
 _ID_ATTRIBUTES = {
     "user": (
         "user.id",
@@ -77,7 +83,7 @@ def role(attributes: Json, *, has_evidence: bool) -> Role:
     if any(as_text(attributes.get(name)).lower() in marks for name, marks in _FOREIGN_MARKS.items()):
         return "model"
     names_a_model = "gen_ai.request.model" in attributes or "llm.model_name" in attributes
-    has_messages = not operation and ("gen_ai.input.messages" in attributes or "gen_ai.prompt.0.role" in attributes)
+    has_messages = not operation and not attributes.keys().isdisjoint(_FIRST_MESSAGE)
     return "model" if has_evidence and (names_a_model or has_messages) else "other"
 
 
