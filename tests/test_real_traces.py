@@ -5,6 +5,7 @@ import pytest
 import inspector
 from benchmarks.cache_accuracy import scores
 from inspector.assembly.policy import POLICIES
+from tests.simulation.sessions import assert_nothing_changes
 from tests.traces import REAL, finding, needs_real_traces
 
 pytestmark = needs_real_traces
@@ -97,3 +98,8 @@ def test_a_budget_that_evicts_nothing_changes_nothing(name):
     what_if = recording.simulate(budget=10**7)
     assert [turn.lanes for turn in what_if.turns] == [turn.lanes for turn in recording.turns]
     assert what_if.summary.predicted_hit_rate == recording.summary.predicted_hit_rate
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_with_nothing_changed_a_what_if_equals_the_recording(name):
+    assert_nothing_changes(inspector.load(REAL / name))

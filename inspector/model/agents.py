@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal
@@ -21,6 +22,8 @@ _JUST_SHORT = 0.95
 _NEAR_TRIGGER = 0.8
 # The agents' margins were chosen for large windows. In a smaller one than this they shrink with it.
 _SMALL_WINDOW = 100_000
+# Claude Code gives these models more than 200k only if the user picks their long window, and then all of it.
+_LONG_WINDOW_ON_REQUEST = re.compile(r"claude-(?:opus|sonnet)-4[-.]6")
 
 
 class Agent(Struct, frozen=True, kw_only=True):
@@ -128,10 +131,7 @@ class Trigger(Struct, frozen=True, kw_only=True):
 
 def trigger_of(agent: Agent, turns: Sequence[Turn], model_window: int | None) -> Trigger:
     """For recorded turns that had this window. Their own automatic compactions outrank the agent's formula."""
-    peak = max((turn.tokens for turn in turns), default=0)
-    window = model_window or max(agent.usual_window, agent.window_for(peak))
-    if agent.default_window_cap and peak <= agent.trigger(agent.default_window_cap):
-        window = min(window, agent.default_window_cap)
+    window = _window_in_force(agent, turns, model_window)
     usual = Trigger(agent=agent, window=window, tokens=agent.trigger(window))
     reached = max((turn.parent.tokens for turn in turns if turn.parent and is_automatic(turn, usual)), default=None)
     if reached is None or usual.tokens * _JUST_SHORT <= reached <= usual.tokens:
@@ -140,6 +140,19 @@ def trigger_of(agent: Agent, turns: Sequence[Turn], model_window: int | None) ->
     if reached < usual.tokens * _NEAR_TRIGGER and chosen_window >= _SMALL_WINDOW:
         window = chosen_window
     return Trigger(agent=agent, window=window, tokens=reached)
+
+
+def _window_in_force(agent: Agent, turns: Sequence[Turn], model_window: int | None) -> int:
+    """The agent's default for the model, unless the session outgrew that."""
+    peak = max((turn.tokens for turn in turns), default=0)
+    window = model_window or max(agent.usual_window, agent.window_for(peak))
+    models = {turn.model for turn in turns if turn.model}
+    cap = agent.default_window_cap
+    if agent is CLAUDE_CODE and models and all(map(_LONG_WINDOW_ON_REQUEST.search, models)):
+        cap = agent.usual_window
+    if cap and peak <= agent.trigger(cap):
+        return min(window, cap)
+    return window
 
 
 def is_automatic(turn: Turn, trigger: Trigger) -> bool:

@@ -47,7 +47,7 @@ def cheapest_line(trials: Sequence[Trial], recording: Report) -> str:
     if best is None:
         return f"No workable budget costs less than the recording's {dollars(paid)}."
     line = f"The cheapest budget is {best.what_if.budget:,} tokens: ~{dollars(best.summary.cost_usd)}"
-    return f"{line} for {dollars(paid)}, {_price_in_forgetting(best)}."
+    return f"{line} instead of {dollars(paid)}, {_price_in_forgetting(best)}."
 
 
 def _price_in_forgetting(trial: Trial) -> str:

@@ -37,10 +37,10 @@ class Aftermath(Struct, frozen=True, kw_only=True):
 
 # Medians of real sessions, from benchmarks/compaction_accuracy.py.
 DEFAULTS = {
-    "claude-code": Aftermath(summary=USUAL_SUMMARY, restored=10_000, read_again=2_500),
-    "codex": Aftermath(summary=USUAL_SUMMARY, restored=10_000, read_again=2_500),
+    "claude-code": Aftermath(summary=USUAL_SUMMARY, restored=9_700, read_again=2_400),
+    "codex": Aftermath(summary=USUAL_SUMMARY, restored=4_400, read_again=8_300),
     # No real compaction of pi's has been measured. It pastes nothing in, and the rest is Claude Code's.
-    "pi": Aftermath(summary=USUAL_SUMMARY, restored=0, read_again=2_500),
+    "pi": Aftermath(summary=USUAL_SUMMARY, restored=0, read_again=2_400),
 }
 
 

@@ -86,8 +86,8 @@ class Pool:
             self.recorded += [self._offer(block, tokens) for _, block, tokens in turn.change.added]
         else:
             unavoidable = self._follow_rewrite(turn)
-        # Where something was evicted, sizes that gave way belong to the cut window and not to the whole blocks.
-        if self._only or not turn.evicted:
+        # Where an eviction is undone, sizes that gave way belong to the cut window and not to the whole blocks.
+        if not any(map(self._undoes, turn.evicted)):
             self._follow_sizes(turn)
         self._follow_task(turn)
         return unavoidable

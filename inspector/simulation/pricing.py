@@ -16,6 +16,8 @@ from inspector.simulation.compaction_model import USUAL_SUMMARY
 
 # Claude Code's request for a summary is about 6,000 characters long.
 _INSTRUCTION_TOKENS = 1_500
+# That request, and a summary of unknown size, are at least this many times shorter than what is summarised.
+_SHRINKS_BY = 10
 
 
 def priced_against(what_if: Report, recording: Report, prices: Prices) -> Report:
@@ -27,8 +29,21 @@ def priced_against(what_if: Report, recording: Report, prices: Prices) -> Report
     if predicted is not None:
         predicted += sum(calls.values())
         paid = _moved(before.cost_usd, before.predicted_cost_usd, predicted)
+    if paid is not None and paid < 0:
+        return _in_proportion(what_if, recording)
     summary = replace(what_if.summary, cost_usd=paid, predicted_cost_usd=predicted)
     return replace(what_if, summary=summary, costs=_turn_costs(what_if, recording, calls))
+
+
+def _in_proportion(what_if: Report, recording: Report) -> Report:
+    """For a bill so far below its prediction that the predicted saving is more than all of it."""
+    paid = recording.summary.cost_usd or 0.0
+    predicted = recording.summary.predicted_cost_usd or 0.0
+    share = paid / predicted if predicted else 0.0
+    cost = (what_if.summary.predicted_cost_usd or 0.0) * share
+    summary = replace(what_if.summary, cost_usd=cost, predicted_cost_usd=predicted + (cost - paid))
+    costs = [each if each.paid is None else replace(each, paid=each.paid * share) for each in what_if.costs]
+    return replace(what_if, summary=summary, costs=costs)
 
 
 def _moved(paid: float | None, predicted: float | None, new_prediction: float | None) -> float | None:
@@ -90,12 +105,13 @@ def _summarised(turn: Turn) -> int:
 def _summary_call(turn: Turn, report: Report, prices: Prices) -> float:
     if not turn.compacted:
         return 0.0
-    prompt = _summarised(turn) + _INSTRUCTION_TOKENS
+    summarised = _summarised(turn)
+    prompt = summarised + min(_INSTRUCTION_TOKENS, summarised // _SHRINKS_BY)
     rates = prices.rates(turn, prompt)
     if rates is None:
         return 0.0
     summary = turn.summary
-    output = summary.tokens if summary and summary.tokens else min(USUAL_SUMMARY, turn.tokens)
+    output = summary.tokens if summary and summary.tokens else min(USUAL_SUMMARY, summarised // _SHRINKS_BY)
     return rates.cost(prompt=prompt, read=_still_cached(turn, report), output=output)
 
 

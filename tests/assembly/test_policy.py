@@ -109,3 +109,23 @@ def test_a_policy_is_given_by_name_or_as_itself():
     assert load_policy("pack") is POLICIES["pack"]
     with pytest.raises(InspectorError, match="no policy or policy file 'pak'; the built-in ones are as-recorded, pri"):
         load_policy("pak")
+
+
+def test_a_file_with_no_base_means_priority_and_rules_of_its_own_go_to_the_engine():
+    assert policy_of("budget = 900") == replace(POLICIES["priority"], name="mine", budget=900)
+    assert policy_of('base = "compact"\nbudget = 900').imitates == "compact"
+    assert policy_of('base = "compact"\nlow = 0.3').imitates is None
+    assert policy_of('name = "compact"\n[actions]\nhistory = "compact"').imitates is None
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('base = "as-recorded"\nlow = 0.3', "cannot set low"),
+        ('fixes = ["magic"]', "fixes: Invalid enum value 'magic'"),
+        ("max_result = 0", "max_result: Expected `int` >= 1"),
+    ],
+)
+def test_a_setting_that_could_not_be_honoured_is_refused(text, message):
+    with pytest.raises(InspectorError, match=message):
+        policy_of(text)

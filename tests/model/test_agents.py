@@ -48,6 +48,15 @@ def test_a_session_that_passed_the_default_trigger_went_by_the_whole_window():
     assert trigger_of(CLAUDE_CODE, reaching(500_000), 1_000_000).tokens == 967_000
 
 
+def test_a_model_whose_long_window_must_be_picked_has_the_usual_one_until_it_shows_otherwise():
+    triggers = [trigger_of(CLAUDE_CODE, reaching(tokens), 1_000_000).tokens for tokens in (90_000, 250_000)]
+    assert triggers == [167_000, 967_000]
+
+
+def test_a_compaction_that_was_asked_for_says_nothing_of_the_trigger():
+    assert trigger_of(CLAUDE_CODE, reaching(155_000, trigger="manual"), 200_000).tokens == 167_000
+
+
 def test_an_own_compaction_outranks_the_formula_and_moves_with_the_window():
     trigger = trigger_of(CLAUDE_CODE, reaching(155_000, trigger="auto"), 200_000)
     assert (trigger.tokens, trigger.at(150_000), trigger.at(50_000)) == (155_000, 105_000, 27_500)

@@ -7,6 +7,7 @@ from inspector.assembly.what_if import WhatIf
 from inspector.model.trace import Trace
 from inspector.session.demos import demo_path
 from inspector.simulation.experiments import compare, smallest_lossless, sweep
+from tests.simulation.sessions import Work
 from tests.traces import block, run, run_json, write
 
 
@@ -69,3 +70,37 @@ def test_a_sweep_calls_no_budget_safe_where_no_decision_was_tracked():
     path = write([{"blocks": said[:n]} for n in range(1, 7)])
     assert run_json("simulate", path, "--sweep")["smallest_lossless_budget"] is None
     assert "No decision was tracked" in run("simulate", path, "--sweep").output
+
+
+def test_a_sweep_names_the_cheapest_window_that_the_agent_can_be_given():
+    path = write(Work().read(70, tokens=2000).finished())
+    printed = run_json("simulate", path, "--sweep")
+    budgets = [row["budget"] for row in printed["sweep"]]
+    assert (min(budgets), max(budgets)) == (100_000, 195_000)
+    best = min(printed["sweep"], key=lambda row: row["summary"]["cost_usd"])
+    assert printed["cheapest_budget"] == best["budget"]
+    assert best["summary"] == run_json("simulate", path, "--budget", best["budget"])["summary"]
+    assert f"with {best['added_compactions']} more compaction" in run("simulate", path, "--sweep").output
+
+
+def test_a_sweep_recommends_nothing_where_nothing_is_cheaper():
+    path = write(Work().read(3).finished())
+    assert run_json("simulate", path, "--sweep")["cheapest_budget"] is None
+    assert "No workable budget costs less" in run("simulate", path, "--sweep").output
+
+
+def test_a_budget_that_compacts_every_few_turns_is_never_the_cheapest():
+    printed = run_json("simulate", demo_path("r3"), "--sweep")
+    best = min(printed["sweep"], key=lambda row: row["summary"]["cost_usd"])
+    assert best["added_compactions"] > 20
+    assert printed["cheapest_budget"] != best["budget"]
+
+
+def test_a_saved_policy_keeps_its_fixes_and_its_cap():
+    path = write(Work().read(12).finished())
+    printed = run_json(
+        "simulate", path, "--fix", "ttl-1h", "--max-result", "9k", "--budget", "140k", "--save", "p.toml"
+    )
+    again = run_json("simulate", path, "--policy", "p.toml")
+    assert (again["summary"], again["what_if"]) == (printed["summary"], printed["what_if"])
+    assert "cut to 9,000 tokens. Fixes: ttl-1h." in Path("p.design.md").read_text()

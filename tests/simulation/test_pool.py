@@ -1,5 +1,5 @@
 from tests.simulation.blocks import HEAD, TASK, ids
-from tests.traces import Transcript, block, codes, load, texts
+from tests.traces import Transcript, block, codes, load, prose, texts
 
 
 def last_window(*records):
@@ -71,3 +71,18 @@ def test_words_that_were_trimmed_and_are_said_again_are_two_messages():
     other = block("other", "history")
     window = last_window({"blocks": [again, other]}, {"blocks": [other]}, {"blocks": [other, again]})
     assert [(each.text, each.line) for each in window.blocks()] == [("Go on.", 1), (other["text"], 1), ("Go on.", 3)]
+
+
+def test_no_budget_brings_back_what_a_resume_lost_unseen():
+    session = Transcript()
+    session.say("Go on.", version="1")
+    session.reply("Reading.", version="1")
+    session.say(prose("The log", 100_000), version="1")
+    session.reply("Yes.", grow=100_000, version="1")
+    session.say("More.", version="2")
+    session.reply("Yes.", grow=-60_000, version="2")
+    session.say("And more.")
+    recording = load(session.done())
+    assert [each.for_space for each in recording.turns[2].evicted] == [False]
+    what_if = recording.simulate(budget=10**6, policy="priority")
+    assert [turn.tokens for turn in what_if.turns] == [turn.tokens for turn in recording.turns]

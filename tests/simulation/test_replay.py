@@ -6,7 +6,8 @@ from inspector.errors import InspectorError
 from inspector.session.session import Options, Session
 from inspector.simulation.replay import Replay, fixed_turns
 from tests.simulation.blocks import HEAD, TASK
-from tests.traces import chat, claude, texts, write
+from tests.simulation.sessions import Work
+from tests.traces import chat, claude, load, texts, write
 
 
 def recording_of(records):
@@ -76,3 +77,18 @@ def test_a_long_what_if_reports_its_progress():
     shares = []
     assert len(session.simulate(WhatIf(budget=500), shares.append).turns) == 2500
     assert shares == [0.4, 0.8]
+
+
+@pytest.mark.parametrize("policy", ["as-recorded", "priority"])
+@pytest.mark.parametrize("budget", [900, 10**5])
+def test_moved_text_stays_last_under_a_budget_even_while_it_does_not_change(policy, budget):
+    records = [claude(chat(n), system=f"Be brief.\nIt is 10:0{n // 3}.") for n in range(1, 7)]
+    what_if = load(records).simulate(budget=budget, policy=policy, fixes="move-volatile")
+    assert [texts(turn)[-1] for turn in what_if.turns] == [f"It is 10:0{n // 3}." for n in range(1, 7)]
+
+
+@pytest.mark.parametrize("fix", FIXES)
+def test_a_fix_alone_leaves_sizes_and_compactions_as_they_were(fix):
+    recording = Work().read(15).compacts("auto").read(2).loaded()
+    for recorded, turn in zip(recording.turns, recording.simulate(fixes=fix).turns, strict=True):
+        assert (turn.tokens, turn.evicted, turn.compacted) == (recorded.tokens, recorded.evicted, recorded.compacted)
