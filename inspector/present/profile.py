@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from inspector.analysis.cost.bill import Parts
 from inspector.analysis.cost.profile import Profile
-from inspector.analysis.cost.profile_tree import Level, Node, tree_of
+from inspector.analysis.cost.profile_charges import Charge
+from inspector.analysis.cost.profile_tree import Level, Node, leaf, tree_of
 from inspector.analysis.report import Report
 from inspector.present.figures import about, dollars, plural, short
 from inspector.present.profile_names import Namer
+from inspector.present.safe_text import visible
 from inspector.present.wording import Quoter
 
 ROOT = "all"
-NO_PRICE = "No price is known, so this is in tokens carried: each block's size, times the turns that held it."
+NO_PRICE = "No price is known, so this is in tokens carried: size times turns held."
+# Blocks are named on a key press, which must stay quick.
+_MOST_BLOCKS = 200
+_EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 class NamedProfile(Struct, frozen=True, kw_only=True, eq=False):
@@ -45,13 +52,35 @@ def named(report: Report, profile: Profile, levels: Sequence[Level], quoter: Quo
     return NamedProfile(report=report, profile=profile, levels=levels, tree=tree)
 
 
+def with_blocks(shown: NamedProfile, node: Node) -> Node:
+    """A leaf, with its dearest blocks as children."""
+    namer = Namer(shown.levels, Quoter(shown.report.cwd))
+    charges = sorted(node.charges, key=_weight_in(node), reverse=True)
+    children = []
+    times_named: Counter[str] = Counter()
+    for charge in charges[:_MOST_BLOCKS]:
+        name = namer.block_name(charge)
+        times_named[name] += 1
+        if times_named[name] > 1:
+            name += f" ({times_named[name]})"
+        children.append(leaf(name, [charge], is_priced=node.is_priced))
+    if rest := charges[_MOST_BLOCKS:]:
+        children.append(leaf(f"{len(rest):,} more", rest, is_priced=node.is_priced))
+    return replace(node, children=sorted(children, key=lambda child: -child.weight))
+
+
+def dearest(node: Node) -> Charge:
+    """Of a leaf's charges."""
+    return max(node.charges, key=_weight_in(node))
+
+
+def _weight_in(node: Node) -> Callable[[Charge], float]:
+    return attrgetter("usd" if node.is_priced else "carried")
+
+
 def amount(node: Node) -> str:
     """Its dollars, or its tokens carried where there is no price."""
     return dollars(node.usd) if node.is_priced else short(node.carried)
-
-
-def parts_of(node: Node) -> Parts:
-    return Parts(read=node.read, write=node.write, input=node.input, output=node.output)
 
 
 def count_of(node: Node) -> int:
@@ -74,3 +103,33 @@ def described(node: Node) -> str:
     figures = [counted(node), f"{short(node.tokens)} tokens" if node.tokens else ""]
     figures.append(amount(node) if node.is_priced else f"{amount(node)} carried")
     return f"{node.name}: {', '.join(filter(None, figures))}"
+
+
+def bar(share: float, cells: int) -> str:
+    """Padded to its full length."""
+    whole, eighths = divmod(round(share * cells * len(_EIGHTHS)), len(_EIGHTHS))
+    return ("█" * whole + _EIGHTHS[eighths]).ljust(cells)[:cells]
+
+
+def shortened(name: str, width: int) -> str:
+    """A path keeps its end, and anything else its start."""
+    if len(name) <= width:
+        return name
+    kept = max(width - 1, 0)
+    return "…" + name[len(name) - kept :] if _is_path(name) else name[:kept] + "…"
+
+
+def printable(name: str) -> str:
+    """On one line, with nothing that could steer a terminal."""
+    return visible(" ".join(name.split()))
+
+
+def label_of(name: str, width: int) -> str:
+    """For a frame. Of a path that does not fit, the file's own name says the most."""
+    if len(name) > width and _is_path(name):
+        name = name.rpartition("/")[2] or name
+    return shortened(name, width) if width > 1 else name[:width]
+
+
+def _is_path(name: str) -> bool:
+    return "/" in name and " " not in name.partition("/")[0]

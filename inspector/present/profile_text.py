@@ -19,7 +19,7 @@ from inspector.present.export_file import check_target, write_whole
 from inspector.present.figures import percent, place, short
 from inspector.present.json_data import SCHEMA, Data
 from inspector.present.lanes import COLOURS
-from inspector.present.profile import NO_PRICE, NamedProfile, amount, counted
+from inspector.present.profile import NO_PRICE, NamedProfile, amount, bar, counted, printable, shortened
 from inspector.present.safe_text import visible
 from inspector.present.tables import describe_what_if
 from inspector.present.wording import Quoter
@@ -30,7 +30,6 @@ _ALWAYS_LISTED = 3
 _LARGE_SHARE = 0.03
 _MOST_LISTED = 12
 _BAR_CELLS = 10
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 # The cells of a line that are not the name, and the fewest that the name keeps.
 _FIGURES_WIDTH = 48
 _NARROWEST_NAME = 24
@@ -69,7 +68,7 @@ def profile_lines(shown: NamedProfile) -> Iterator[str]:
 def _table(shown: NamedProfile) -> Iterator[str]:
     rows = list(_rows(shown, shown.tree, None))
     room = max(shutil.get_terminal_size((_WIDTH_IN_A_PIPE, 0)).columns - _FIGURES_WIDTH, _NARROWEST_NAME)
-    names = [row.lead + shortened(_plain(row.node.name), room - len(row.lead)) for row in rows]
+    names = [row.lead + shortened(printable(row.node.name), room - len(row.lead)) for row in rows]
     width = max(map(len, names))
     measure = "Cost" if shown.tree.is_priced else "Carried"
     heading = f"By {', '.join(shown.levels)}"
@@ -109,25 +108,6 @@ def _listed(shown: NamedProfile, parent: Node) -> list[Node]:
     if len(rest) <= 1:
         return list(parent.children)
     return [*parent.children[:count], branch(f"{len(rest):,} more", rest)]
-
-
-def bar(share: float, cells: int) -> str:
-    """Padded to its full length."""
-    whole, eighths = divmod(round(share * cells * len(_EIGHTHS)), len(_EIGHTHS))
-    return ("█" * whole + _EIGHTHS[eighths]).ljust(cells)[:cells]
-
-
-def shortened(name: str, width: int) -> str:
-    """A path keeps its end, and anything else its start."""
-    if len(name) <= width:
-        return name
-    kept = max(width - 1, 0)
-    is_path = "/" in name and " " not in name.partition("/")[0]
-    return "…" + name[len(name) - kept :] if is_path else name[:kept] + "…"
-
-
-def _plain(name: str) -> str:
-    return visible(" ".join(name.split()))
 
 
 def _colour(lane: Lane | None) -> tuple[int, int, int] | None:
@@ -184,4 +164,4 @@ def _stacks(tree: Node) -> Iterator[str]:
 
 
 def _frame(name: str) -> str:
-    return _BEFORE_LAST_NUMBER.sub("_", _plain(name).replace(";", ",")) or "(unnamed)"
+    return _BEFORE_LAST_NUMBER.sub("_", printable(name).replace(";", ",")) or "(unnamed)"

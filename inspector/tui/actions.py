@@ -27,19 +27,19 @@ class Action(Struct, frozen=True, kw_only=True):
         return self.runs or self.name
 
 
-VIEW_NAMES = ("Window", "Cache", "Stale", "Evictions", "Budget", "Findings")
+VIEW_NAMES = ("Window", "Cache", "Stale", "Evictions", "Budget", "Findings", "Cost")
 
 GROUPS: dict[str, list[Action]] = {
     "Turns": [
         Action(
             name="next_turn",
-            runs="leap(1)",
+            runs="step(1)",
             keys="right,l",
             shown_as="→ l",
             description="Next turn",
             hint=Hint("←→", "turn"),
         ),
-        Action(name="previous_turn", runs="leap(-1)", keys="left,h", shown_as="← h", description="Previous turn"),
+        Action(name="previous_turn", runs="step(-1)", keys="left,h", shown_as="← h", description="Previous turn"),
         Action(
             name="ten_turns_on",
             runs="leap(10)",
@@ -117,7 +117,13 @@ GROUPS: dict[str, list[Action]] = {
             shown_as="pgup K",
             description="Scroll the detail up",
         ),
-        Action(name="zoom", keys="z", shown_as="z", description="Enlarge the detail, or restore it"),
+        Action(
+            name="zoom",
+            keys="z",
+            shown_as="z",
+            description="Enlarge the detail, or restore it",
+            hint=Hint("z", "detail"),
+        ),
         Action(
             name="find",
             keys="slash",
@@ -140,6 +146,26 @@ GROUPS: dict[str, list[Action]] = {
             hint=Hint("y", "copy"),
         ),
         Action(name="copy_finding(True)", keys="Y", shown_as="Y", description="Copy it with masked excerpts"),
+    ],
+    "Cost view": [
+        Action(
+            name="zoom_out",
+            runs="zoom_cost(-1)",
+            keys="backspace",
+            shown_as="← bksp",
+            description="Zoom out; → and enter zoom in",
+            hint=Hint("←→", "zoom"),
+        ),
+        Action(
+            name="regroup",
+            runs="regroup(1)",
+            keys="v",
+            shown_as="v",
+            description="Group by lane, tool, file or prompt",
+            hint=Hint("v", "group"),
+        ),
+        Action(name="regroup(-1)", keys="V", shown_as="V", description="The grouping before"),
+        Action(name="sort", keys="S", shown_as="S", description="Sort by the next column", hint=Hint("S", "sort")),
     ],
     "What if": [
         Action(

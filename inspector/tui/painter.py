@@ -16,6 +16,7 @@ from inspector.tui.timeline import timeline_lines
 from inspector.tui.view_state import ViewState
 from inspector.tui.views.budget import BudgetView
 from inspector.tui.views.cache import CacheView
+from inspector.tui.views.cost import CostView
 from inspector.tui.views.evictions import EvictionsView
 from inspector.tui.views.findings import FindingsView
 from inspector.tui.views.stale import StaleView
@@ -24,12 +25,14 @@ from inspector.tui.views.window import WindowView
 from inspector.tui.widgets import Lines, Prose, Rows, row_within
 
 _VIEWS: dict[str, type[View]] = {
-    view.name: view for view in (WindowView, CacheView, StaleView, EvictionsView, BudgetView, FindingsView)
+    view.name: view for view in (WindowView, CacheView, StaleView, EvictionsView, BudgetView, FindingsView, CostView)
 }
 
 # In cells.
 _PADDING = 2
 _NARROWEST = 20
+# In percent.
+_WHOLE_WIDTH = 100
 # In lines. From this height on there is room for gaps, a legend and a second line of headline.
 _TALL = 34
 _HEADLINE_LINES = 2
@@ -95,6 +98,9 @@ class Painter:
         width = self.width
         tall = self._screen.size.height >= _TALL
         gap = [line()] if tall else []
+        if reselect and (suited := view.row_for_turn()) is not None:
+            self.selected = suited
+        selected = self.selected = row_within(self.selected, view.row_count)
 
         self._header.show([chrome.header(self._title, state, status, width)])
         self._tabs.show([chrome.tabs(self.view_name, state, width), *gap])
@@ -104,20 +110,25 @@ class Painter:
             self._lead.show([])
         else:
             lead = [*view.lead(width, tall), *gap]
-            height = self._chart_height(state, len(lead), tall)
-            chart = timeline_lines(state, width, height, by_cache=view.charts_cache, with_legend=tall)
+            chart = view.chart(width, tall, selected)
+            if chart is None:
+                height = self._chart_height(state, len(lead), tall)
+                chart = timeline_lines(state, width, height, by_cache=view.charts_cache, with_legend=tall)
             self._timeline.show([*chart, *gap])
             self._lead.show(lead)
         self._footer.show([chrome.footer(self._offered_actions(state, view), state.palette, width)])
 
-        if reselect and (suited := view.row_for_turn()) is not None:
-            self.selected = suited
-        selected = self.selected = row_within(self.selected, view.row_count)
-        self.rows.display = not (self.zoomed or view.needs_full_width)
+        self._divide_panes(view.list_percent(width), shows_list=not (self.zoomed or view.needs_full_width))
+        self.rows.heading = view.heading
         self.rows.set_title(view.rows_title)
         self.rows.show(view.row_count, view.row, selected, state.palette.selected)
         self.detail.set_title(view.detail_title(selected))
         self.detail.show(lambda room: view.detail(selected, room), keep_place=keep_place and not reselect)
+
+    def _divide_panes(self, list_percent: int, *, shows_list: bool) -> None:
+        self.rows.display = shows_list
+        self.rows.styles.width = f"{list_percent}%"
+        self.detail.display = not shows_list or list_percent < _WHOLE_WIDTH
 
     def draw_loading(self, palette: Palette) -> None:
         self._draw_without_trace("Loading", [], palette)
@@ -131,7 +142,7 @@ class Painter:
         for part in (self._tabs, self._headline, self._timeline, self._lead):
             part.show([])
         self._footer.show([chrome.footer([], palette, self.width)])
-        self.rows.display = False
+        self._divide_panes(0, shows_list=False)
         self.detail.set_title(title)
         self.detail.show(lambda _width: lines)
 
@@ -159,4 +170,6 @@ class Painter:
         names += [name for name in view.keys if has_fix or name != "try_fix"]
         if state.has_threads:
             names.append("pick_thread")
+        if not view.steps_through_turns:
+            return [*names, "zoom"]
         return [*names, "next_row", "scroll_down", "next_turn", "next_problem", "find"]

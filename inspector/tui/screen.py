@@ -16,6 +16,7 @@ from inspector.assembly.what_if import WhatIf
 from inspector.errors import InspectorError
 from inspector.model.blocks import Block
 from inspector.present.figures import parse_tokens
+from inspector.present.profile import NamedProfile
 from inspector.present.safe_text import visible
 from inspector.session.demos import display_name
 from inspector.session.session import Options
@@ -30,6 +31,7 @@ from inspector.tui.simulation_worker import Outcome, Study
 from inspector.tui.timeline import position_at
 from inspector.tui.trace_worker import TraceUpdate, TraceWorker
 from inspector.tui.view_state import ViewState
+from inspector.tui.views.cost import CostView
 from inspector.tui.views.window import WindowView
 from inspector.tui.what_if_controller import WhatIfController
 from inspector.tui.widgets import Clicked, row_within
@@ -37,11 +39,13 @@ from inspector.tui.widgets import Clicked, row_within
 _NOTICE_SECONDS = 4
 _ACTIONS_WITHOUT_A_TRACE = ("help", "view", "pick_thread")
 
+News = TraceUpdate | Outcome | NamedProfile | Exception
+
 
 class Published(Message):
     """Carries a worker's news over to the screen's thread."""
 
-    def __init__(self, news: TraceUpdate | Outcome | Exception) -> None:
+    def __init__(self, news: News) -> None:
         super().__init__()
         self.news = news
 
@@ -55,7 +59,6 @@ class TraceScreen(Screen[None]):
     TraceScreen { overflow: hidden hidden; }
     TraceScreen Lines { padding: 0 1; }
     TraceScreen #panes { height: 1fr; }
-    TraceScreen #rows { width: 44%; }
     TraceScreen #detail { width: 1fr; padding-left: 1; }
     """
 
@@ -105,6 +108,8 @@ class TraceScreen(Screen[None]):
             self._painter.draw_waiting(update.waiting, palette)
         else:
             self.state.palette = palette
+            if self._is_on_cost and (work := self.state.cost.work_for(self.state.report)):
+                self.run_worker(lambda: self._publish(work()), thread=True)
             status = chrome.status(self.state, update.progress, self._playback)
             self._painter.draw(self.state, status, reselect=reselect, keep_place=keep_place)
 
@@ -126,13 +131,15 @@ class TraceScreen(Screen[None]):
 
     # News from the workers.
 
-    def _publish(self, news: TraceUpdate | Outcome | Exception) -> None:
+    def _publish(self, news: News) -> None:
         self.post_message(Published(news))
 
     def on_published(self, event: Published) -> None:
         news = event.news
         if isinstance(news, TraceUpdate):
             self._draw_news(self._inbox.take_update(news, palette_of(self.app)))
+        elif isinstance(news, NamedProfile):
+            self._take_profile(news)
         elif isinstance(news, InspectorError):
             self._take_refusal(news)
         elif isinstance(news, Exception):
@@ -156,6 +163,12 @@ class TraceScreen(Screen[None]):
     def _go(self, position: int) -> None:
         self.state.go(position)
         self._draw(reselect=True)
+
+    def action_step(self, direction: int) -> None:
+        if self._is_on_cost:
+            self.action_zoom_cost(direction)
+        else:
+            self.action_leap(direction)
 
     def action_leap(self, turns: int) -> None:
         self._go(self.state.position + turns)
@@ -231,7 +244,7 @@ class TraceScreen(Screen[None]):
             self._painter.detail.move(step)
 
     def action_page_rows(self, direction: int) -> None:
-        page = max(self._painter.rows.size.height, 1)
+        page = max(self._painter.rows.page, 1)
         self._select(self._painter.selected + direction * page)
 
     def action_page_detail(self, direction: int) -> None:
@@ -245,7 +258,10 @@ class TraceScreen(Screen[None]):
     def action_open_evidence(self) -> None:
         evidence = self._painter.view(self.state).evidence(self._painter.selected)
         if evidence is None:
-            self.action_zoom()
+            if self._is_on_cost:
+                self.action_zoom_cost(1)
+            else:
+                self.action_zoom()
             return
         if evidence.turn not in self.state.turns:
             self._trace_worker.pick_thread(evidence.turn.thread.name)
@@ -286,6 +302,8 @@ class TraceScreen(Screen[None]):
             self._painter.zoomed = False
         elif state.study and self._painter.view_name == "Budget":
             state.study = None
+        elif self._is_on_cost and state.cost.path:
+            self._painter.selected = state.cost.zoom_out(self._painter.selected)
         elif state.search:
             state.search = None
         else:
@@ -298,6 +316,41 @@ class TraceScreen(Screen[None]):
         from inspector.tui.dialogs import Help
 
         self.app.push_screen(Help(palette_of(self.app)))
+
+    # The Cost view.
+
+    @property
+    def _is_on_cost(self) -> bool:
+        return self._painter.view_name == CostView.name
+
+    def _take_profile(self, shown: NamedProfile) -> None:
+        if self._inbox.state:
+            selected = self.state.cost.take(shown, self._painter.selected)
+            if self._is_on_cost:
+                self._painter.selected = selected
+                self._draw()
+
+    def action_zoom_cost(self, direction: int) -> None:
+        if self._is_on_cost:
+            zoom = self.state.cost.zoom_in if direction > 0 else self.state.cost.zoom_out
+            self._select(zoom(self._painter.selected))
+
+    def action_regroup(self, step: int) -> None:
+        if self._is_on_cost:
+            self.state.cost.regroup(step)
+        self.action_view(CostView.name)
+
+    def action_sort(self) -> None:
+        if self._is_on_cost:
+            self._select(self.state.cost.sort())
+
+    def _click_icicle(self, view: CostView, event: Clicked) -> None:
+        if event.double:
+            # The first click has zoomed in, or has selected a leaf.
+            if view.was_leaf_clicked:
+                self.action_open_evidence()
+        elif (row := view.click_chart(event.x, event.y)) is not None:
+            self._select(row)
 
     # What if.
 
@@ -365,12 +418,17 @@ class TraceScreen(Screen[None]):
     def on_clicked(self, event: Clicked) -> None:
         if self._inbox.state is None:
             return
+        view = self._painter.view(self.state)
         match event.widget.id:
             case "tabs":
                 if name := chrome.tab_at(event.x):
                     self.action_view(name)
             case "headline":
                 self.action_view("Findings")
+            case "timeline" if isinstance(view, CostView):
+                self._click_icicle(view, event)
+            case "rows" if isinstance(view, CostView) and event.y < 0:
+                self._select(view.explorer.sort(view.order_at(event.x, self._painter.rows.width)))
             case "timeline":
                 self._go(position_at(self.state.report, self._painter.width, event.x))
             case "lead":

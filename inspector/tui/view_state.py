@@ -12,6 +12,7 @@ from inspector.assembly.what_if import WhatIf
 from inspector.model.blocks import Block
 from inspector.model.turns import INDEX, Turn
 from inspector.simulation.experiments import Trial
+from inspector.tui.cost_explorer import CostExplorer
 from inspector.tui.palette import Palette
 from inspector.tui.simulation_worker import Study
 
@@ -38,6 +39,7 @@ class ViewState:
     """A turn's index in the trace. None stays on the newest."""
     target: Block | None = None
     """The block to select, after a jump to evidence."""
+    cost: CostExplorer = field(default_factory=CostExplorer)
 
     # The phrases that are followed through the turns.
     pinned_phrases: list[str] = field(default_factory=list)

@@ -77,7 +77,7 @@ class Lines(Widget):
         return _strip(self, text, self.size.width)
 
     def on_click(self, event: events.Click) -> None:
-        self.post_message(Clicked(self, x=event.x - self.gutter.left, y=event.y))
+        self.post_message(Clicked(self, x=event.x - self.gutter.left, y=event.y, double=event.chain > 1))
 
 
 class _Pane(Widget):
@@ -99,6 +99,11 @@ class _Pane(Widget):
         """One column is kept for the scroll bar."""
         return max(self.size.width - 1, _NARROWEST)
 
+    @property
+    def page(self) -> int:
+        """How many of its lines are in sight."""
+        return self.size.height
+
     def set_title(self, title: str) -> None:
         if title != self._title:
             self._title = title
@@ -106,7 +111,7 @@ class _Pane(Widget):
 
     def move(self, lines: int) -> None:
         """Scroll down, or up if `lines` is negative."""
-        self.top = max(min(self.top + lines, self.count - self.size.height), 0)
+        self.top = max(min(self.top + lines, self.count - self.page), 0)
         self.refresh()
 
     def on_mouse_scroll_down(self) -> None:
@@ -116,7 +121,7 @@ class _Pane(Widget):
         self.move(-_LINES_A_NOTCH)
 
     def _thumb_covers(self, y: int) -> bool:
-        height = self.size.height
+        height = self.page
         if self.count <= height:
             return False
         length = max(height * height // self.count, 1)
@@ -136,6 +141,16 @@ class Rows(_Pane):
         self.selected = 0
         self._row: Callable[[int, int], Text] = lambda _index, _width: Text()
         self._selected_style = ""
+        self.heading: Callable[[int], Text | None] = lambda _width: None
+        """Makes the line that stays above the rows, for a width. A click on it has a `y` of -1."""
+
+    @property
+    def page(self) -> int:
+        return max(self.size.height - self._heading_lines, 0)
+
+    @property
+    def _heading_lines(self) -> int:
+        return 0 if self.heading(self.width) is None else 1
 
     def show(self, count: int, row: Callable[[int, int], Text], selected: int, selected_style: str) -> None:
         """`row` makes the line for an index and a width."""
@@ -149,7 +164,7 @@ class Rows(_Pane):
     def _lines_to_selected(self) -> int:
         """One row at a time past an edge; after a jump, to the middle."""
         offset = self.selected - self.top
-        height = self.size.height
+        height = self.page
         if 0 <= offset < height:
             return 0
         if offset == -1:
@@ -162,6 +177,9 @@ class Rows(_Pane):
         self.move(self._lines_to_selected())
 
     def render_line(self, y: int) -> Strip:
+        y -= self._heading_lines
+        if y < 0:
+            return _strip(self, self.heading(self.width), self.width + 1)
         index = y + self.top
         text = self._row(index, self.width) if index < self.count else None
         style = self._selected_style if index == self.selected else ""
@@ -169,8 +187,13 @@ class Rows(_Pane):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset and offset.y + self.top < self.count:
-            self.post_message(Clicked(self, x=offset.x, y=offset.y + self.top, double=event.chain > 1))
+        if offset is None:
+            return
+        y = offset.y - self._heading_lines
+        if y < 0:
+            self.post_message(Clicked(self, x=offset.x, y=y))
+        elif y + self.top < self.count:
+            self.post_message(Clicked(self, x=offset.x, y=y + self.top, double=event.chain > 1))
 
 
 class Prose(_Pane):

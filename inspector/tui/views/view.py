@@ -18,6 +18,7 @@ from inspector.tui.view_state import ViewState
 
 WIDE_ROW = 47
 """From this width on, a row has room for whole words beside a block's name."""
+_LIST_PERCENT = 44
 
 
 class Place(Struct, frozen=True, kw_only=True):
@@ -44,6 +45,8 @@ class View(ABC):
     """Selecting a row goes to the turn of its evidence."""
     charts_cache: ClassVar[bool] = False
     """The timeline above it is stacked by what the cache did, and not by lane."""
+    steps_through_turns: ClassVar[bool] = True
+    """The left and right arrows move between turns."""
 
     def __init__(self, state: ViewState) -> None:
         self.state = state
@@ -77,6 +80,18 @@ class View(ABC):
     @abstractmethod
     def finding(self, index: int) -> Finding[Any] | None:
         """The finding that goes with a row, to copy or to fix."""
+
+    def chart(self, width: int, tall: bool, selected: int) -> list[Text] | None:
+        """A picture of its own, in place of the timeline."""
+        return None
+
+    def heading(self, width: int) -> Text | None:
+        """The names of the list's columns."""
+        return None
+
+    def list_percent(self, width: int) -> int:
+        """The list's share of a screen this wide. The detail has the rest."""
+        return _LIST_PERCENT
 
     def evidence(self, index: int) -> Place | None:
         return None

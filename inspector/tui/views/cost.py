@@ -1,0 +1,195 @@
+"""Where the money went: an icicle over a table of what is zoomed in on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from rich.cells import set_cell_size
+from rich.text import Text
+
+from inspector.analysis.cost.profile_tree import Node
+from inspector.analysis.finding import Finding
+from inspector.present.catalogue.cost import gap_sentences, split_sentence
+from inspector.present.figures import dollars, percent, place, short
+from inspector.present.lanes import COLOURS
+from inspector.present.profile import NO_PRICE, amount, bar, counted, dearest, described, printable, shortened
+from inspector.tui import icicle
+from inspector.tui.cost_explorer import Order
+from inspector.tui.details import block_lines, divider
+from inspector.tui.text import Part, line
+from inspector.tui.view_state import ViewState
+from inspector.tui.views.view import Place, View
+
+# The table's columns after the name, in cells.
+_COST = 10
+_SHARE = 5
+_BAR = 9
+_TOKENS = 8
+_COUNT = 13
+_FIGURES = _COST + _SHARE + _BAR + _TOKENS + _COUNT
+_SWATCH = 2
+# In a narrower terminal the table needs the whole width, and `z` shows the detail.
+_ROOM_FOR_DETAIL = 110
+_TABLE_PERCENT = 66
+_LABEL_WIDTH = 19
+
+
+class CostView(View):
+    """Rows are the children of the node that is zoomed in on."""
+
+    name = "Cost"
+    keys = ("zoom_out", "open_evidence", "regroup", "sort", "next_row")
+    steps_through_turns = False
+
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(state)
+        self.explorer = state.cost
+        self._boxes: list[list[icicle.Box]] = []
+        self._lines_a_row = 1
+        self.was_leaf_clicked = False
+
+    def chart(self, width: int, tall: bool, selected: int) -> list[Text]:
+        trail = self.explorer.trail
+        self._boxes = icicle.rows_of(trail, width) if trail else [[] for _ in range(icicle.ROWS)]
+        self._lines_a_row = 2 if tall else 1
+        return icicle.icicle_lines(self._boxes, self._node(selected), self.palette, tall=tall)
+
+    def click_chart(self, x: int, y: int) -> int | None:
+        """Zooms in on the frame there, or selects it if it is a leaf. Returns the row to select, if a frame was hit."""
+        row = y // self._lines_a_row
+        boxes = self._boxes[row] if row < len(self._boxes) else []
+        box = next((box for box in boxes if box.frame.start <= x < box.frame.end), None)
+        self.was_leaf_clicked = box is not None and not box.frame.node.children
+        if box is None:
+            return None
+        if box.frame.node.children:
+            return self.explorer.zoom_to(box.path)
+        return self.explorer.zoom_to(box.path[:-1], box.frame.node.name)
+
+    def lead(self, width: int, tall: bool) -> list[Text]:
+        shown = self.explorer.shown
+        if shown is None:
+            return [line()]
+        if shown.profile.total_usd is None:
+            return [line((NO_PRICE, self.palette.warn))]
+        split = split_sentence(shown.profile.parts)
+        return [line((shown.total, "bold"), f": {split}" if split else "")]
+
+    def list_percent(self, width: int) -> int:
+        return _TABLE_PERCENT if width >= _ROOM_FOR_DETAIL else 100
+
+    @property
+    def rows_title(self) -> str:
+        shown = self.explorer.shown
+        by = f"By {', '.join(shown.levels)}" if shown else ""
+        return " › ".join([by, *self.explorer.path])
+
+    @property
+    def row_count(self) -> int:
+        return len(self.explorer.rows)
+
+    def heading(self, width: int) -> Text:
+        is_priced = bool(self.explorer.trail) and self.explorer.trail[0].is_priced
+        return line(
+            self._column("name", "Name", " " * _SWATCH + "{}", _name_width(width) + _SWATCH),
+            self._column("cost", "Cost" if is_priced else "Carried", f"{{:>{_COST}}}", _COST),
+            (" Share".ljust(_SHARE + _BAR), self.palette.quiet),
+            self._column("tokens", "Tokens", f"{{:>{_TOKENS}}}", _TOKENS),
+            self._column("count", "Count", "  {}", _COUNT),
+        )
+
+    def _column(self, order: Order, label: str, layout: str, width: int) -> Part:
+        if order == self.explorer.order:
+            return layout.format(f"▾{label}").ljust(width), f"bold {self.palette.accent}"
+        return layout.format(label).ljust(width), self.palette.quiet
+
+    @staticmethod
+    def order_at(x: int, width: int) -> Order:
+        """That of the heading there."""
+        past_name = x - _SWATCH - _name_width(width)
+        if past_name < 0:
+            return "name"
+        if past_name < _COST + _SHARE + _BAR:
+            return "cost"
+        return "tokens" if past_name < _FIGURES - _COUNT else "count"
+
+    def row(self, index: int, width: int) -> Text:
+        node = self._node(index)
+        shown = self.explorer.shown
+        if node is None or shown is None:
+            return line()
+        room = _name_width(width)
+        opens = " ›" if node.children else ""
+        name = shortened(printable(node.name), room - len(opens)) + opens
+        widest = self.explorer.trail[-1].children[0].weight
+        quiet = self.palette.quiet
+        return line(
+            self.palette.swatch(node.lane) if node.lane else " ",
+            f" {set_cell_size(name, room)}",
+            (f"{amount(node):>{_COST}}", "bold"),
+            (f"{percent(shown.share(node)):>{_SHARE}} ", quiet),
+            (bar(node.weight / widest if widest else 0, _BAR - 1), COLOURS[node.lane] if node.lane else quiet),
+            f"{short(node.tokens) if node.tokens else '':>{_TOKENS}}",
+            (f"  {counted(node)}", quiet),
+        )
+
+    def detail_title(self, index: int) -> str:
+        node = self._node(index)
+        return node.name if node else self.name
+
+    def detail(self, index: int, width: int) -> Iterator[Text]:
+        node = self._node(index)
+        if node is None:
+            yield line("Nothing was sent or paid for." if self.explorer.shown else "Working out where the money went…")
+            return
+        yield line(described(node))
+        yield line()
+        yield from self._figures(node)
+        if node.charges and (charge := dearest(node)).block:
+            which = "From" if len(node.charges) == 1 else "The dearest, from"
+            yield divider(width, self.palette)
+            yield line(f"{which} {place(charge.turn)}; ", self.palette.key("enter"), " goes to it.")
+            yield line()
+            yield from block_lines(charge.block, self.palette)
+        elif not self.explorer.path:
+            for gap in gap_sentences(self.report.summary, self.quoter):
+                yield line()
+                yield line((gap, self.palette.quiet))
+
+    def _figures(self, node: Node) -> Iterator[Text]:
+        shown = self.explorer.shown
+        figures = {}
+        if shown and shown.profile.parts:
+            amounts = {
+                "Reading the cache": node.read,
+                "Writing it": node.write,
+                "Plain input": node.input,
+                "Output": node.output,
+            }
+            figures = {label: dollars(usd) for label, usd in amounts.items() if usd}
+        if node.tokens:
+            figures["Tokens carried"] = short(node.carried)
+            figures["Mean turns held"] = f"{node.carried / node.tokens:,.0f}"
+        for label, figure in figures.items():
+            yield line((label.ljust(_LABEL_WIDTH), self.palette.quiet), figure)
+
+    def finding(self, index: int) -> Finding[Any] | None:
+        return None
+
+    def evidence(self, index: int) -> Place | None:
+        """A leaf's dearest block."""
+        node = self._node(index)
+        if node is None or not node.charges:
+            return None
+        charge = dearest(node)
+        return Place(turn=self.report.trace.turns[charge.turn.index], block=charge.block)
+
+    def _node(self, index: int) -> Node | None:
+        rows = self.explorer.rows
+        return rows[index] if index < len(rows) else None
+
+
+def _name_width(width: int) -> int:
+    """Where the figures do not all fit, the last are cut off."""
+    return max(width - _FIGURES - _SWATCH, _COUNT)
