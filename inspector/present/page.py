@@ -16,6 +16,7 @@ from inspector.present.export_file import check_target, write_whole
 from inspector.present.export_quoters import export_quoter
 from inspector.present.figures import about, dollars, short
 from inspector.present.lanes import COLOURS, STACKING
+from inspector.present.page_profile import drawn_profile
 from inspector.present.safe_text import visible
 from inspector.present.shared_finding import shared
 from inspector.present.timeline import MARKS, Column, Mark, timeline_of
@@ -97,6 +98,7 @@ def _render(name: str, report: Report, excerpts: bool) -> str:
         ],
         excerpts=excerpts,
         chart=_chart(report),
+        profile=drawn_profile(report, quoter),
         findings=[shared(finding, quoter) for finding in report.findings[:_MOST_ROWS]],
         finding_count=len(report.findings),
         tables=[_misses(report), _evictions(report, quoter)],

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from inspector.analysis.cost.profile import Profile
 from inspector.analysis.cost.profile_charges import Charge
-from inspector.analysis.cost.profile_tree import Level, Node, leaf, tree_of
+from inspector.analysis.cost.profile_tree import Level, Node, branch, leaf, tree_of
 from inspector.analysis.report import Report
 from inspector.present.figures import about, dollars, plural, short
 from inspector.present.profile_names import Namer
@@ -22,6 +22,8 @@ ROOT = "all"
 NO_PRICE = "No price is known, so this is in tokens carried: size times turns held."
 # Blocks are named on a key press, which must stay quick.
 _MOST_BLOCKS = 200
+# Fewer characters of a name say nothing.
+_SHORTEST_LABEL = 4
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -67,6 +69,11 @@ def with_blocks(shown: NamedProfile, node: Node) -> Node:
     if rest := charges[_MOST_BLOCKS:]:
         children.append(leaf(f"{len(rest):,} more", rest, is_priced=node.is_priced))
     return replace(node, children=sorted(children, key=lambda child: -child.weight))
+
+
+def together(nodes: Sequence[Node]) -> Node:
+    """One node for some that are too small to show."""
+    return nodes[0] if len(nodes) == 1 else branch(f"{len(nodes):,} more", list(nodes))
 
 
 def dearest(node: Node) -> Charge:
@@ -128,7 +135,7 @@ def label_of(name: str, width: int) -> str:
     """For a frame. Of a path that does not fit, the file's own name says the most."""
     if len(name) > width and _is_path(name):
         name = name.rpartition("/")[2] or name
-    return shortened(name, width) if width > 1 else name[:width]
+    return shortened(name, width) if width >= min(len(name), _SHORTEST_LABEL) else ""
 
 
 def _is_path(name: str) -> bool:

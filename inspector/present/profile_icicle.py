@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from inspector.analysis.cost.profile_tree import Node, Path
 from inspector.present.lanes import COLOURS
+from inspector.present.profile import together
 
 _NO_LANE = "#aab2bd"
 # Each level is a little paler than the one above it, which sets the rows apart without a line.
@@ -22,7 +23,7 @@ class Frame(Struct, frozen=True, kw_only=True):
     start: int
     end: int
     is_rest: bool = False
-    """It stands for the children of `node` that are too narrow to draw, and lies on their row."""
+    """It stands for all the children that are too narrow to draw, and has their parent's path."""
 
     @property
     def depth(self) -> int:
@@ -41,13 +42,14 @@ def _frames(frame: Frame, depth: int, narrowest: int) -> Iterator[Frame]:
         return
     scale = (frame.end - frame.start) / node.weight
     reached = 0.0
-    for child in node.children:
+    for place, child in enumerate(node.children):
         start = frame.start + round(reached * scale)
         reached += child.weight
         end = frame.start + round(reached * scale)
         if end - start < narrowest:
             if start < frame.end:
-                yield Frame(node=node, path=frame.path, start=start, end=frame.end, is_rest=True)
+                rest = together(node.children[place:])
+                yield Frame(node=rest, path=frame.path, start=start, end=frame.end, is_rest=True)
             return
         yield from _frames(Frame(node=child, path=(*frame.path, child.name), start=start, end=end), depth, narrowest)
 

@@ -50,9 +50,10 @@ _BY_KIND: dict[Kind, str] = {
 _NAMED_LANES = ("system", "tools", "memory", "retrieval")
 _FILE_EVENTS = (FileRead, FileWrite, UnchangedRead, RefusedEdit, PastedFile, ChangeNotice)
 _MCP_TOOL = re.compile(r"mcp__(?P<server>.+?)__(?P<tool>.+)")
-# A program and its subcommands, after any change of folder, variable or comment: "go test", "python -m pytest".
+# A program and its subcommands, after any change of folder, variable, comment or wrapper: "go test", "npm run".
 _PROGRAM = re.compile(
-    r"""\s*(?:cd (?:"[^"]*"|'[^']*'|[^\s;&]+)\s*(?:&&|;|\n)\s*|\w+=[^\s(`;]*[;\s]\s*(?:&&\s*)?|#[^\n]*\n\s*|\(\s*)*"""
+    r"""\s*(?:cd (?:"[^"]*"|'[^']*'|[^\s;&]+)\s*(?:&&|;|\n)\s*|\w+=[^\s(`;]*[;\s]\s*(?:&&\s*)?"""
+    r"|#[^\n]*\n\s*|\(\s*|(?:env|sudo|time|timeout \w+) +)*"
     r"(?:\S*/)?(?P<program>[\w.+-]+(?: (?:-m )?[a-z][\w:.-]*(?![^\s;|&)])){0,2})"
 )
 _COMMAND_LOOKED_AT = 400
@@ -136,7 +137,7 @@ class Namer:
         elif block.file_events:
             name = self._files(block.file_events)
         elif block.lane in _NAMED_LANES and block.kind != "missing":
-            name = self._quoter.name(block)
+            name = self._quoter.name(block).removeprefix("System: ")
         return (name,) if name else self._tool(charge, block)
 
     def _subject(self, call: Block, events: Sequence[FileEvent]) -> str:

@@ -12,14 +12,14 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from inspector.analysis.cost.bill import Parts
-from inspector.analysis.cost.profile_tree import Node, branch, leaves
+from inspector.analysis.cost.profile_tree import Node, leaves
 from inspector.model.blocks import Lane
 from inspector.present.catalogue.cost import gap_sentences, split_sentence
 from inspector.present.export_file import check_target, write_whole
 from inspector.present.figures import percent, place, short
 from inspector.present.json_data import SCHEMA, Data
 from inspector.present.lanes import COLOURS
-from inspector.present.profile import NO_PRICE, NamedProfile, amount, bar, counted, printable, shortened
+from inspector.present.profile import NO_PRICE, NamedProfile, amount, bar, counted, printable, shortened, together
 from inspector.present.safe_text import visible
 from inspector.present.tables import describe_what_if
 from inspector.present.wording import Quoter
@@ -104,10 +104,9 @@ def _listed(shown: NamedProfile, parent: Node) -> list[Node]:
         count = max(count, _MOST_LISTED)
     else:
         count = min(max(count, _ALWAYS_LISTED if shown.share(parent) >= _LARGE_SHARE else 1), _MOST_LISTED)
-    rest = list(parent.children[count:])
-    if len(rest) <= 1:
-        return list(parent.children)
-    return [*parent.children[:count], branch(f"{len(rest):,} more", rest)]
+    if rest := parent.children[count:]:
+        return [*parent.children[:count], together(rest)]
+    return list(parent.children)
 
 
 def _colour(lane: Lane | None) -> tuple[int, int, int] | None:

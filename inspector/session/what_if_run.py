@@ -65,4 +65,5 @@ class WhatIfRun:
 
 
 def _recorded_costs(what_if: Report, recording: Report) -> list[TurnCost]:
-    return [replace(cost, paid=recorded.paid) for cost, recorded in zip(what_if.costs, recording.costs, strict=True)]
+    pairs = zip(what_if.costs, recording.costs, strict=True)
+    return [replace(cost, paid=recorded.paid, bill=recorded.bill) for cost, recorded in pairs]

@@ -6,8 +6,10 @@ mostly absent from the files, so they are estimated on both sides in one way, an
 
 from collections.abc import Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
+from inspector.analysis.cost.bill import NOTHING, Bill, Parts
 from inspector.analysis.cost.prices import Prices
 from inspector.analysis.cost.turn_costs import TurnCost
 from inspector.analysis.report import Report
@@ -20,6 +22,17 @@ _INSTRUCTION_TOKENS = 1_500
 _SHRINKS_BY = 10
 
 
+class _SummaryCalls(Struct, frozen=True, kw_only=True):
+    """What one turn's summary costs on either side."""
+
+    simulated: Parts = NOTHING
+    recorded: Parts = NOTHING
+
+    @property
+    def difference(self) -> float:
+        return self.simulated.total - self.recorded.total
+
+
 def priced_against(what_if: Report, recording: Report, prices: Prices) -> Report:
     """`what_if`, with costs that compare with the recording's. Both are about the same turns."""
     calls = {turn: _summary_calls(turn, what_if, recording, prices) for turn in what_if.turns if _compacts(turn)}
@@ -27,7 +40,7 @@ def priced_against(what_if: Report, recording: Report, prices: Prices) -> Report
     predicted = what_if.summary.predicted_cost_usd
     paid = None
     if predicted is not None:
-        predicted += sum(calls.values())
+        predicted += sum(call.difference for call in calls.values())
         paid = _moved(before.cost_usd, before.predicted_cost_usd, predicted)
     if paid is not None and paid < 0:
         return _in_proportion(what_if, recording)
@@ -52,20 +65,31 @@ def _moved(paid: float | None, predicted: float | None, new_prediction: float | 
     return paid + (new_prediction - predicted)
 
 
-def _turn_costs(what_if: Report, recording: Report, calls: dict[Turn, float]) -> list[TurnCost]:
+def _turn_costs(what_if: Report, recording: Report, calls: dict[Turn, _SummaryCalls]) -> list[TurnCost]:
     predictions = []
     payments = []
     for turn in what_if.turns:
         before = recording.cost(turn.recorded)
         predicted = what_if.cost(turn).predicted
-        if predicted is not None:
-            predicted += calls.get(turn, 0.0)
+        if predicted is not None and turn in calls:
+            predicted += calls[turn].difference
         predictions.append(predicted)
         payments.append(_moved(before.paid, before.predicted, predicted))
     costs = list(what_if.costs)
     for turn, predicted, paid in zip(what_if.turns, _spread(predictions), _spread(payments), strict=True):
-        costs[turn.index] = replace(costs[turn.index], paid=paid, predicted=predicted)
+        bill = _bill(costs[turn.index], recording.cost(turn.recorded), calls.get(turn))
+        costs[turn.index] = replace(costs[turn.index], paid=paid, predicted=predicted, bill=bill)
     return costs
+
+
+def _bill(simulated: TurnCost, recorded: TurnCost, calls: _SummaryCalls | None) -> Bill | None:
+    """What the payment is for: each part of the recorded bill moves as its prediction does."""
+    if recorded.bill is None or recorded.predicted_bill is None or simulated.predicted_bill is None:
+        return simulated.bill
+    bill = recorded.bill.moved(recorded.predicted_bill, simulated.predicted_bill)
+    if calls and calls.difference > 0:
+        return replace(bill, summary_call=calls.simulated.times(calls.difference / calls.simulated.total))
+    return bill
 
 
 def _spread(amounts: Sequence[float | None]) -> list[float | None]:
@@ -85,12 +109,13 @@ def _compacts(turn: Turn) -> bool:
     return turn.compacted or turn.recorded.compacted
 
 
-def _summary_calls(turn: Turn, what_if: Report, recording: Report, prices: Prices) -> float:
-    """How much more this turn's summary costs in the what-if."""
+def _summary_calls(turn: Turn, what_if: Report, recording: Report, prices: Prices) -> _SummaryCalls:
     recorded = turn.recorded
     if turn.compacted and recorded.compacted and _summarised(turn) == _summarised(recorded):
-        return 0.0
-    return _summary_call(turn, what_if, prices) - _summary_call(recorded, recording, prices)
+        return _SummaryCalls()
+    return _SummaryCalls(
+        simulated=_summary_call(turn, what_if, prices), recorded=_summary_call(recorded, recording, prices)
+    )
 
 
 def _summarised(turn: Turn) -> int:
@@ -102,17 +127,17 @@ def _summarised(turn: Turn) -> int:
     return turn.parent.tokens + max(evicted - removed, 0)
 
 
-def _summary_call(turn: Turn, report: Report, prices: Prices) -> float:
+def _summary_call(turn: Turn, report: Report, prices: Prices) -> Parts:
     if not turn.compacted:
-        return 0.0
+        return NOTHING
     summarised = _summarised(turn)
     prompt = summarised + min(_INSTRUCTION_TOKENS, summarised // _SHRINKS_BY)
     rates = prices.rates(turn, prompt)
     if rates is None:
-        return 0.0
+        return NOTHING
     summary = turn.summary
     output = summary.tokens if summary and summary.tokens else min(USUAL_SUMMARY, summarised // _SHRINKS_BY)
-    return rates.cost(prompt=prompt, read=_still_cached(turn, report), output=output)
+    return rates.parts(prompt=prompt, read=_still_cached(turn, report), output=output)
 
 
 def _still_cached(turn: Turn, report: Report) -> int:

@@ -76,24 +76,34 @@ def _figures(state: ViewState) -> list[str]:
     return [size, f"cache {tables.hit_rate_of(summary)}", cost]
 
 
-def tab_at(x: int) -> str | None:
+def tab_at(x: int, state: ViewState, width: int) -> str | None:
     """The name of the view whose tab is there."""
+    gap = _tab_gap(state, width)
     end = 0
     for number, name in enumerate(VIEW_NAMES, 1):
-        end += len(f" {number} {name} ")
+        end += len(f"{gap}{number} {name} ")
         if x < end:
             return name
     return None
 
 
+def _tab_gap(state: ViewState, width: int) -> str:
+    """The tabs close up where they would not fit, or would leave no room to say that lines were skipped."""
+    needed = sum(len(f" {number} {name} ") for number, name in enumerate(VIEW_NAMES, 1))
+    if skipped := len(state.recording.trace.skipped):
+        needed += len(f" {skipped} skipped")
+    return " " if needed <= width else ""
+
+
 def tabs(current: str, state: ViewState, width: int) -> Text:
     palette = state.palette
+    gap = _tab_gap(state, width)
     parts: list[Part] = []
     for number, name in enumerate(VIEW_NAMES, 1):
         if name == current:
-            parts.append((f" {number} {name} ", f"bold reverse {palette.accent}"))
+            parts.append((f"{gap}{number} {name} ", f"bold reverse {palette.accent}"))
         else:
-            parts += [(f" {number}", palette.accent), (f" {name} ", palette.quiet)]
+            parts += [(f"{gap}{number}", palette.accent), (f" {name} ", palette.quiet)]
     left = line(*parts)
     skipped = len(state.recording.trace.skipped)
     if not skipped:

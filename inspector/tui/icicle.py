@@ -50,7 +50,7 @@ def icicle_lines(rows: Sequence[Sequence[Box]], selected: Node | None, palette: 
             parts: list[Styled] = []
             reached = 0
             for box in row:
-                is_selected = box.frame.node is selected and not box.frame.is_rest
+                is_selected = box.frame.node is selected
                 words = _words(box.frame, text_line, tall)
                 parts.append((" " * (box.frame.start - reached), ""))
                 parts.append(_plain(box, words, is_selected) if palette.plain else _coloured(box, words, is_selected))
@@ -62,8 +62,6 @@ def icicle_lines(rows: Sequence[Sequence[Box]], selected: Node | None, palette: 
 def _words(frame: Frame, text_line: int, tall: bool) -> str:
     """What fits beside the frame's edge."""
     room = frame.end - frame.start - 1
-    if frame.is_rest:
-        return "" if text_line else "…"
     figure = amount(frame.node)
     if text_line:
         return figure if len(figure) <= room else ""

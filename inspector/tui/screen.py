@@ -421,7 +421,7 @@ class TraceScreen(Screen[None]):
         view = self._painter.view(self.state)
         match event.widget.id:
             case "tabs":
-                if name := chrome.tab_at(event.x):
+                if name := chrome.tab_at(event.x, self.state, self._painter.width):
                     self.action_view(name)
             case "headline":
                 self.action_view("Findings")

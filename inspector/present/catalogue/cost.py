@@ -44,14 +44,19 @@ def split_sentence(parts: Parts | None) -> str:
     """As in "reading the cache $72.10, writing it $12.40, output $5.12". Empty if there is nothing to split."""
     if parts is None:
         return ""
+    return ", ".join(f"{label} {usd}" for label, usd in told_parts(parts).items())
+
+
+def told_parts(parts: Parts) -> dict[str, str]:
+    """The dollars of each part that is worth telling, by its name."""
+    least = parts.total * _LEAST_SHARE_TOLD
     amounts = {
         "reading the cache": parts.read,
-        "writing it" if parts.read else "writing the cache": parts.write,
+        "writing it" if parts.read > least else "writing the cache": parts.write,
         "plain input": parts.input,
         "output": parts.output,
     }
-    least = parts.total * _LEAST_SHARE_TOLD
-    return ", ".join(f"{label} {dollars(usd)}" for label, usd in amounts.items() if usd > least)
+    return {label: dollars(usd) for label, usd in amounts.items() if usd > least}
 
 
 def gap_sentences(summary: Summary, quoter: Quoter) -> list[str]:

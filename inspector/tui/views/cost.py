@@ -8,10 +8,11 @@ from typing import Any
 from rich.cells import set_cell_size
 from rich.text import Text
 
+from inspector.analysis.cost.bill import Parts
 from inspector.analysis.cost.profile_tree import Node
 from inspector.analysis.finding import Finding
-from inspector.present.catalogue.cost import gap_sentences, split_sentence
-from inspector.present.figures import dollars, percent, place, short
+from inspector.present.catalogue.cost import gap_sentences, split_sentence, told_parts
+from inspector.present.figures import percent, place, short
 from inspector.present.lanes import COLOURS
 from inspector.present.profile import NO_PRICE, amount, bar, counted, dearest, described, printable, shortened
 from inspector.tui import icicle
@@ -60,11 +61,12 @@ class CostView(View):
         row = y // self._lines_a_row
         boxes = self._boxes[row] if row < len(self._boxes) else []
         box = next((box for box in boxes if box.frame.start <= x < box.frame.end), None)
-        self.was_leaf_clicked = box is not None and not box.frame.node.children
+        self.was_leaf_clicked = False
         if box is None:
             return None
-        if box.frame.node.children:
+        if box.frame.is_rest or box.frame.node.children:
             return self.explorer.zoom_to(box.path)
+        self.was_leaf_clicked = True
         return self.explorer.zoom_to(box.path[:-1], box.frame.node.name)
 
     def lead(self, width: int, tall: bool) -> list[Text]:
@@ -135,8 +137,7 @@ class CostView(View):
         )
 
     def detail_title(self, index: int) -> str:
-        node = self._node(index)
-        return node.name if node else self.name
+        return "Selected" if self._node(index) else self.name
 
     def detail(self, index: int, width: int) -> Iterator[Text]:
         node = self._node(index)
@@ -161,13 +162,8 @@ class CostView(View):
         shown = self.explorer.shown
         figures = {}
         if shown and shown.profile.parts:
-            amounts = {
-                "Reading the cache": node.read,
-                "Writing it": node.write,
-                "Plain input": node.input,
-                "Output": node.output,
-            }
-            figures = {label: dollars(usd) for label, usd in amounts.items() if usd}
+            parts = Parts(read=node.read, write=node.write, input=node.input, output=node.output)
+            figures = {label.capitalize(): usd for label, usd in told_parts(parts).items()}
         if node.tokens:
             figures["Tokens carried"] = short(node.carried)
             figures["Mean turns held"] = f"{node.carried / node.tokens:,.0f}"
