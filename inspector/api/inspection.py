@@ -42,6 +42,8 @@ class WordedFinding(Struct, frozen=True, kw_only=True, eq=False):
     severity: Severity
     message: str
     fix: str
+    paste: str | None
+    """A command, a setting or a line to paste. `fix` says where."""
     fixes: tuple[str, ...]
     """The fixes that were replayed and helped, as `simulate` takes them."""
     turns: list[Turn]
@@ -59,6 +61,7 @@ def _worded(finding: Finding[Any], quoter: Quoter) -> WordedFinding:
         severity=finding.severity,
         message=wording.message,
         fix=wording.fix,
+        paste=wording.paste,
         fixes=finding.fixes,
         turns=list(finding.turns),
         tokens=finding.tokens,
@@ -81,7 +84,7 @@ class Inspection:
         self.report = report
         self.turns: list[Turn] = list(report.turns)
         self.summary: WordedSummary = worded_summary(report.summary)
-        quoter = Quoter(report.cwd)
+        quoter = Quoter.of(report)
         self.findings: list[WordedFinding] = [_worded(finding, quoter) for finding in report.findings]
         self.runbooks: dict[Runbook, RunbookVerdict] = {
             runbook: RunbookVerdict(status=judged.status, why=why(judged, quoter))

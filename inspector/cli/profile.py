@@ -58,7 +58,7 @@ def profile(
 
         exported = named(report, found, levels, export_quoter(report, excerpts=excerpts))
         profile_text.write_folded(folded, exported.tree)
-    shown = named(report, found, levels, Quoter(report.cwd))
+    shown = named(report, found, levels, Quoter.of(report))
     if as_json:
         print_json(profile_text.profile_data(shown))
     else:

@@ -37,7 +37,7 @@ class Assertions(Struct, frozen=True, kw_only=True):
 
 def run_checks(report: Report, asked: Assertions) -> list[Check]:
     """With no assertion given, any error-level finding fails."""
-    quoter = Quoter(report.cwd)
+    quoter = Quoter.of(report)
     if not report.turns:
         return [_check("turns", report.runbooks["R1"], quoter)]
     checks = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from inspector.analysis.report import Report
+from inspector.model.agents import Agent, agent_of
 from inspector.model.blocks import Block
 from inspector.model.names import name_of, path_argument
 from inspector.model.textdiff import differing_span, volatile_kind
@@ -38,8 +39,8 @@ _KINDS = {
 
 def export_quoter(report: Report, *, excerpts: bool) -> Quoter:
     if excerpts:
-        return MaskingQuoter(report.cwd)
-    return SilentQuoter(report.cwd, sources_declared=report.trace.facts.declares_lanes)
+        return MaskingQuoter.of(report)
+    return SilentQuoter(report.cwd, agent_of(report.trace), sources_declared=report.trace.facts.declares_lanes)
 
 
 class SilentQuoter(Quoter):
@@ -48,8 +49,8 @@ class SilentQuoter(Quoter):
     No list of patterns can tell a secret from other text, so this one quotes no text at all.
     """
 
-    def __init__(self, cwd: str | None, *, sources_declared: bool) -> None:
-        super().__init__(cwd)
+    def __init__(self, cwd: str | None, reader: Agent | None = None, *, sources_declared: bool = False) -> None:
+        super().__init__(cwd, reader)
         self._sources_declared = sources_declared
 
     def name(self, block: Block) -> str:

@@ -47,7 +47,7 @@ def to_json(data: object) -> bytes:
 
 
 def report_data(report: Report) -> Data:
-    quoter = Quoter(report.cwd)
+    quoter = Quoter.of(report)
     unchecked = [state for state in report.sources if state.state == "unchecked" and not state.is_read]
     return {
         "schema": SCHEMA,
@@ -77,7 +77,7 @@ def checks_data(report: Report, checks: Sequence[Check]) -> Data:
 
 
 def runbooks_data(report: Report) -> Data:
-    quoter = Quoter(report.cwd)
+    quoter = Quoter.of(report)
     return {
         runbook: {"status": judged.status, "why": why(judged, quoter)} for runbook, judged in report.runbooks.items()
     }
@@ -141,7 +141,7 @@ def _cache(verdict: Verdict, quoter: Quoter) -> Data:
 
 
 def window_data(report: Report, turn: Turn) -> Data:
-    quoter = Quoter(report.cwd)
+    quoter = Quoter.of(report)
     edited = {placed.position for _, placed in turn.change.edits}
     return _turn(report, turn, quoter) | {
         "parent": turn.parent.number if turn.parent else None,
@@ -187,6 +187,7 @@ def _finding(finding: Finding[Any], quoter: Quoter) -> Data:
         "turns": [turn.number for turn in finding.turns],
         "message": wording.message,
         "fix": wording.fix,
+        "paste": wording.paste,
         "fixes": list(finding.fixes),
         "tokens": finding.tokens,
         "usd": finding.usd,
@@ -211,7 +212,7 @@ def _compaction(compaction: Compaction) -> Data:
 
 
 def found_data(report: Report, found: Found) -> Data:
-    quoter = Quoter(report.cwd)
+    quoter = Quoter.of(report)
     return {
         "text": found.phrase,
         "present": [_presence(presence, quoter) for presence in found.present],

@@ -31,6 +31,7 @@ class SharedFinding(Struct, frozen=True, kw_only=True):
     severity: str
     message: str
     fix: str
+    paste: str | None
     diff: tuple[Excerpt, Excerpt] | None
 
 
@@ -62,6 +63,7 @@ def shared(finding: Finding[Any], quoter: Quoter) -> SharedFinding:
         severity=finding.severity,
         message=visible(wording.message),
         fix=visible(wording.fix),
+        paste=visible(wording.paste) if wording.paste else None,
         diff=_diff(finding, quoter),
     )
 
@@ -72,7 +74,13 @@ def as_markdown(finding: Finding[Any], quoter: Quoter) -> str:
     quoted = [told.message]
     for sign, excerpt in zip("-+", told.diff or (), strict=False):
         quoted += [f"{sign} {line}" for line in "".join(excerpt).split("\n")]
-    longest_run = max(map(len, re.findall("`+", "".join(quoted))), default=0)
+    lines = [f"### {told.heading} ({told.severity})", "", *_fenced(quoted, "diff"), "", f"**Fix:** {told.fix}", ""]
+    if told.paste:
+        lines += [*_fenced([told.paste], "text"), ""]
+    return "\n".join(lines)
+
+
+def _fenced(lines: list[str], language: str) -> list[str]:
+    longest_run = max(map(len, re.findall("`+", "".join(lines))), default=0)
     fence = "`" * max(_SHORTEST_FENCE, longest_run + 1)
-    heading = f"### {told.heading} ({told.severity})"
-    return "\n".join([heading, "", f"{fence}diff", *quoted, fence, "", f"**Fix:** {told.fix}", ""])
+    return [fence + language, *lines, fence]

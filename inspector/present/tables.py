@@ -167,7 +167,7 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def presence_line(report: Report, presence: Presence) -> str:
-    quoter = Quoter(report.cwd)
+    quoter = Quoter.of(report)
     first = presence.first.number
     last = presence.last.number
     line = f"turn {first}" if first == last else f"turns {first}-{last}"

@@ -34,6 +34,7 @@ _COLOURS = {
 }
 _RUNBOOK_WIDTH = 18
 _STATUS_WIDTH = 9
+_PASTE_INDENT = 9
 _SKIPPED_SHOWN = 20
 # In a pipe nothing is wrapped, so that a message can be searched for.
 _UNWRAPPED = 10_000
@@ -103,7 +104,7 @@ def what_if_lines(name: str, recording: Report, what_if: Report) -> Iterator[str
 
 
 def finding_lines(report: Report) -> Iterator[str]:
-    quoter = Quoter(report.cwd)
+    quoter = Quoter.of(report)
     yield ""
     if report.turns:
         yield from _runbook_lines(report, quoter)
@@ -119,7 +120,14 @@ def finding_lines(report: Report) -> Iterator[str]:
         yield _finding_heading(finding)
         yield _wrapped(wording.message)
         yield _wrapped(f"Fix: {wording.fix}")
+        yield from paste_lines(wording.paste)
     yield from skipped_lines(report)
+
+
+def paste_lines(paste: str | None) -> Iterator[str]:
+    """Never wrapped, so that it can be copied as it stands."""
+    for line in visible(paste or "").splitlines():
+        yield " " * _PASTE_INDENT + style(line, fg="cyan")
 
 
 def _runbook_lines(report: Report, quoter: Quoter) -> Iterator[str]:
@@ -148,7 +156,7 @@ def skipped_lines(report: Report) -> Iterator[str]:
 
 
 def window_lines(report: Report, turn: Turn) -> Iterator[str]:
-    quoter = Quoter(report.cwd)
+    quoter = Quoter.of(report)
     verdict = report.verdict(turn)
     size = f"{tables.size_of(turn)} tokens ({turn.basis})"
     if budget := report.budgets.of(turn):

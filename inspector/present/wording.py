@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from msgspec import Struct
 
 from inspector.analysis.finding import Finding
+from inspector.analysis.report import Report
+from inspector.model.agents import Agent, agent_of
 from inspector.model.blocks import Block
 from inspector.model.names import name_of, one_line, relative
 from inspector.model.textdiff import common_prefix
@@ -18,13 +20,26 @@ class Wording(Struct, frozen=True, kw_only=True):
     """What happened, with its evidence and size."""
     fix: str
     """What to do about it."""
+    paste: str | None = None
+    """A command, a setting or a line to paste. `fix` says where."""
+
+    @property
+    def in_one_line(self) -> str:
+        """The fix and its paste."""
+        return f"{self.fix} {' '.join(self.paste.split())}" if self.paste else self.fix
 
 
 class Quoter:
     """The one way that a trace's own text gets into a sentence, so that an export can decide what to let through."""
 
-    def __init__(self, cwd: str | None) -> None:
+    def __init__(self, cwd: str | None, reader: Agent | None = None) -> None:
         self.cwd = cwd
+        self.reader = reader
+        """The coding agent whose user the sentences are for. None stands for a builder, who owns the prompt."""
+
+    @classmethod
+    def of(cls, report: Report) -> Self:
+        return cls(report.cwd, agent_of(report.trace))
 
     def name(self, block: Block) -> str:
         return name_of(block, self.cwd)

@@ -146,6 +146,13 @@ GROUPS: dict[str, list[Action]] = {
             hint=Hint("y", "copy"),
         ),
         Action(name="copy_finding(True)", keys="Y", shown_as="Y", description="Copy it with masked excerpts"),
+        Action(
+            name="copy_paste",
+            keys="C",
+            shown_as="C",
+            description="Copy the setting, command or line to paste",
+            hint=Hint("C", "copy fix"),
+        ),
     ],
     "Cost view": [
         Action(

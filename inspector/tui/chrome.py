@@ -128,7 +128,7 @@ def headline_line(state: ViewState) -> Text:
 @lru_cache(maxsize=2)
 def _worst(report: Report, palette: Palette) -> Text:
     """Kept, because every key draws it and wording a finding can mean comparing long texts."""
-    tone, sentence = headline(report, Quoter(report.cwd))
+    tone, sentence = headline(report, Quoter.of(report))
     sentence = one_line(sentence, _HEADLINE_WIDTH)
     if tone == "ok":
         return line(("✓ ", f"bold {palette.good}"), (sentence, palette.good))

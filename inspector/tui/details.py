@@ -47,6 +47,13 @@ def hanging(text: Text, width: int) -> list[Text]:
     return [text[:cut], line(" " * _LABEL_WIDTH).append_text(text[cut + 1 :])]
 
 
+def paste_lines(paste: str | None, palette: Palette) -> Iterator[Text]:
+    if paste:
+        yield line()
+        yield from (line((text, palette.accent)) for text in paste.splitlines())
+        yield line(palette.key("C"), (" copies it", palette.quiet))
+
+
 def divider(width: int, palette: Palette) -> Text:
     return line(("─" * width, palette.faint))
 
@@ -61,7 +68,7 @@ def done_when(report: Report, runbook: Runbook, palette: Palette, width: int) ->
     }
     outcome, colour = outcomes[judged.status]
     text = labelled("Done when", outcome, palette, f"bold {colour}")
-    text.append_text(line((f" {why(judged, Quoter(report.cwd))}", palette.quiet)))
+    text.append_text(line((f" {why(judged, Quoter.of(report))}", palette.quiet)))
     return hanging(text, width)
 
 

@@ -15,6 +15,7 @@ from textual.screen import Screen
 from inspector.assembly.what_if import WhatIf
 from inspector.errors import InspectorError
 from inspector.model.blocks import Block
+from inspector.model.names import one_line
 from inspector.present.figures import parse_tokens
 from inspector.present.profile import NamedProfile
 from inspector.present.safe_text import visible
@@ -37,6 +38,7 @@ from inspector.tui.what_if_controller import WhatIfController
 from inspector.tui.widgets import Clicked, row_within
 
 _NOTICE_SECONDS = 4
+_NOTICE_WIDTH = 200
 _ACTIONS_WITHOUT_A_TRACE = ("help", "view", "pick_thread")
 
 News = TraceUpdate | Outcome | NamedProfile | Exception
@@ -295,6 +297,13 @@ class TraceScreen(Screen[None]):
             self._tell(f"Copied {finding.code} as Markdown, {holds}.")
         else:
             self._tell("There is no finding here to copy.")
+
+    def action_copy_paste(self) -> None:
+        if paste := self._painter.view(self.state).paste(self._painter.selected):
+            self.app.copy_to_clipboard(visible(paste))
+            self._tell(f"Copied: {one_line(paste, _NOTICE_WIDTH)}")
+        else:
+            self._tell("There is nothing to paste here.")
 
     def action_back(self) -> None:
         state = self.state

@@ -16,11 +16,15 @@ from inspector.model.turns import Thread
 
 
 class Misses(Struct, frozen=True, kw_only=True):
-    first: Verdict
-    """The earliest of them, which stands for the rest."""
+    verdicts: tuple[Verdict, ...]
     all_reported: bool
     """Whether the provider reported every read. Otherwise the loss is partly a prediction."""
     extent: Extent
+
+    @property
+    def first(self) -> Verdict:
+        """The earliest of them, which stands for the rest."""
+        return self.verdicts[0]
 
 
 class _Totals(Struct, frozen=True, kw_only=True):
@@ -97,7 +101,9 @@ def _finding(cause: Cause, misses: Sequence[Verdict], extent: Extent) -> Finding
         runbook="R1",
         severity=severity_of(nature_of(first), extent),
         turns=tuple(miss.turn for miss in misses),
-        evidence=Misses(first=first, all_reported=all(miss.reported is not None for miss in misses), extent=extent),
+        evidence=Misses(
+            verdicts=tuple(misses), all_reported=all(miss.reported is not None for miss in misses), extent=extent
+        ),
         tokens=sum(miss.lost for miss in misses),
         usd=extent.usd,
         block=where.block if where else None,

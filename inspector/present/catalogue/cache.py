@@ -20,13 +20,12 @@ from inspector.analysis.cache.causes import (
 )
 from inspector.analysis.cache.findings import Misses
 from inspector.analysis.cache.prefix import Break
-from inspector.analysis.cache.rules import LONG_TTL
-from inspector.analysis.cache.severity import nature_of
 from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.finding import Finding
 from inspector.analysis.gain import Gain
 from inspector.model.blocks import Block
 from inspector.present.figures import about, dollars, duration, percent, plural, short
+from inspector.present.remedies.cache_cases import pauses_of, remedy_for_misses, usable_gain
 from inspector.present.wording import Entry, Quoter, Wording
 
 # Characters quoted of a changed text, and of a setting's value.
@@ -60,49 +59,6 @@ _WHAT_HAPPENED: dict[Cause, str] = {
     "look-back": "The last entry was beyond look-back",
     "unexplained": "A miss that the trace does not explain",
 }
-_ACTIONS: dict[Cause, str] = {
-    "volatile-text": "Move it to the end of the newest message.",
-    "system-changed": "Freeze it for the session, and append what changes.",
-    "source-changed": "Put stable content first and changing content last.",
-    "tools-changed": "Keep them fixed; load extra tools deferred, or announce them in a message.",
-    "tool-order": "Sort them by name once, after merging all sources.",
-    "key-order": "Serialise it the same way each time.",
-    "history-rewritten": "Send history back as it was sent; prune seldom and in bulk.",
-    "history-trimmed": "Trim in large steps, between a high and a low mark.",
-    "compaction": "One miss is expected. Keep tools and system text unchanged across it.",
-    "model-changed": "Caches are per model; keep routing sticky.",
-    "setting-changed": "Keep it fixed for the conversation.",
-    "host-changed": "Each host has its own cache. Pin one; on OpenRouter, send a session_id or set provider.only.",
-    "resumed": "A restarted client builds its prompt anew, so one miss is to be expected.",
-    "retried": "Nothing in the prompt needs changing.",
-    "thinking-dropped": "This is how the model works; nothing in the prompt needs changing.",
-    "content-cleared": "This happens by itself as the window fills, and costs one miss each time.",
-    "prompt-cut": (
-        "The model did not see the rest. Raise the server's context length (OLLAMA_CONTEXT_LENGTH for Ollama),"
-        " or send less."
-    ),
-    "per-thread-text": "Put the shared text first, and what differs by user or thread after it.",
-    "cold-fan-out": "An entry can be read only once its response begins. Send one call first, and the rest after that.",
-    "expired": "The prompt is not at fault. A longer lifetime pays off for gaps of 5 to 60 minutes.",
-    "no-breakpoint": "Add cache_control, and check that no adapter strips it.",
-    "breakpoint-misplaced": "Mark the end of the stable part, and move a second mark forward each turn.",
-    "below-minimum": "Nothing is wrong with it; only a longer prefix can be cached.",
-    "look-back": "Add a breakpoint where the previous request ended.",
-    "unexplained": "Record the requests themselves, or turn on the provider's cache diagnostics.",
-}
-_ACTIONS_BY_DETAIL: dict[Detail | None, str] = {
-    "billing-header": "Set CLAUDE_CODE_ATTRIBUTION_HEADER=0; only Anthropic's own endpoint ignores this block.",
-    "tools-loaded": "The client loads them when they are first needed, which can cost one miss.",
-    "new-key": "Use one prompt_cache_key for all calls that share a prefix.",
-}
-# For what is no fault, and for a reader who does not build the prompt.
-_ONE_SWITCH = (
-    "Each model, host and setting has its own cache, so a switch costs one miss. It is cheapest in a short window."
-)
-_RESUMED_OFTEN = "Keep one client running for the conversation, instead of resuming it for each message."
-_NO_LONGER_LIFETIME = "The prompt is not at fault. After a long pause, the first call pays for the whole window again."
-_CLIENT_COMPACTED = "One miss is expected."
-_BEST_EFFORT = "This provider's cache misses now and then on an unchanged prompt. A few such misses need no action."
 _VOLATILE = {"clock": "A clock in the prefix", "id": "An id in the prefix", "counter": "A counter in the prefix"}
 _OBSERVATIONS: dict[Observation, str] = {
     "content-cleared": "The provider reports a context edit",
@@ -140,41 +96,6 @@ def describe_break(where: Break, quoter: Quoter) -> str:
     return _sentences(f"{_what_happened(cause, where)}.", _evidence(cause, where, None, quoter))
 
 
-def action_for(verdict: Verdict) -> str:
-    """What to do about one miss, taken by itself."""
-    if verdict.detail in _ACTIONS_BY_DETAIL:
-        return _ACTIONS_BY_DETAIL[verdict.detail]
-    if nature_of(verdict) == "switch":
-        return _ONE_SWITCH
-    if verdict.cause == "compaction" and verdict.turn.rebuilt:
-        return _CLIENT_COMPACTED
-    if verdict.cause == "expired" and not _could_live_longer(verdict):
-        return _NO_LONGER_LIFETIME
-    return _ACTIONS[verdict.cause or "unexplained"]
-
-
-def _could_live_longer(verdict: Verdict) -> bool:
-    if isinstance(verdict.detail, Idle) and verdict.detail.ttl >= LONG_TTL:
-        return False
-    return verdict.prediction.scope.rule.offers_long_ttl or not verdict.turn.rebuilt
-
-
-def _action_for_all(finding: Finding[Misses]) -> str:
-    """What is harmless once needs other advice when it keeps happening."""
-    first = finding.evidence.first
-    extent = finding.evidence.extent
-    cause = first.cause or "unexplained"
-    if nature_of(first) == "switch" and extent.is_habit:
-        return f"It changed {extent.times} times in {extent.calls} calls. {_ACTIONS[cause]}"
-    if cause == "host-changed" and extent.times > 1:
-        return _ACTIONS[cause]
-    if cause == "resumed" and extent.is_habit:
-        return _RESUMED_OFTEN
-    if cause == "unexplained" and first.prediction.scope.rule.best_effort and not extent.is_habit:
-        return _BEST_EFFORT
-    return action_for(first)
-
-
 def detail_of(verdict: Verdict, quoter: Quoter) -> str | None:
     """The evidence that is not a place in the prompt, with no full stop."""
     return _word_detail(verdict.detail, quoter) if verdict.detail else None
@@ -182,8 +103,7 @@ def detail_of(verdict: Verdict, quoter: Quoter) -> str | None:
 
 def describe_gain(gain: Gain) -> str:
     flags = " ".join(f"--fix {fix}" for fix in gain.fixes)
-    saving = f"{short(gain.tokens)} uncached tokens" if gain.saved is None else dollars(gain.saved)
-    return f"{flags}: hit rate {percent(gain.before.hit_rate)} to {percent(gain.after.hit_rate)}, saves {saving}"
+    return f"{flags}: hit rate {percent(gain.before.hit_rate)} to {percent(gain.after.hit_rate)}, saves {_saving(gain)}"
 
 
 def _word_misses(finding: Finding[Misses], quoter: Quoter) -> Wording:
@@ -195,10 +115,32 @@ def _word_misses(finding: Finding[Misses], quoter: Quoter) -> Wording:
         opening += f": {_loss(finding)}"
     if first.cause == "unexplained" and finding.severity == "error":
         opening += f". That is {percent(finding.evidence.extent.share_of_reads)} of what the cache should have served"
-    gain = f"{describe_gain(finding.gain)}." if finding.gain else None
-    return Wording(
-        message=_sentences(f"{opening}.", _evidence_of(first, quoter)), fix=_sentences(_action_for_all(finding), gain)
-    )
+    message = _sentences(f"{opening}.", _pauses(finding.evidence) or _evidence_of(first, quoter))
+    remedy = remedy_for_misses(finding, quoter.reader)
+    gain = usable_gain(finding, quoter.reader)
+    return Wording(message=message, fix=_sentences(remedy.fix, _word_gain(gain, quoter)), paste=remedy.paste)
+
+
+def _word_gain(gain: Gain | None, quoter: Quoter) -> str | None:
+    if gain is None:
+        return None
+    if quoter.reader is None:
+        return f"{describe_gain(gain)}."
+    return f"Replayed, that saves {_saving(gain)}."
+
+
+def _saving(gain: Gain) -> str:
+    return f"{short(gain.tokens)} uncached tokens" if gain.saved is None else about(dollars(gain.saved))
+
+
+def _pauses(misses: Misses) -> str | None:
+    """The first of several pauses may be nothing like the rest."""
+    pauses = pauses_of(misses.verdicts)
+    shortest = duration(min((pause.seconds for pause in pauses), default=0))
+    longest = duration(max((pause.seconds for pause in pauses), default=0))
+    if shortest == longest:
+        return None
+    return f"The thread was idle for {shortest} to {longest}; entries last {duration(pauses[0].ttl)}."
 
 
 def _loss(finding: Finding[Misses]) -> str:

@@ -12,32 +12,32 @@ from inspector.present.catalogue.cache import describe, describe_break
 from inspector.present.catalogue.findings import word
 from inspector.present.catalogue.stale import note_of, source_name
 from inspector.present.figures import about, percent, place, plural, short
+from inspector.present.remedies.evidence import REMEDIES, UNCHECKED_SOURCES
 from inspector.present.wording import Quoter
 
 SUBJECTS: dict[Runbook, str] = {"R1": "cache", "R2": "sources", "R3": "decisions"}
 
-_RECORD = "`inspector record` captures the requests themselves"
 _REWORDING_WIDTH = 120
 
 _FIXED: dict[Ground, str] = {
     "no-turns": "the trace has no turns",
     "half-written": "the last line is half-written and was left out; try again when the file is complete",
-    "no-cache-usage": (
-        "the trace reports no cache usage; log each response's usage (OpenAI streams need stream_options.include_usage)"
-    ),
-    "nothing-to-compare": "no thread has two turns to compare; record a longer conversation",
-    "nothing-read": "no call read anything from the cache, and the trace does not show why; " + _RECORD,
+    "no-cache-usage": "the trace reports no cache usage",
+    "nothing-to-compare": "no thread has two turns to compare",
+    "nothing-read": "no call read anything from the cache, and the trace does not show why",
     "too-short-to-cache": "nothing was read from the cache, because the prompts are below the model's minimum",
-    "no-sources": "the trace has no source to check: it reads no file, and declares none (`Recorder` can)",
+    "no-sources": "the trace has no source to check",
     "phrase-absent": "no window ever held this text; `inspector find` shows near matches",
 }
 
 
 def why(judgement: Judgement, quoter: Quoter) -> str:
     """A clause with no full stop of its own, unless it ends in a finding's message."""
-    if judgement.ground in _FIXED:
-        return _FIXED[judgement.ground]
-    return _WORDED[judgement.ground](judgement, quoter)
+    ground = judgement.ground
+    told = _FIXED[ground] if ground in _FIXED else _WORDED[ground](judgement, quoter)
+    if ground in REMEDIES:
+        return f"{told}; {REMEDIES[ground].remedy_for(quoter.reader).fix}"
+    return told
 
 
 def _turn(judgement: Judgement) -> Turn:
@@ -58,12 +58,11 @@ def _share_of_calls(judgement: Judgement) -> str:
 def _skipped_lines(judgement: Judgement, quoter: Quoter) -> str:
     line, reason = judgement.subject
     first = f"line {line}: {reason}" if line else reason
-    return f"{plural(judgement.count, 'line')} could not be read ({first}); mend or record the file again"
+    return f"{plural(judgement.count, 'line')} could not be read ({first})"
 
 
 def _failed_calls(judgement: Judgement, quoter: Quoter) -> str:
-    failed = f"{_share_of_calls(judgement)} failed and never got an answer, from {place(_turn(judgement))}"
-    return f"{failed}; record a run that completes"
+    return f"{_share_of_calls(judgement)} failed and never got an answer, from {place(_turn(judgement))}"
 
 
 def _not_captured(judgement: Judgement, quoter: Quoter) -> str:
@@ -72,13 +71,11 @@ def _not_captured(judgement: Judgement, quoter: Quoter) -> str:
 
 def _unseen_loss(judgement: Judgement, quoter: Quoter) -> str:
     lost = short(_turn(judgement).unseen_loss)
-    return f"about {lost} tokens left at {_where(judgement)}, and the file does not show which; {_RECORD}"
+    return f"about {lost} tokens left at {_where(judgement)}, and the file does not show which"
 
 
 def _partial_cache_usage(judgement: Judgement, quoter: Quoter) -> str:
-    return (
-        f"no cache usage is reported for {_share_of_calls(judgement)}, from {place(_turn(judgement))}; log it for all"
-    )
+    return f"no cache usage is reported for {_share_of_calls(judgement)}, from {place(_turn(judgement))}"
 
 
 def _finding(judgement: Judgement, quoter: Quoter) -> str:
@@ -113,8 +110,7 @@ def _prefix_changed_unseen(judgement: Judgement, quoter: Quoter) -> str:
 
 
 def _prefix_unproved(judgement: Judgement, quoter: Quoter) -> str:
-    lacks = f"the file lacks part of the prompt, and at {_where(judgement)} no cache read shows that it stayed the same"
-    return f"{lacks}; {_RECORD}"
+    return f"the file lacks part of the prompt, and at {_where(judgement)} no cache read shows that it stayed the same"
 
 
 def _prefix_holds(judgement: Judgement, quoter: Quoter) -> str:
@@ -135,8 +131,9 @@ def _sources_unchecked(judgement: Judgement, quoter: Quoter) -> str:
     told = f"{_share_of_sources(judgement)}: {note_of(state)}"
     if "--root" in told:
         return told
-    remedy = "pass --root with the project's folder" if state.is_read else "give each source a ttl, version or hash"
-    return f"{told}; {remedy}"
+    if state.is_read:
+        return f"{told}; pass --root with the project's folder"
+    return f"{told}; {UNCHECKED_SOURCES.remedy_for(quoter.reader).fix}"
 
 
 def _source_stale(judgement: Judgement, quoter: Quoter) -> str:
@@ -183,8 +180,7 @@ def _phrase_in_unreadable_summary(judgement: Judgement, quoter: Quoter) -> str:
 
 
 def _doubtful_link(judgement: Judgement, quoter: Quoter) -> str:
-    lacks = f"{place(_turn(judgement))} lacks it, and may or may not belong to the conversation that held it"
-    return f"{lacks}; send a `user` or a conversation id with each request"
+    return f"{place(_turn(judgement))} lacks it, and may or may not belong to the conversation that held it"
 
 
 def _phrase_held(judgement: Judgement, quoter: Quoter) -> str:
@@ -203,7 +199,7 @@ def _too_large(judgement: Judgement, quoter: Quoter) -> str:
 
 def _size_unknown(judgement: Judgement, quoter: Quoter) -> str:
     size = _exact_size(_turn(judgement))
-    return f"{_where(judgement)} reports no size, and our {size} tokens may be too low; log each response's usage"
+    return f"{_where(judgement)} reports no size, and our {size} tokens may be too low"
 
 
 def _size_fits(judgement: Judgement, quoter: Quoter) -> str:

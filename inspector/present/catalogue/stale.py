@@ -24,17 +24,11 @@ from inspector.analysis.stale.states import SourceState
 from inspector.analysis.stale.tracker import DanglingRead
 from inspector.model.blocks import Source
 from inspector.model.names import one_line
-from inspector.present.figures import duration, plural
+from inspector.present.figures import duration, listed, plural
+from inspector.present.remedies.advice import Advice, as_text, worded
+from inspector.present.remedies.stale import REMEDIES
 from inspector.present.wording import Entry, Quoter, Wording
 
-ACTIONS = {
-    "expired": "Fetch it again when it is used, or drop it when it expires.",
-    "superseded": "Replace the old version when a new one arrives; never keep both.",
-    "file-changed": "Read the file again.",
-    "file-deleted": "Take it out of the window and out of the index.",
-    "behind-head": "Refresh the index for the files that later commits changed.",
-    "own-edit": "None needed. Clearing the reads that the agent edited would free their room.",
-}
 _REASONS = {
     "expired": "expired",
     "superseded": "superseded",
@@ -119,21 +113,26 @@ def condition_of(state: SourceState) -> str:
 
 
 def source_name(state: SourceState, quoter: Quoter) -> str:
+    return one_line(_whole_name(state, quoter), _NAME_WIDTH)
+
+
+def _whole_name(state: SourceState, quoter: Quoter) -> str:
     if not state.location:
-        name = quoter.name(state.block)
-    elif state.is_read:
-        name = quoter.path(state.location)
-    else:
-        name = quoter.source(state.location)
-    return one_line(name, _NAME_WIDTH)
+        return quoter.name(state.block)
+    return quoter.path(state.location) if state.is_read else quoter.source(state.location)
+
+
+def _names_to_paste(states: Sequence[SourceState], quoter: Quoter) -> str:
+    """All of them, and uncut, since the agent is to find each."""
+    return listed(list(dict.fromkeys(as_text(_whole_name(state, quoter)) for state in states)))
 
 
 def _names(states: Sequence[SourceState], quoter: Quoter) -> str:
     names = list(dict.fromkeys(source_name(state, quoter) for state in states))
-    listed = ", ".join(names[:_NAMES_LISTED])
+    first = ", ".join(names[:_NAMES_LISTED])
     if len(names) > _NAMES_LISTED:
-        return f"{listed} and {len(names) - _NAMES_LISTED} more"
-    return listed
+        return f"{first} and {len(names) - _NAMES_LISTED} more"
+    return first
 
 
 def _stale_source(finding: Finding[StaleSources], quoter: Quoter) -> Wording:
@@ -144,7 +143,16 @@ def _stale_source(finding: Finding[StaleSources], quoter: Quoter) -> Wording:
         message = f"{names} is stale ({_REASONS[reason]}): {note_of(states[0])}."
     else:
         message = f"{len(states)} sources are stale ({_REASONS[reason]}): {names}."
-    return Wording(message=message, fix=ACTIONS[reason])
+    held = [state for state in states if state.left_at is None and not state.first.thread.own_file]
+    advice = _advice_on_stale(finding.evidence, is_held=bool(held))
+    return worded(message, advice, quoter, names=_names_to_paste(held or states, quoter))
+
+
+def _advice_on_stale(sources: StaleSources, *, is_held: bool) -> Advice:
+    """It is no use to tell an agent of a read that has left its window, or that only a sub-agent had."""
+    if not is_held and sources.states[0].is_read:
+        return REMEDIES["stale-source/gone-by"]
+    return REMEDIES.get(f"stale-source/{sources.reason}", REMEDIES["stale-source"])
 
 
 def _stale_write(finding: Finding[StaleWrite], quoter: Quoter) -> Wording:
@@ -154,7 +162,7 @@ def _stale_write(finding: Finding[StaleWrite], quoter: Quoter) -> Wording:
         f"The agent overwrote {source_name(finding.evidence.state, quoter)} from a stale copy: "
         f"{_words_for(overwrite.change.note)}. {result}."
     )
-    return Wording(message=message, fix="Check the file for the lost change. Read a file again before overwriting it.")
+    return worded(message, REMEDIES["stale-write"], quoter, names=_names_to_paste([finding.evidence.state], quoter))
 
 
 def _stale_name_used(finding: Finding[StaleUse], quoter: Quoter) -> Wording:
@@ -164,35 +172,30 @@ def _stale_name_used(finding: Finding[StaleUse], quoter: Quoter) -> Wording:
         f"The model used `{quoter.text(finding.evidence.name)}`, which is only in the stale copy of "
         f"{source_name(state, quoter)}; {current} lacks it."
     )
-    return Wording(message=message, fix=ACTIONS[state.reason or "file-changed"])
+    name = as_text(quoter.text(finding.evidence.name))
+    return worded(message, REMEDIES["stale-name-used"], quoter, name=name, names=_names_to_paste([state], quoter))
 
 
 def _dangling_read(finding: Finding[DanglingRead], quoter: Quoter) -> Wording:
     path = quoter.path(finding.evidence.path)
-    return Wording(
-        message=f'A read of {path} only answered "unchanged", but the earlier read had left the window.',
-        fix="Reset read tracking when content is evicted.",
-    )
+    message = f'A read of {path} only answered "unchanged", but the earlier read had left the window.'
+    return worded(message, REMEDIES["dangling-read"], quoter, names=as_text(path))
 
 
 def _absent_source_cited(finding: Finding[AbsentSources], quoter: Quoter) -> Wording:
     # A label that no source ever had is only the answer's own text.
     quote = quoter.source if finding.evidence.were_evicted else quoter.text
-    labels = ", ".join(quote(label) for label in finding.evidence.labels[:_NAMES_LISTED])
+    labels = [quote(label) for label in finding.evidence.labels[:_NAMES_LISTED]]
     fate = "had been evicted" if finding.evidence.were_evicted else "was never in the window"
-    return Wording(
-        message=f"An answer cites {labels}, which {fate}.",
-        fix="Keep a source in the window while answers rely on it, and check citations against the window.",
-    )
+    message = f"An answer cites {', '.join(labels)}, which {fate}."
+    return worded(message, REMEDIES["absent-source-cited"], quoter, names=listed(list(map(as_text, labels))))
 
 
 def _no_invalidation(finding: Finding[Unconditioned], quoter: Quoter) -> Wording:
     names = list(dict.fromkeys(map(quoter.name, finding.evidence.examples)))
     sources = plural(finding.evidence.count, "retrieved source")
-    return Wording(
-        message=f"{sources} with no invalidation condition, such as {', '.join(names[:_NAMES_LISTED])}.",
-        fix="Give each source a ttl, a version, a sha256 or a commit.",
-    )
+    message = f"{sources} with no invalidation condition, such as {', '.join(names[:_NAMES_LISTED])}."
+    return worded(message, REMEDIES["no-invalidation"], quoter)
 
 
 ENTRIES: dict[str, Entry] = {

@@ -5,124 +5,125 @@ from collections.abc import Callable
 from inspector.analysis.finding import Finding
 from inspector.analysis.structure.analysis import MAX_BREAKPOINTS
 from inspector.analysis.structure.faults import Fault
+from inspector.model.blocks import Block
 from inspector.present.figures import dollars, percent, plural, short
+from inspector.present.remedies.advice import Advice, worded
+from inspector.present.remedies.structure import REMEDIES
 from inspector.present.wording import Entry, Quoter, Wording
 
 _TOOLS_NAMED = 3
+_MCP_PREFIX = "mcp__"
+_SHELL_TOOLS = ("Bash", "shell", "shell_command", "exec_command", "write_stdin", "exec")
+# The limit on tool output that we suggest: half the size from which a result counts as crowding.
+_OUTPUT_TOKENS = 4000
+_OUTPUT_CHARACTERS = 16_000
+# A line of instructions is read on every turn of every session. Fewer repeated tokens than this are not worth one.
+_NOTABLE_DUPLICATES = 5000
 
 
-def _over_budget(fault: Fault, block: str) -> Wording:
-    return Wording(
-        message=f"The window holds {fault.turn.tokens:,} tokens, over its budget of {fault.detail:,} (I1).",
-        fix="Evict before sending, by a policy that protects the rules and the task.",
-    )
+def _over_budget(fault: Fault, block: str) -> str:
+    return f"The window holds {fault.turn.tokens:,} tokens, over its budget of {fault.detail:,}."
 
 
-def _no_reserve(fault: Fault, block: str) -> Wording:
+def _no_reserve(fault: Fault, block: str) -> str:
     left = fault.detail - fault.turn.tokens
-    return Wording(
-        message=f"Only {left:,} tokens are left for an output reserve of {fault.turn.reserve:,} (I1).",
-        fix="Take the output reserve off the budget first.",
-    )
+    return f"Only {left:,} tokens are left for an output reserve of {fault.turn.reserve:,}."
 
 
-def _cannot_fit(fault: Fault, block: str) -> Wording:
-    return Wording(
-        message=f"Protected content alone does not fit; it needs a budget of {fault.detail} tokens.",
-        fix="Raise the budget, or shrink what is protected.",
-    )
+def _cannot_fit(fault: Fault, block: str) -> str:
+    return f"Protected content alone does not fit; it needs a budget of {fault.detail} tokens."
 
 
-def _severed_pair(fault: Fault, block: str) -> Wording:
-    return Wording(
-        message=f"A tool call and its result were split: {block} (I2).",
-        fix="Cut only between whole groups of calls and results.",
-    )
+def _severed_pair(fault: Fault, block: str) -> str:
+    return f"A tool call and its result were split: {block}."
 
 
-def _system_evicted(fault: Fault, block: str) -> Wording:
-    return Wording(
-        message=f"The system rules were {fault.detail.how}: {block}.",
-        fix="Protect the system rules; never trade them for space.",
-    )
+def _system_evicted(fault: Fault, block: str) -> str:
+    return f"The system rules were {fault.detail.how}: {block}."
 
 
-def _task_evicted(fault: Fault, block: str) -> Wording:
-    return Wording(
-        message=f"The task was {fault.detail.how}: {block}.",
-        fix="Protect this turn's task; never trade it for space.",
-    )
+def _task_evicted(fault: Fault, block: str) -> str:
+    return f"The task was {fault.detail.how}: {block}."
 
 
-def _silent_eviction(fault: Fault, block: str) -> Wording:
-    return Wording(
-        message=f"{block} left the window, but the trace does not list it as evicted.",
-        fix="Report every eviction in the turn's `evicted` list.",
-    )
+def _silent_eviction(fault: Fault, block: str) -> str:
+    return f"{block} left the window, but the trace does not list it as evicted."
 
 
-def _crowding_result(fault: Fault, block: str) -> Wording:
+def _crowding_result(fault: Fault, block: str) -> str:
     share = percent(fault.tokens / fault.turn.tokens)
-    return Wording(
-        message=f"One tool result takes {share} of the window: {block}, {short(fault.tokens)} tokens.",
-        fix="Cap or page tool output, or have a sub-agent read it.",
-    )
+    return f"One tool result takes {share} of the window: {block}, {short(fault.tokens)} tokens."
 
 
-def _duplicate_content(fault: Fault, block: str) -> Wording:
-    return Wording(
-        message=f"The same content is in the window twice: {block}.",
-        fix="Send it once, and keep the copy that has a source.",
-    )
+def _duplicate_content(fault: Fault, block: str) -> str:
+    return f"The same content is in the window twice: {block}."
 
 
-def _buried(fault: Fault, block: str) -> Wording:
+def _buried(fault: Fault, block: str) -> str:
     what = "A pinned fact" if fault.detail.what == "pinned" else "The top-ranked chunk"
     where = f"{percent(fault.detail.depth)} of the way through {short(fault.turn.tokens)} tokens"
-    return Wording(
-        message=f"{what} ({block}) lies {where}.",
-        fix="Put it first or last; models attend least to the middle.",
-    )
+    return f"{what} ({block}) lies {where}."
 
 
-def _question_not_last(fault: Fault, block: str) -> Wording:
-    return Wording(
-        message=f"The question is not last: {short(fault.detail)} tokens of other content follow it.",
-        fix="Put the question after the material that it is about.",
-    )
+def _question_not_last(fault: Fault, block: str) -> str:
+    return f"The question is not last: {short(fault.detail)} tokens of other content follow it."
 
 
-def _invalid_breakpoints(fault: Fault, block: str) -> Wording:
+def _invalid_breakpoints(fault: Fault, block: str) -> str:
     if fault.detail > MAX_BREAKPOINTS:
-        message = f"A request has {fault.detail} cache breakpoints; more than {MAX_BREAKPOINTS} is refused."
-    else:
-        message = "A deferred tool has a cache breakpoint, which is refused."
-    return Wording(message=message, fix="Count the markers on the wire, after adapters have copied them.")
+        return f"A request has {fault.detail} cache breakpoints; more than {MAX_BREAKPOINTS} is refused."
+    return "A deferred tool has a cache breakpoint, which is refused."
 
 
-def _unstable_first(fault: Fault, block: str) -> Wording:
-    return Wording(
-        message=f"Changing content ({block}) comes ahead of stable content (I3).",
-        fix="Put stable content strictly first and changing content last.",
-    )
+def _unstable_first(fault: Fault, block: str) -> str:
+    return f"Changing content ({block}) comes ahead of stable content."
 
 
 def _unused_tools(finding: Finding[tuple[str, ...]], quoter: Quoter) -> Wording:
-    names = list(finding.evidence)
+    names = [quoter.label(name) for name in finding.evidence]
     tools = plural(len(names), "tool")
     if len(names) > _TOOLS_NAMED:
         names[_TOOLS_NAMED:] = ["…"]
     message = f"{tools} defined but never called ({', '.join(names)}): {short(finding.tokens)} tokens a turn"
     if finding.usd is not None:
         message += f", about {dollars(finding.usd)} in all"
-    return Wording(message=f"{message}.", fix="Remove them, or defer their loading.")
+    has_mcp_tools = any(name.startswith(_MCP_PREFIX) for name in finding.evidence)
+    return worded(f"{message}.", REMEDIES["unused-tools/mcp" if has_mcp_tools else "unused-tools"], quoter)
 
 
-def _by_first_fault(describe: Callable[[Fault, str], Wording]) -> Entry:
+def _advice_on(finding: Finding[Fault]) -> Advice:
+    if finding.code == "crowding-result" and finding.block:
+        return _advice_on_crowding(finding.block, finding.evidence.tokens)
+    if finding.code == "duplicate-content" and finding.block:
+        return _advice_on_duplicate(finding.block, finding.tokens or 0)
+    return REMEDIES[finding.code]
+
+
+def _advice_on_crowding(result: Block, tokens: int) -> Advice:
+    """A client's limit is named only if it governs this tool, and would have cut this result."""
+    tool = (result.call or result).tool or ""
+    if tokens > _OUTPUT_TOKENS and len(result.text) > _OUTPUT_CHARACTERS:
+        if tool in _SHELL_TOOLS:
+            return REMEDIES["crowding-result/shell"]
+        if tool.startswith(_MCP_PREFIX):
+            return REMEDIES["crowding-result/mcp"]
+    return REMEDIES["crowding-result"]
+
+
+def _advice_on_duplicate(block: Block, tokens: int) -> Advice:
+    if tokens < _NOTABLE_DUPLICATES:
+        return REMEDIES["duplicate-content/slight"]
+    return REMEDIES["duplicate-content/result" if block.kind == "result" else "duplicate-content"]
+
+
+def _by_first_fault(describe: Callable[[Fault, str], str]) -> Entry:
     """An entry from a function of the first fault and of its block's name."""
 
     def entry(finding: Finding[Fault], quoter: Quoter) -> Wording:
-        return describe(finding.evidence, quoter.name(finding.block) if finding.block else "")
+        message = describe(finding.evidence, quoter.name(finding.block) if finding.block else "")
+        return worded(
+            message, _advice_on(finding), quoter, limit=str(_OUTPUT_TOKENS), characters=str(_OUTPUT_CHARACTERS)
+        )
 
     return entry
 

@@ -22,7 +22,7 @@ class CacheView(FindingListView):
     """Rows are the causes of misses, the dearest first."""
 
     name = "Cache"
-    keys = ("open_evidence", "try_fix", "next_row", "next_turn", "copy_finding")
+    keys = ("open_evidence", "try_fix", "copy_paste", "next_row", "next_turn", "copy_finding")
     charts_cache = True
     shows_runbook = False
 
@@ -61,11 +61,12 @@ class CacheView(FindingListView):
         if simulated := self.state.simulated:
             change = _change(self.state.recording.summary, simulated.summary)
             return labelled("What-if", f"{change}; esc goes back", palette, palette.what_if)
-        if gain := next((finding.gain for finding in self.findings if finding.gain), None):
+        gain = next((finding.gain for finding in self.findings if finding.gain), None)
+        if gain and self.quoter.reader is None:
             offer = line(palette.key("f"), f" tries {describe_gain(gain)}.")
             return labelled("Action", "", palette).append_text(offer)
         if self.findings:
-            return labelled("Action", self.wording(self.findings[0]).fix, palette)
+            return labelled("Action", self.wording(self.findings[0]).in_one_line, palette)
         return labelled("Action", self.nothing_to_do("R1"), palette)
 
     @property

@@ -10,7 +10,7 @@ from rich.text import Text
 from inspector.analysis.finding import Finding
 from inspector.present.figures import dollars, place, plural, short
 from inspector.present.tables import summary_rows
-from inspector.tui.details import diff_lines
+from inspector.tui.details import diff_lines, paste_lines
 from inspector.tui.text import line, spread
 from inspector.tui.view_state import ViewState
 from inspector.tui.views.view import Place, View
@@ -55,6 +55,7 @@ class FindingListView(View):
         yield line(wording.message)
         yield line()
         yield line(("Fix  ", f"bold {self.palette.good}"), wording.fix)
+        yield from paste_lines(wording.paste, self.palette)
         if finding.diff:
             yield line()
             yield from diff_lines(*finding.diff, self.palette)
@@ -70,7 +71,7 @@ class FindingsView(FindingListView):
     """Rows are the findings, and then one for the lines that were skipped."""
 
     name = "Findings"
-    keys = ("next_row", "open_evidence", "copy_finding", "try_fix")
+    keys = ("next_row", "open_evidence", "copy_paste", "copy_finding", "try_fix")
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(state, state.report.findings)

@@ -11,15 +11,18 @@ from rich.text import Text
 
 from inspector.analysis.finding import Finding
 from inspector.analysis.stale.states import SourceState
-from inspector.present.catalogue.stale import ACTIONS, condition_of, note_of
+from inspector.present.catalogue.stale import condition_of, note_of
 from inspector.present.figures import duration, plural, short
-from inspector.tui.details import diff_lines, done_when, labelled
+from inspector.present.remedies.stale import REMEDIES
+from inspector.tui.details import diff_lines, done_when, hanging, labelled
 from inspector.tui.text import line, spread, tail
 from inspector.tui.view_state import ViewState
 from inspector.tui.views.view import Place, View, is_about
 
 # A row's mark, and a space on each side of its name.
 _AROUND_NAME = 3
+
+_CHECK_SOURCES = "Pass --root, or give sources a condition."
 
 
 class _Group(IntEnum):
@@ -48,7 +51,7 @@ def _rows(sources: Iterable[SourceState]) -> list[list[SourceState]]:
 
 class StaleView(View):
     name = "Stale"
-    keys = ("next_row", "open_evidence", "scroll_down", "copy_finding")
+    keys = ("next_row", "open_evidence", "copy_paste", "scroll_down", "copy_finding")
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
@@ -66,18 +69,17 @@ class StaleView(View):
         )
         return [
             labelled("Sources", symptom, self.palette),
-            labelled("Action", self._action(), self.palette),
+            *hanging(labelled("Action", self._action(), self.palette), width),
             *done_when(self.report, "R2", self.palette, width),
         ]
 
     def _action(self) -> str:
-        for finding in self.report.findings:
-            if finding.runbook == "R2" and finding.severity != "info":
-                return self.wording(finding).fix
+        if self.report.runbooks["R2"].status == "problem":
+            return self.action("R2")
         if self._counts[_Group.UNCHECKED]:
-            return "Pass --root, or give sources a condition."
+            return "Pass --root with the project's folder." if self.quoter.reader else _CHECK_SOURCES
         if self._counts[_Group.OWN_EDIT]:
-            return ACTIONS["own-edit"]
+            return REMEDIES["stale-source/own-edit"].remedy_for(self.quoter.reader).fix
         return self.nothing_to_do("R2")
 
     @property

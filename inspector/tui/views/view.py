@@ -52,7 +52,7 @@ class View(ABC):
         self.state = state
         self.report = state.report
         self.palette = state.palette
-        self.quoter = Quoter(state.report.cwd)
+        self.quoter = Quoter.of(state.report)
         self._wordings: dict[Finding[Any], Wording] = {}
 
     @abstractmethod
@@ -104,6 +104,18 @@ class View(ABC):
     def needs_full_width(self) -> bool:
         """The list is hidden, and the detail takes its place."""
         return self.row_count == 0
+
+    def paste(self, index: int) -> str | None:
+        """What there is to paste for a row."""
+        finding = self.finding(index)
+        return self.wording(finding).paste if finding else None
+
+    def action(self, runbook: Runbook) -> str:
+        """What to do about a runbook's worst finding."""
+        for finding in self.report.findings:
+            if finding.runbook == runbook and finding.severity != "info":
+                return self.wording(finding).in_one_line
+        return self.nothing_to_do(runbook)
 
     def nothing_to_do(self, runbook: Runbook) -> str:
         """The action for a runbook with no finding. Only one that was examined needs none."""

@@ -15,7 +15,7 @@ from inspector.model.blocks import Block, Lane
 from inspector.model.names import is_named
 from inspector.model.textdiff import common_prefix
 from inspector.model.turns import How
-from inspector.present.catalogue.cache import action_for, describe, what_happened
+from inspector.present.catalogue.cache import describe, what_happened
 from inspector.present.catalogue.stale import note_of
 from inspector.present.figures import about, plural, short
 from inspector.present.lanes import SHORT
@@ -244,7 +244,7 @@ class WindowView(View):
         told = f"{what_happened(verdict)}." if below_diff else describe(verdict, self.quoter)
         colour = self.palette.bad if verdict.lost else self.palette.quiet
         finding = self._finding_of_miss()
-        action = self.wording(finding).fix if finding else action_for(verdict)
+        action = self.wording(finding).in_one_line if finding else ""
         return line((f"{told} ", f"bold {colour}"), action)
 
     def _finding_of_miss(self) -> Finding[Any] | None:

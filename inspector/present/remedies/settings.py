@@ -1,0 +1,14 @@
+"""The clients' settings that we name. Each was tried on the real client; docs/remedies.md has the versions."""
+
+# Claude Code. Sub-agents and the call that writes a summary have a cache lifetime of their own.
+HOUR_CACHE = '{"promptCacheTtl": "1h", "subagentPromptCacheTtl": "1h"}'
+FIVE_MINUTE_CACHE = '{"promptCacheTtl": "5m", "subagentPromptCacheTtl": "5m"}'
+COMPACTION_WINDOW = '{"autoCompactWindow": $window}'
+NO_BILLING_HEADER = '{"env": {"CLAUDE_CODE_ATTRIBUTION_HEADER": "0"}}'
+NO_TOOL_SEARCH = '{"env": {"ENABLE_TOOL_SEARCH": "false"}}'
+SHELL_OUTPUT_LIMIT = '{"bashOutputMaxChars": $characters}'
+MCP_OUTPUT_LIMIT = '{"env": {"MAX_MCP_OUTPUT_TOKENS": "$limit"}}'
+
+# Codex.
+COMPACTION_LIMIT = "model_auto_compact_token_limit = $trigger"
+TOOL_OUTPUT_LIMIT = "tool_output_token_limit = $limit"
