@@ -126,11 +126,11 @@ def _word_gain(gain: Gain | None, quoter: Quoter) -> str | None:
         return None
     if quoter.reader is None:
         return f"{describe_gain(gain)}."
-    return f"Replayed, that saves {_saving(gain)}."
+    return f"Replayed, that saves about {_saving(gain)}."
 
 
 def _saving(gain: Gain) -> str:
-    return f"{short(gain.tokens)} uncached tokens" if gain.saved is None else about(dollars(gain.saved))
+    return f"{short(gain.tokens)} uncached tokens" if gain.saved is None else dollars(gain.saved)
 
 
 def _pauses(misses: Misses) -> str | None:

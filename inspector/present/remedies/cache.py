@@ -22,10 +22,7 @@ _RECORD = "The file lacks part of each request. To see what changes, start your 
 REMEDIES: dict[str, Advice] = {
     "volatile-text": Advice(builder=Remedy(fix="Move it to the end of the newest message."), agent=_ADD_ON),
     "volatile-text/billing-header": Advice(
-        builder=Remedy(
-            fix="Only Anthropic's own endpoint ignores this block. Turn it off in Claude Code's environment.",
-            paste="export CLAUDE_CODE_ATTRIBUTION_HEADER=0",
-        ),
+        builder=Remedy(fix="Set CLAUDE_CODE_ATTRIBUTION_HEADER=0; only Anthropic's own endpoint ignores this block."),
         agent=_GATEWAY,
         claude_code=Remedy(
             fix="Only Anthropic's own endpoint ignores this block. To turn it off, add this to $settings.",

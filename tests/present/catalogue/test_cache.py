@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from inspector.analysis.cache import causes
 from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.gain import Gain, PredictedRun
-from inspector.present.catalogue.cache import ENTRIES, action_for, describe, describe_break, describe_gain, detail_of
+from inspector.present.catalogue.cache import ENTRIES, describe, describe_break, describe_gain, detail_of
 from inspector.present.wording import Quoter
 from tests.analysis.cache.calls import Analysed, Calls, prompt, reported, said, system
 
@@ -50,7 +50,6 @@ def gain(before_cost, after_cost):
 def test_every_cause_has_words(cause):
     assert cause in ENTRIES
     assert describe(verdict(cause=cause), QUOTER).endswith(".")
-    assert action_for(verdict(cause=cause)).endswith(".")
 
 
 def test_every_observation_and_suspect_has_words_of_its_own():

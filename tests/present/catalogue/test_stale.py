@@ -4,8 +4,8 @@ from typing import get_args
 import pytest
 from msgspec.structs import replace
 
-from inspector.analysis.stale.notes import ChangedSinceCommit, PlainNote, Reason, Unreadable
-from inspector.present.catalogue.stale import ACTIONS, ENTRIES, condition_of, note_of
+from inspector.analysis.stale.notes import ChangedSinceCommit, PlainNote, Unreadable
+from inspector.present.catalogue.stale import ENTRIES, condition_of, note_of
 from inspector.present.wording import Quoter
 from tests.analysis.stale.sessions import CODE, RENAMED, declared, found, reading, sha
 from tests.traces import START, block, load
@@ -92,11 +92,10 @@ def test_each_finding_is_worded_with_all_trace_text_through_the_quoter(records, 
     assert ENTRIES[code](finding, Withholding(None)).message == sentence.format("?", "?")
 
 
-def test_every_note_and_reason_has_words_of_its_own():
+def test_every_note_has_words_of_its_own():
     (state,) = load(edited()).report.sources
     notes = [*get_args(PlainNote), *get_args(Unreadable)]
     assert len({note_of(replace(state, note=note)) for note in notes}) == len(notes)
-    assert set(ACTIONS) == set(get_args(Reason))
 
 
 def test_notes_that_name_a_tool_a_commit_or_a_version():
