@@ -79,3 +79,9 @@ def test_a_what_if_cannot_save_more_than_the_bill():
     assert recording.summary.predicted_cost_usd > 3 * recording.summary.cost_usd
     assert 0 < what_if.summary.cost_usd < recording.summary.cost_usd
     assert_adds_up(recording, what_if)
+
+
+def test_a_simulated_summary_call_is_no_gap_in_the_cost():
+    what_if = Work().read(12).loaded().simulate(budget=140_000)
+    assert what_if.report.compactions
+    assert "compactions" not in [gap.kind for gap in what_if.report.summary.cost_gaps]

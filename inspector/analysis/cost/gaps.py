@@ -56,7 +56,7 @@ def turn_gaps(turn: Turn, paid: float | None, prices: Prices) -> Sequence[CostGa
     if turn.failed and usage is None:
         return ()
     gaps = list(_paid_tools(turn))
-    if turn.compacted and turn.rebuilt and not _has_inner_calls(turn.recorded):
+    if turn.recorded.compacted and turn.rebuilt and not _has_inner_calls(turn.recorded):
         gaps.append(CostGap(kind="compactions"))
     if usage is None or usage.charged is None:
         gaps += _unpriced_usage(turn, usage, prices)
