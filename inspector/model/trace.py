@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import force_setattr, replace
 
 from inspector.model.blocks import Block
@@ -16,6 +16,16 @@ from inspector.model.turns import INDEX, UNSEEN, How, Thread, Turn
 class Skipped(NamedTuple):
     line: int | None
     reason: str
+
+
+class HeadPiece(Struct, frozen=True, kw_only=True):
+    """Something that a file lists as part of the system text and tools that it lacks. Its size is an estimate."""
+
+    tokens: int
+    tool: str | None = None
+    kind: str = "tool definitions"
+    """What it is, if it is no one tool's definition. These are our words, and not the trace's."""
+    path: str | None = None
 
 
 class TraceFacts(Struct, frozen=True, kw_only=True):
@@ -29,6 +39,8 @@ class TraceFacts(Struct, frozen=True, kw_only=True):
     """The git commit that the client recorded."""
     window: int | None = None
     """The client's own limit, where it shows itself to be below the model's."""
+    listed_heads: Mapping[str, Sequence[HeadPiece]] = field(default_factory=dict)
+    """By the name of the thread."""
     declares_lanes: bool = False
     declares_evictions: bool = False
     cut_short: bool = False
@@ -115,6 +127,9 @@ class Trace:
     def learn(self, **facts: Any) -> None:
         """Set fields of `facts`."""
         self.facts = replace(self.facts, **facts)
+
+    def learn_head(self, thread: str, pieces: Iterable[HeadPiece]) -> None:
+        self.learn(listed_heads={**self.facts.listed_heads, thread: tuple(pieces)})
 
     def add(self, turn: Turn) -> None:
         history = self._histories.get(turn.thread)

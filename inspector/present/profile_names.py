@@ -109,13 +109,14 @@ class Namer:
 
     def _tool(self, charge: Charge, block: Block) -> Path:
         """The tool or its MCP server, or else what kind of thing the block is."""
-        if charge.piece:
-            return (self._quoter.label(charge.piece[0]),)
-        if tool := (block.call or block).tool:
+        tool = charge.piece.tool if charge.piece else (block.call or block).tool
+        if tool:
             if tool not in self._tool_names:
                 mcp = _MCP_TOOL.fullmatch(tool)
                 self._tool_names[tool] = self._quoter.label(f"{mcp['server']} (MCP)" if mcp else tool)
             return (self._tool_names[tool],)
+        if charge.piece:
+            return (charge.piece.kind,)
         if block.kind == "missing" and block.name:
             return (block.name,)  # Our own words, and not the trace's.
         if block.lane == "history":
@@ -126,14 +127,14 @@ class Namer:
         """The file or the command. What has neither is called as on the level of tools."""
         call = block.call or block
         name = ""
-        if charge.piece:
-            name = self._quoter.label(charge.piece[-1])
+        if piece := charge.piece:
+            name = self._quoter.path(piece.path) if piece.path else self._mcp_tool(piece.tool)
         elif call.kind == "call":
             if call not in self._subjects:
                 self._subjects[call] = self._subject(call, charge.events)
             name = self._subjects[call]
         elif block.kind == "tool":
-            name = self._mcp_tool(block)
+            name = self._mcp_tool(block.tool)
         elif block.file_events:
             name = self._files(block.file_events)
         elif block.lane in _NAMED_LANES and block.kind != "missing":
@@ -151,12 +152,14 @@ class Namer:
             return self._command(call)
         if path := path_argument(call):
             return self._quoter.path(path)
-        if name := self._mcp_tool(call):
+        if name := self._mcp_tool(call.tool):
             return name
         return one_line(self._quoter.subject(subject_of(call)), _NAME_WIDTH)
 
     def _command(self, call: Block) -> str:
         command = self._quoter.subject(subject_of(call))
+        if not command:
+            return "commands"
         found = _PROGRAM.match(command, 0, _COMMAND_LOOKED_AT)
         return found["program"] if found else one_line(command, _NAME_WIDTH)
 
@@ -167,6 +170,6 @@ class Namer:
         first = self._quoter.path(paths[0])
         return first if len(paths) == 1 else f"{first} and {len(paths) - 1} more"
 
-    def _mcp_tool(self, block: Block) -> str:
-        mcp = _MCP_TOOL.fullmatch(block.tool or "")
+    def _mcp_tool(self, tool: str | None) -> str:
+        mcp = _MCP_TOOL.fullmatch(tool or "")
         return self._quoter.label(mcp["tool"]) if mcp else ""

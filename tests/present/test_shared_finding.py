@@ -34,13 +34,14 @@ KEY = "sk-ant-api03-Zq8LmN3vB7xT1cR5yW9kD2fH6jP0sA4e"
 
 
 def exported(records, *options):
-    """The page, and every finding as Markdown."""
+    """The page, every finding as Markdown, and the folded stacks."""
     path = write(records)
+    assert run("profile", path, "--by", "prompt,lane,tool,source", "--folded", "cost.folded", *options).exit_code == 0
     assert run("report", path, "--html", "page.html", *options).exit_code == 0
     report = inspector.load(path).report
     quoter = export_quoter(report, excerpts="--excerpts" in options)
     copies = [as_markdown(finding, quoter) for finding in report.findings]
-    return "\n".join([Path("page.html").read_text(encoding="utf-8"), *copies])
+    return "\n".join([*(Path(name).read_text(encoding="utf-8") for name in ("page.html", "cost.folded")), *copies])
 
 
 def with_clock(line):
@@ -84,6 +85,20 @@ def planted_session(secret):
     return session.done()
 
 
+def planted_tools(secret):
+    """Everything that a profile names a group by."""
+    session = Transcript()
+    session.say(f"<command-name>/{secret}</command-name>")
+    session.say(f"## Context Usage\n| {secret} | 2k | 1% |\n| System tools | 9k | 4% |", isMeta=True)
+    session.row("attachment", attachment={"type": "hook_additional_context", "hookName": secret, "content": secret})
+    session.use("Bash", secret, command=f"{secret.lower()} run --with {secret}")
+    session.use("Bash", secret, command=f"'{secret}'")
+    session.use("Agent", secret, description=secret)
+    session.use("WebFetch", secret, url=f"https://host.example/{secret}")
+    session.use("mcp__tracker__search", secret, query=secret)
+    return session.done()
+
+
 def planted_own_format(secret):
     def unnamed(lane, text, **fields):
         return {"lane": lane, "text": text, **fields}
@@ -104,7 +119,7 @@ def planted_own_format(secret):
     ]
 
 
-PLANTED = [planted_log, planted_settings, planted_session, planted_own_format]
+PLANTED = [planted_log, planted_settings, planted_session, planted_tools, planted_own_format]
 
 
 @pytest.mark.parametrize("plant", PLANTED)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from inspector.analysis.cost.bill import NOTHING, Bill, Parts, split_of
+from inspector.analysis.cost.bill import FREE, NOTHING, Bill, Parts, split_of
 from inspector.analysis.cost.profile_charges import Accounts, Blockless, Charge
 from inspector.analysis.cost.profile_sums import PriceSums
 from inspector.analysis.cost.turn_costs import settled_bill
 from inspector.analysis.report import Report
+from inspector.ingest.sizing import share
 from inspector.model.tokens import count
+from inspector.model.trace import HeadPiece
 from inspector.model.turns import Turn
 
 
@@ -19,7 +22,7 @@ class Profile(Struct, frozen=True, kw_only=True, eq=False):
     turn: Turn | None
     """The one turn that it is about, if it is not about all."""
     total_usd: float | None
-    """None if a price is unknown. The charges' dollars then mean nothing, and tokens carried are the measure."""
+    """None if a price is unknown. The charges then hold no dollars, and tokens carried are the measure."""
     parts: Parts | None
     charges: Sequence[Charge]
 
@@ -27,7 +30,8 @@ class Profile(Struct, frozen=True, kw_only=True, eq=False):
 def profile_of(report: Report, only: Turn | None = None) -> Profile:
     turns = (only,) if only else report.turns
     accounts = Accounts(report.turns)
-    bills = [settled_bill(turn, report.costs[turn.index]) for turn in turns]
+    total = report.cost(only).paid if only else report.summary.cost_usd
+    bills = [FREE if total is None else settled_bill(turn, report.costs[turn.index]) for turn in turns]
     sums = PriceSums()
     blockless: list[Charge] = []
     for turn, bill in zip(turns, bills, strict=True):
@@ -44,7 +48,8 @@ def profile_of(report: Report, only: Turn | None = None) -> Profile:
     charges = [charge for charge in (*of_blocks, *blockless) if charge.carried or charge.usd]
     if only:
         _as_seen_in(only, charges, accounts)
-    total = report.cost(only).paid if only else report.summary.cost_usd
+    if listed := report.trace.facts.listed_heads:
+        charges = [part for charge in charges for part in _in_pieces(charge, listed)]
     return Profile(turn=only, total_usd=total, parts=None if total is None else split_of(bills), charges=charges)
 
 
@@ -106,3 +111,25 @@ def _as_seen_in(turn: Turn, charges: Sequence[Charge], accounts: Accounts) -> No
         charge.turn = turn
     for position in turn.task:
         accounts.by_block[turn.window[position].block].lane = "task"
+
+
+def _in_pieces(charge: Charge, listed: Mapping[str, Sequence[HeadPiece]]) -> Iterator[Charge]:
+    """A head that the file lacks, shared among what the file lists of it. What that leaves over stays unnamed."""
+    pieces = listed.get(charge.turn.thread.name)
+    if not pieces or charge.block is None or not charge.block.is_missing_head:
+        yield charge
+        return
+    sizes = [piece.tokens for piece in pieces]
+    sizes = share(charge.tokens, [*sizes, max(charge.tokens - sum(sizes), 0)])
+    for piece, tokens, carried in zip([*pieces, None], sizes, share(charge.carried, sizes), strict=True):
+        if tokens:
+            part = tokens / charge.tokens
+            yield replace(
+                charge,
+                piece=piece,
+                tokens=tokens,
+                carried=carried,
+                read=charge.read * part,
+                write=charge.write * part,
+                input=charge.input * part,
+            )

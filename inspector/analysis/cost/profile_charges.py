@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from inspector.model.blocks import Block, Lane, Placed
 from inspector.model.file_events import FileEvent
+from inspector.model.trace import HeadPiece
 from inspector.model.turns import Turn
 
 Blockless = Literal[
@@ -40,7 +41,7 @@ class Charge(Struct, kw_only=True, eq=False, gc=False):
     """None for what was there before any."""
     events: tuple[FileEvent, ...] = ()
     """For a tool call and for its result alike, what they did to files."""
-    piece: tuple[str, ...] = ()
+    piece: HeadPiece | None = None
     """Which part of a block that the file lacks, where the client has listed what is in it."""
 
     tokens: int = 0

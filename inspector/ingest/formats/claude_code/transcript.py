@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
 from inspector.ingest.formats.claude_code.attachments import attachment_blocks
+from inspector.ingest.formats.claude_code.head_listing import HeadListing
 from inspector.ingest.formats.claude_code.recognition import score_row
 from inspector.ingest.formats.claude_code.requests import RequestRows
 from inspector.ingest.formats.claude_code.rows import Call, Conversation, Row, RowTree
@@ -42,6 +43,7 @@ class ClaudeCodeReader(Reader):
             builder.open_thread(agent, own_file=True)
         self._factory = BlockFactory()
         self._listener = ClaudeCodeListener()
+        self._head_listing = HeadListing()
         self._requests = RequestRows(self._factory)
         self._tree = RowTree(Conversation(thread, owner=thread))
         self._calls: dict[str, Call] = {}
@@ -137,6 +139,12 @@ class ClaudeCodeReader(Reader):
             self._clearing(row.conversation, as_dict(record.get("microcompactMetadata")), line)
         elif subtype == "api_error":
             row.conversation.client.signal("retried")
+        elif subtype == "local_command" and self._head_listing.see_note(as_text(record.get("content"))):
+            self._learn_head(row)
+
+    def _learn_head(self, row: Row) -> None:
+        if pieces := self._head_listing.pieces():
+            self.builder.trace.learn_head(row.conversation.name, pieces)
 
     def _user(self, row: Row, record: Json, line: int | None) -> None:
         self._add_waiting_call()
@@ -147,6 +155,8 @@ class ClaudeCodeReader(Reader):
             blocks = [_as_flagged(block, record) for block in blocks]
         self._requests.remember_row(message, blocks)
         row.conversation.client.see_user_row(record, blocks)
+        if blocks and blocks[0].kind == "note" and self._head_listing.see_note(blocks[0].text):
+            self._learn_head(row)
         row.blocks = self._hand_results_to_calls(blocks)
         if record.get("isCompactSummary"):
             if not row.conversation.was_compacted:  # Its boundary row was lost.
@@ -173,6 +183,8 @@ class ClaudeCodeReader(Reader):
         attachment = as_dict(record.get("attachment"))
         conversation = row.conversation
         conversation.client.see_hook(attachment)
+        if self._head_listing.see_attachment(attachment):
+            self._learn_head(row)
         if attachment.get("type") == "prompt_snapshot" and conversation.last_request is None:
             system = "\n\n".join(map(as_text, as_list(attachment.get("systemPrompt"))))
             head = [conversation.missing_tools, *on_line(self._factory.text("system", system), line)]

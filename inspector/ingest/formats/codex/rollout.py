@@ -14,6 +14,7 @@ from inspector.ingest.formats.codex.counts import CallMatcher, Count, Output
 from inspector.ingest.formats.codex.earlier_files import inherited_records
 from inspector.ingest.formats.codex.fork import HeadlessCopy, ParentCopy
 from inspector.ingest.formats.codex.history import History
+from inspector.ingest.formats.codex.listed_tools import listed_tools
 from inspector.ingest.formats.previews import first_folder, first_prompt
 from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
 from inspector.ingest.formats.timing import latency_of
@@ -146,6 +147,7 @@ class CodexReader(Reader):
             self._history.set_instructions(on_line(self._factory.text("system", instructions), line))
             commit = as_name(as_dict(payload.get("git")).get("commit_hash"))
             self.builder.trace.learn(cwd=as_name(payload.get("cwd")), commit=commit)
+            self.builder.trace.learn_head("main", listed_tools(payload))
             if base := as_dict(payload.get("history_base")):
                 self._inherit(base, line)
                 return
