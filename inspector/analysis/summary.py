@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from statistics import median
 
 from msgspec import Struct
 
@@ -131,4 +130,12 @@ def _latencies(turns: Sequence[Turn], verdicts: Sequence[Verdict]) -> tuple[floa
         if turn.latency and turn.usage and turn.parent:
             group = misses if verdicts[turn.index].cause else hits
             group.append(turn.latency)
-    return median(hits) if hits else None, median(misses) if misses else None
+    return _median(hits), _median(misses)
+
+
+def _median(values: Sequence[float]) -> float | None:
+    if not values:
+        return None
+    from statistics import median
+
+    return median(values)

@@ -6,7 +6,7 @@ add up to the reported total, which call a result answers, and what was evicted.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -78,7 +78,8 @@ class Builder:
         state = self._thread(thread)
         if not state.blocks or self._must_refit(state, call):
             return self.add_whole(call, thread, [*state.blocks, *blocks], listed=listed)
-        return self._publish(state, call, self._extend(state, call, blocks), listed)
+        arrived = [self._arrived(state, block) for block in blocks]
+        return self._publish(state, call, self._extend(state, call, arrived), listed)
 
     def add_whole(
         self,
@@ -100,9 +101,18 @@ class Builder:
         if state.last is None:
             if locate:
                 blocks = [locate(position, block) for position, block in enumerate(blocks)]
-            return self._publish(state, call, self._extend(state, call, blocks), listed)
-        alignment = align(list(map(_CONTENT, state.blocks)), list(map(_CONTENT, blocks)))
-        difference = compare(state.window, blocks, alignment)
+            if not self.trace.facts.cwd:
+                self.trace.learn(cwd=stated_folder(blocks))
+            arrived = [self._arrived(state, block) for block in blocks]
+            return self._publish(state, call, self._extend(state, call, arrived), listed)
+        old = list(map(_CONTENT, state.blocks))
+        new = list(map(_CONTENT, blocks))
+        if old and new[: len(old)] == old and not self._must_refit(state, call):
+            # Most calls only append, which needs no comparison.
+            window = [*state.blocks, *blocks[len(old) :]]
+            self._take_in(state, window, range(len(old), len(window)), locate)
+            return self._publish(state, call, self._extend(state, call, window[len(old) :]), listed)
+        difference = compare(state.window, blocks, align(old, new))
         if may_confuse_results(difference, state.blocks, blocks):
             difference = compare_by_call(state.window, state.blocks, blocks)
         window = self._occurrences(state, blocks, difference, locate)
@@ -135,10 +145,7 @@ class Builder:
         """Sizes that were never fitted cannot carry over into a reported total."""
         return call.usage is not None and not state.sizer.fitted
 
-    def _extend(self, state: _RecordedThread, call: ModelCall, blocks: Sequence[Block]) -> Step:
-        if state.last is None and not self.trace.facts.cwd:
-            self.trace.learn(cwd=stated_folder(blocks))
-        new = [self._arrived(state, block) for block in blocks]
+    def _extend(self, state: _RecordedThread, call: ModelCall, new: Sequence[Block]) -> Step:
         window = state.window
         encoding = self._encoding(call)
         sizes = state.sizer.sizes(
@@ -170,10 +177,16 @@ class Builder:
                 # The same text was declared anew, with another lane or priority.
                 block = locate(position, window[position]) if locate else window[position]
                 window[position] = replace(block, call=old.block.call, file_events=old.block.file_events)
-        for position in difference.added:
+        self._take_in(state, window, difference.added, locate)
+        return window
+
+    def _take_in(
+        self, state: _RecordedThread, window: list[Block], added: Iterable[int], locate: Locate | None
+    ) -> None:
+        """Complete the new blocks at these positions, in place."""
+        for position in added:
             block = locate(position, window[position]) if locate else window[position]
             window[position] = self._arrived(state, block, window, position)
-        return window
 
     def _arrived(self, state: _RecordedThread, block: Block, window: Sequence[Block] = (), position: int = 0) -> Block:
         """A new block, tied to its call if it is a result. One that is not simply appended comes with its place."""

@@ -63,7 +63,8 @@ def may_confuse_results(difference: Difference, old: Sequence[Block], new: Seque
     if len(by_id) < len(old_calls):
         return True
     # An older call that comes back in other words was edited. The newest one is another call.
-    return any(call.call_id in by_id and by_id[call.call_id].key != call.key for call in _calls(new)[-1:])
+    newest = next((block for block in reversed(new) if block.kind == "call" and block.call_id), None)
+    return newest is not None and newest.call_id in by_id and by_id[newest.call_id].key != newest.key
 
 
 def compare_by_call(window: Window, old: Sequence[Block], new: Sequence[Block]) -> Difference:

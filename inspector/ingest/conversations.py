@@ -44,6 +44,8 @@ class SeenRequest(Struct, frozen=True, kw_only=True, dict=True):
     head_key: int
     """The same for the same blocks in any order."""
     messages: Sequence[Block]
+    keys: list[int]
+    """The content key of each block of `messages`."""
     reply: Sequence[Block]
     model: str | None
     time: float | None
@@ -62,6 +64,7 @@ class SeenRequest(Struct, frozen=True, kw_only=True, dict=True):
             head=head,
             head_key=sum(map(KEY, head)),
             messages=messages,
+            keys=[block.content.key for block in messages],
             reply=call.reply,
             model=call.model,
             time=call.time,
@@ -73,6 +76,10 @@ class SeenRequest(Struct, frozen=True, kw_only=True, dict=True):
     @property
     def leading(self) -> Sequence[Block]:
         return self.messages[:_LEADING_BLOCKS]
+
+    @cached_property
+    def opens_with_summary(self) -> bool:
+        return has_summary(self.leading)
 
     @cached_property
     def instructions(self) -> str:
@@ -108,7 +115,7 @@ class Conversation:
     def __init__(self, name: str, first: SeenRequest) -> None:
         self.name = name
         self.last = first
-        self.canned = set(map(KEY, first.messages[:-1]))
+        self.canned = set(first.keys[:-1])
         """What its first call held ahead of the question: a greeting or examples, which others may share."""
         self.heads: set[int] = set()
         """The `head_key` of each of its calls."""
@@ -146,7 +153,7 @@ class Conversation:
     @property
     def has_history(self) -> bool:
         """Whether there is anything to summarise: it got past its first exchange."""
-        return self.last.under_way or self.summary_in_head or has_summary(self.last.leading)
+        return self.last.under_way or self.summary_in_head or self.last.opens_with_summary
 
     @property
     def opening_keys(self) -> set[int]:
@@ -188,7 +195,7 @@ class Conversation:
         return self.has_head_of(request)
 
     def starts_with(self, messages: Sequence[Block]) -> bool:
-        return list(map(KEY, messages)) == list(map(KEY, self.last.messages[: len(messages)]))
+        return list(map(KEY, messages)) == self.last.keys[: len(messages)]
 
     def ends_in(self, messages: Sequence[Block]) -> bool:
         """Whether these messages hold its newest."""
@@ -224,9 +231,9 @@ class ConversationIndex:
         self._recent.pop(conversation, None)
         self._recent[conversation] = None
 
-    def holders(self, messages: Sequence[Block]) -> list[Conversation]:
-        """The conversations that held the newest of these blocks, the likeliest first."""
-        holders_of_each = map(self._by_block.get, map(KEY, reversed(messages)))
+    def holders(self, keys: Sequence[int]) -> list[Conversation]:
+        """The conversations that held the newest of these content keys, the likeliest first."""
+        holders_of_each = map(self._by_block.get, reversed(keys))
         tried = islice(filter(None, holders_of_each), _KNOWN_BLOCKS_TRIED)
         return list(dict.fromkeys(conversation for holders in tried for conversation in reversed(holders)))
 
@@ -240,7 +247,7 @@ def _instructions_in(head: Sequence[Block]) -> str:
 
 
 def has_summary(blocks: Sequence[Block]) -> bool:
-    return any(block.kind == "summary" for block in blocks)
+    return "summary" in [block.kind for block in blocks]
 
 
 def are_alike(one: str, other: str) -> bool:

@@ -45,20 +45,28 @@ def compare(
     new_calls: Mapping[int, int] = _NO_CALLS,
 ) -> Difference:
     """`old_calls` and `new_calls` give the key of a result's call by position, where that tells equal results apart."""
-    gone: dict[tuple[int, int | None], list[Placed]] = {}
-    for old_range, _ in alignment.gaps:
+    removed: list[Placed] = []
+    arrived: list[int] = []
+    for old_range, new_range in alignment.gaps:
         if old_range:
-            for placed in old.placed(old_range.start, old_range.stop):
-                gone.setdefault((placed.block.content.key, old_calls.get(placed.position)), []).append(placed)
+            removed += old.placed(old_range.start, old_range.stop)
+        arrived += new_range
+    arrived_keys = {new[position].content.key for position in arrived}
+    movable: dict[tuple[int, int | None], list[Placed]] = {}
+    for placed in removed:
+        key = placed.block.content.key
+        if key in arrived_keys:
+            movable.setdefault((key, old_calls.get(placed.position)), []).append(placed)
     moved = []
     added = []
-    for _, new_range in alignment.gaps:
-        for position in new_range:
-            if same := gone.get((new[position].content.key, new_calls.get(position))):
-                moved.append((same.pop(0), position))
-            else:
-                added.append(position)
-    removed = sorted(placed for group in gone.values() for placed in group)
+    for position in arrived:
+        if movable and (same := movable.get((new[position].content.key, new_calls.get(position)))):
+            moved.append((same.pop(0), position))
+        else:
+            added.append(position)
+    if moved:
+        moved_from = {placed.position for placed, _ in moved}
+        removed = [placed for placed in removed if placed.position not in moved_from]
     edited = {}
     if removed and added:
         edited = _VersionPairing(removed, added, new).pair(alignment.gaps, old.length)
@@ -100,6 +108,8 @@ class _VersionPairing:
 
     def _pair_despite_call_id(self) -> None:
         """A call or result that comes back with its id added or left out is the same one."""
+        if not any(self._new[position].kind in ("call", "result") for position in self._added):
+            return
         unpaired = {
             (_apart_from_id(old.block), bool(old.block.call_id)): old
             for old in (*self._named_old.values(), *self._nameless_old.values())

@@ -15,17 +15,20 @@ from functools import cached_property, lru_cache
 from msgspec import Struct
 
 from inspector.model.blocks import Block
+from inspector.model.patterns import lazy_pattern
 
 # Chinese, Japanese and Thai have no spaces, so there each pair of characters stands in for a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_UNSPACED_PAIR = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
-_WORD = re.compile(rf"[^\W{_UNSPACED}]++(?:[./-][^\W{_UNSPACED}]++)*+")
-_PARTICULAR = re.compile(r"[\d_./]|[a-z][A-Z]")
+_UNSPACED_PAIR = lazy_pattern(rf"(?=([{_UNSPACED}]{{2}}))")
+_WORD = lazy_pattern(rf"[^\W{_UNSPACED}]++(?:[./-][^\W{_UNSPACED}]++)*+")
+# The same for ASCII text, and much quicker.
+_ASCII_WORD = lazy_pattern(r"\w++(?:[./-]\w++)*+", re.ASCII)
+_PARTICULAR = lazy_pattern(r"[\d_./]|[a-z][A-Z]")
 # A word of this length is rare enough to count, and is cut to it so that its ending does not matter.
 _STEM_LENGTH = 6
 _PHRASE_WORDS = 3
 # A shorter word counts only as a refrain: this many of the conversation's messages have it, and they are brief.
-_SHORT_WORD = re.compile(r"\b([^\W\d]{4})[^\W\d]?\b")
+_SHORT_WORD = lazy_pattern(r"\b([^\W\d]{4})[^\W\d]?\b")
 _REFRAIN_MESSAGES = 3
 _BRIEF_MESSAGE = 80
 # What each kind of term counts for: the less likely it is to recur by chance, the more.
@@ -57,19 +60,24 @@ class Wording:
 
     @cached_property
     def phrases(self) -> set[tuple[str, ...]]:
-        words = _WORD.findall(self._text.lower()) + _unspaced_pairs(self._text)
+        words = _words_in(self._text.lower()) + _unspaced_pairs(self._text)
         return set(zip(*(words[start:] for start in range(_PHRASE_WORDS)), strict=False))
 
 
 def _terms_in(text: str) -> dict[str, int]:
     """Each with its weight."""
     terms = dict.fromkeys(_unspaced_pairs(text), _WORD_WEIGHT)
-    for word in _WORD.findall(" ".join(set(text.split()))):
+    for word in _words_in(" ".join(set(text.split()))):
         if _PARTICULAR.search(word):
             terms[word.lower()] = _PARTICULAR_WEIGHT if len(word) > 1 else _DIGIT_WEIGHT
         elif len(word) >= _STEM_LENGTH:
             terms.setdefault(word[:_STEM_LENGTH].lower(), _WORD_WEIGHT)
     return terms
+
+
+def _words_in(text: str) -> list[str]:
+    pattern = _ASCII_WORD if text.isascii() else _WORD
+    return pattern.findall(text)
 
 
 def _unspaced_pairs(text: str) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -209,6 +208,8 @@ class FileReading:
 
 def _place_in_our_code(error: Exception) -> str:
     """The innermost line of this package that the exception passed through."""
+    import traceback
+
     place = ""
     for frame, line_number in traceback.walk_tb(error.__traceback__):
         file = Path(frame.f_code.co_filename)

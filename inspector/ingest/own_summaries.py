@@ -29,6 +29,8 @@ def find_compaction(conversation: Conversation, request: SeenRequest, *, extends
     What changes without any loss is noted on the conversation, and is no sign of a summary from then on.
     """
     last = conversation.last
+    if extends and last.head_key == request.head_key:
+        return None
     lost = [] if extends else _lost(last, request)
     new_ahead = None if extends else _new_ahead(last, request, lost)
     if not any(block.kind in ("reply", "call") for block in lost):
@@ -88,18 +90,18 @@ def _size(text: str) -> int:
 
 
 def _lost(last: SeenRequest, request: SeenRequest) -> list[Block]:
-    kept = set(map(KEY, request.messages))
+    kept = set(request.keys)
     return [block for block in last.messages if block.content.key not in kept]
 
 
 def _arrivals(last: SeenRequest, blocks: Sequence[Block]) -> list[Block]:
-    before = set(map(KEY, last.messages))
+    before = set(last.keys)
     return [block for block in blocks if block.content.key not in before]
 
 
 def _new_ahead(last: SeenRequest, request: SeenRequest, lost: Sequence[Block]) -> Block | None:
     """The longest new text ahead of the history that was kept. The request's own question does not count."""
-    before = set(map(KEY, last.messages))
+    before = set(last.keys)
     answer = set(map(KEY, last.reply))
     ahead = []
     has_kept_tail = False

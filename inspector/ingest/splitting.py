@@ -10,19 +10,20 @@ from msgspec.structs import replace
 
 from inspector.model.blocks import Kind, Lane, Source
 from inspector.model.file_events import ChangeNotice, FileEvent, PastedFile
+from inspector.model.patterns import lazy_pattern
 
-_CLIENT_NOTE = re.compile(
+_CLIENT_NOTE = lazy_pattern(
     r"\s*(?:<(?:system-reminder|local-command-\w+|command-\w+|task-notification|environment_context|turn_aborted"
     r"|recommended_plugins|subagent_notification|user_shell_command|bash-\w+|ide_\w+|[\w-]+-hook|skill)>"
     r"|Caveat: The messages below|\[Request interrupted|Called the \w+ tool with|Result of calling the \w+ tool"
     r"|The user (?:opened|selected) the )"
 )
-_INSTRUCTIONS = re.compile(r"# AGENTS\.md instructions(?: for (.*))?\s*<INSTRUCTIONS>\n|<user_instructions>")
-_PASTED_FILE = re.compile(r"^Contents of (\S.*?\.md)(?: \([^\n]*\))?:\n\n", re.MULTILINE)
-_AFTER_PASTED_FILE = re.compile(
+_INSTRUCTIONS = lazy_pattern(r"# AGENTS\.md instructions(?: for (.*))?\s*<INSTRUCTIONS>\n|<user_instructions>")
+_PASTED_FILE = lazy_pattern(r"^Contents of (\S.*?\.md)(?: \([^\n]*\))?:\n\n", re.MULTILINE)
+_AFTER_PASTED_FILE = lazy_pattern(
     r"\n(?:# (?:currentDate|userEmail|important-instruction-reminders)\n| *IMPORTANT: this context)"
 )
-_SUMMARY = re.compile(
+_SUMMARY = lazy_pattern(
     r"[\s\[<(#*]*(?:This session is being continued from|Another language model started to solve"
     r"|The conversation history before this point was compacted|(?:Here is|Here's|This is) a summary of (?:the|our) "
     r"(?:\w+ )?conversation|(?:(?:previous|prior|earlier) )?(?:conversation|context|chat"
@@ -32,17 +33,19 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 # Some clients keep the summary of a compaction at the end of the system text.
-_FOLDED_SUMMARY = re.compile(
+_FOLDED_SUMMARY = lazy_pattern(
     r"\n[#* ]*(?:Summary of (?:the |our )?(?:earlier|previous|prior) conversation[^\n]{0,20}[:\n]"
     r"|<conversation_summary>"
     r"|(?:Previous conversation|Conversation) [sS]ummary:)"
 )
 _OBSERVATION = ("OBSERVATION:", "Observation:", "<tool_response>", "<tool_result", "<function_results>")
-_DOCUMENT_START = re.compile(r"<(document|doc|search_result|chunk|passage|retrieved[\w-]*|context)(\s[^<>]{0,500})?>")
-_DOCUMENT_NAME = re.compile(r"""\b(?:id|source|uri|url|path|title)=["']([^"']{1,200})|<source>\s*([^<]{1,200}?)\s*<""")
-_MEMORY = re.compile(r"\s*<(?:user_|core_)?memor(?:y|ies)\b")
-_ONLY_TAGS = re.compile(r"\s*(?:</?\w+>\s*)*")
-_CHANGE_NOTICE = re.compile(
+_DOCUMENT_START = lazy_pattern(r"<(document|doc|search_result|chunk|passage|retrieved[\w-]*|context)(\s[^<>]{0,500})?>")
+_DOCUMENT_NAME = lazy_pattern(
+    r"""\b(?:id|source|uri|url|path|title)=["']([^"']{1,200})|<source>\s*([^<]{1,200}?)\s*<"""
+)
+_MEMORY = lazy_pattern(r"\s*<(?:user_|core_)?memor(?:y|ies)\b")
+_ONLY_TAGS = lazy_pattern(r"\s*(?:</?\w+>\s*)*")
+_CHANGE_NOTICE = lazy_pattern(
     r"Note: (\S[^\n]{0,400}?) (?:was modified, either by the user or by a linter"
     r"|changed on disk since you last read it)"
 )

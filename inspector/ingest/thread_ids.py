@@ -23,6 +23,8 @@ class IdHabits:
 
     def trusted(self, given: Mapping[str, str | None]) -> Ids:
         """Without the kinds that change more often than they last."""
+        if not given:
+            return {}
         return {kind: value for kind, value in given.items() if value and self._changed[kind] <= self._kept[kind]}
 
     def may_be_passing(self, before: Ids, now: Ids) -> bool:

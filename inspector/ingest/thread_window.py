@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from inspector.ingest.difference import Difference
 from inspector.ingest.sizing import settle
-from inspector.model.blocks import Block, Placed
+from inspector.model.blocks import Block, Placed, placed_from
 from inspector.model.turns import Change, Thread, Turn
 from inspector.model.window import Run, Window, append
 
@@ -51,7 +51,7 @@ class ThreadWindow:
         if blocks:
             append(runs, blocks, sizes)
         start = before.length
-        added = list(map(Placed, range(start, start + len(blocks)), blocks, sizes))
+        added = placed_from(start, blocks, sizes)
         self.blocks += blocks
         self._count_in(added)
         return Step(Window(runs), Change(shared=start, added=added, kept=((0, 0, start),)))

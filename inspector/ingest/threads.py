@@ -87,7 +87,7 @@ class ThreadFinder:
         given = {kind: value for kind, value in (ids or {}).items() if value}
         summaries = self._known_summaries(blocks)
         request = SeenRequest.of(_as_summaries(blocks, summaries), call, self._habits.trusted(given))
-        sums = list(accumulate(map(KEY, request.messages), initial=0))
+        sums = list(accumulate(request.keys, initial=0))
         match, sequel = self._search(request, sums)
         conversation = match.conversation or sequel.conversation
         compaction = sequel.compaction
@@ -100,7 +100,7 @@ class ThreadFinder:
             self._note(compaction, conversation)
             summaries = self._known_summaries(blocks)
             request = SeenRequest.of(_as_summaries(blocks, summaries), call, request.ids)
-            history = sum(map(KEY, request.messages))
+            history = sum(request.keys)
         self._remember(conversation, request, given, history=history, known=match.known)
         return Placement(
             thread=conversation.name,
@@ -135,7 +135,9 @@ class ThreadFinder:
             match = self._by_intact_messages(index, request, sums)
             if match.conversation:
                 return match, Sequel()
-        recent = [conversation for conversation in indexes[0].recent() if conversation.has_ids_of(request)]
+        recent = indexes[0].recent()
+        if request.ids:
+            recent = [conversation for conversation in recent if conversation.has_ids_of(request)]
         return _Match(conversation=None), find_sequel(request, recent)
 
     def _by_intact_messages(self, index: ConversationIndex, request: SeenRequest, sums: list[int]) -> _Match:
@@ -211,11 +213,14 @@ def _as_summaries(blocks: list[Block], positions: Sequence[int]) -> list[Block]:
 
 def _repeats_answer(request: SeenRequest, conversation: Conversation) -> bool:
     """A client may send an answer back in part, without its thinking for one."""
-    return not set(map(KEY, conversation.last.reply)).isdisjoint(map(KEY, request.messages))
+    return not set(map(KEY, conversation.last.reply)).isdisjoint(request.keys)
 
 
 def _overlapping(index: ConversationIndex, request: SeenRequest) -> Conversation | None:
     """The conversation whose last call shares the most text with this one, if what they share is telling."""
+    holders = [conversation for conversation in index.holders(request.keys) if conversation.has_ids_of(request)]
+    if not holders:
+        return None
     weights = {
         block.content.key: len(block.content.text) + 1
         for block in request.messages
@@ -224,12 +229,10 @@ def _overlapping(index: ConversationIndex, request: SeenRequest) -> Conversation
     enough = min(_STOCK_PHRASE_LENGTH, sum(weights.values()) * _TELLING_SHARE)
     best = None
     best_weight = 0
-    for conversation in index.holders(request.messages):
-        if not conversation.has_ids_of(request):
-            continue
+    for conversation in holders:
         last = conversation.last
         common = [block for block in (*last.messages, *last.reply) if block.content.key in weights]
-        weight = sum(weights[block.content.key] for block in common)
+        weight = sum([weights[block.content.key] for block in common])
         is_telling = weight > enough or len(set(map(KEY, common))) > 1
         if weight > best_weight and is_telling and _follows_from(request, conversation, common):
             best = conversation

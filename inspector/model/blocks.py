@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import count, repeat
 from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
@@ -131,6 +132,11 @@ class Placed(NamedTuple):
     position: int
     block: Block
     tokens: int
+
+
+def placed_from(first: int, blocks: Iterable[Block], sizes: Iterable[int]) -> list[Placed]:
+    """The blocks at the positions from `first` on. It goes round `Placed(...)`, which takes twice as long."""
+    return list(map(tuple.__new__, repeat(Placed), zip(count(first), blocks, sizes)))
 
 
 def on_line(blocks: Iterable[Block], line: int | None) -> list[Block]:

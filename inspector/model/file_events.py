@@ -10,9 +10,10 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from inspector.model.file_text import LINE_LIMIT, Excerpt, FileText, Hunk, same_but_for_spacing, tidy
+from inspector.model.patterns import lazy_pattern
 
 # Front matter and comments, which a client may leave out of a file that it pastes.
-_NOT_PASTED = re.compile(r"\A---\n.*?\n---\n|<!--.*?-->", re.DOTALL)
+_NOT_PASTED = lazy_pattern(r"\A---\n.*?\n---\n|<!--.*?-->", re.DOTALL)
 # What a client may put between the user's own instructions and the project's file.
 _JOINT = "--- project-doc ---\n\n"
 

@@ -5,10 +5,12 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
+from inspector.model.patterns import lazy_pattern
+
 # Clients commonly stop after this many lines of a file without saying so.
 LINE_LIMIT = 2000
 
-_NUMBERED_LINE = re.compile(r"^ *(\d{1,9})(?:[\t→](.*))?$", re.MULTILINE)
+_NUMBERED_LINE = lazy_pattern(r"^ *(\d{1,9})(?:[\t→](.*))?$", re.MULTILINE)
 
 
 class Excerpt(Struct, frozen=True, kw_only=True, gc=False):

@@ -9,14 +9,15 @@ import orjson
 
 from inspector.model.blocks import Block
 from inspector.model.content import content_key
+from inspector.model.patterns import lazy_pattern
 from inspector.model.turns import Turn
 
 # The arguments that say what a tool call is about, the most telling first.
 _PATHS = ("file_path", "path", "filePath")
 _SUBJECTS = (*_PATHS, "command", "cmd", "pattern", "query", "url", "description", "subject")
 # The same, in a call that is a script or a patch instead of JSON.
-_SCRIPTED_SUBJECT = re.compile(r"""\bcmd"?:\s*"((?:[^"\\]|\\.){1,200})|\*\*\* \w+ File: ([^\n\\]{1,300})""")
-_TAG = re.compile(r"</?[\w -]{1,40}>")
+_SCRIPTED_SUBJECT = lazy_pattern(r"""\bcmd"?:\s*"((?:[^"\\]|\\.){1,200})|\*\*\* \w+ File: ([^\n\\]{1,300})""")
+_TAG = lazy_pattern(r"</?[\w -]{1,40}>")
 _SPEAKERS = {"prompt": "User", "reply": "Assistant", "note": "Note", "thinking": "Thinking", "summary": "Summary"}
 
 # How many characters of a text are looked at, and how many each kind of name keeps.

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 import threading
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from inspector.errors import InspectorError
 from inspector.model.blocks import Block
 from inspector.model.images import image_tokens
+from inspector.model.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
@@ -18,9 +18,9 @@ ESTIMATE = "estimate"
 
 # In UTF-8, U+3000 to U+D7FF (kana, han, hangul) are the characters that start with these bytes.
 _NOT_CJK_LEAD = bytes(byte for byte in range(256) if byte not in range(0xE3, 0xEE))
-_DATA_URL = re.compile(r";base64,[A-Za-z0-9+/=]{64,}")
-_OPENAI_MODEL = re.compile(r"(?:^|[/:.])(?:gpt-|chatgpt-|codex-|o[1-9]\b)")
-_CL100K_MODEL = re.compile(r"gpt-(?:3|4(?:-|$))")
+_DATA_URL = lazy_pattern(r";base64,[A-Za-z0-9+/=]{64,}")
+_OPENAI_MODEL = lazy_pattern(r"(?:^|[/:.])(?:gpt-|chatgpt-|codex-|o[1-9]\b)")
+_CL100K_MODEL = lazy_pattern(r"gpt-(?:3|4(?:-|$))")
 # tiktoken is quadratic in an unbroken run and panics on a million spaces, so long text goes in pieces.
 _PIECE = 20_000
 # Seconds to wait for the vocabulary: long where the user asked for it by name, short where an estimate will do.
@@ -32,8 +32,14 @@ def estimate(text: str) -> int:
     """A token for every 1.5 CJK characters and every 4 others, rounded up."""
     if text.isascii():
         return (len(text) + 3) // 4
-    cjk = len(text.encode(errors="replace").translate(None, _NOT_CJK_LEAD))
+    cjk = _cjk_characters(text)
     return (cjk * 8 + (len(text) - cjk) * 3 + 11) // 12
+
+
+@lru_cache(maxsize=32)
+def _cjk_characters(text: str) -> int:
+    """A new block is estimated twice in a row: for its size, and to watch for losses."""
+    return len(text.encode(errors="replace").translate(None, _NOT_CJK_LEAD))
 
 
 class _Vocabulary(threading.Thread):

@@ -34,15 +34,21 @@ from inspector.simulation.experiments import Trial
 SCHEMA = 1
 Data = dict[str, Any]
 
-# JSON lets these stand raw, and a terminal would obey them. Each pattern starts with a literal, which is quick to find.
-_UNSAFE = (rb"\x7f", rb"\xc2[\x80-\x9f]", rb"\xd8\x9c", rb"\xe2\x80[\x8e\x8f\xa8-\xae]", rb"\xe2\x81[\xa6-\xa9]")
+# JSON lets these stand raw, and a terminal would obey them. They are listed by first byte, which is quick to rule out.
+_UNSAFE = {
+    b"\x7f": b"",
+    b"\xc2": rb"[\x80-\x9f]",
+    b"\xd8": rb"\x9c",
+    b"\xe2": rb"(?:\x80[\x8e\x8f\xa8-\xae]|\x81[\xa6-\xa9])",
+}
 _HOLDERS_LISTED = 20
 
 
 def to_json(data: object) -> bytes:
     dumped = orjson.dumps(data, option=orjson.OPT_APPEND_NEWLINE)
-    for pattern in _UNSAFE:
-        dumped = re.sub(pattern, lambda found: b"\\u%04x" % ord(found[0].decode()), dumped)
+    for first, rest in _UNSAFE.items():
+        if first in dumped:
+            dumped = re.sub(first + rest, lambda found: b"\\u%04x" % ord(found[0].decode()), dumped)
     return dumped
 
 

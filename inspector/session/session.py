@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -19,8 +20,10 @@ from inspector.ingest.discovery import is_own_session
 from inspector.ingest.loader import Loader
 from inspector.ingest.sources.files import TraceFile
 from inspector.model.tokens import DEFAULT_WAIT, Tokenizer
-from inspector.session.what_if_run import WhatIfRun, Workbench
 from inspector.simulation.gains import GainMeter
+
+if TYPE_CHECKING:
+    from inspector.session.what_if_run import Workbench
 
 OnProgress = Callable[[float], None] | None
 """Called now and then with the share of the work that is done."""
@@ -87,6 +90,8 @@ class Session:
         return Path()
 
     def workbench(self) -> Workbench:
+        from inspector.session.what_if_run import Workbench
+
         return Workbench(setup=self._setup, project=self.project)
 
     def recording(self, try_fixes: bool = True) -> Report:
@@ -95,6 +100,8 @@ class Session:
         return self._gains.with_gains(report, measure=try_fixes)
 
     def simulate(self, what_if: WhatIf, on_progress: OnProgress = None) -> Report:
+        from inspector.session.what_if_run import WhatIfRun
+
         recording = self._analyser.report(self.project, self.options.thread)
         run = WhatIfRun(self.workbench(), what_if)
         while run.advance(recording, _SIMULATED_TURNS):

@@ -1,15 +1,15 @@
 """Finding what keeps changing in a recording. A fix learns from all of it, as the person making the fix would."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from inspector.model.blocks import Block
 from inspector.model.content import Content
+from inspector.model.patterns import lazy_pattern
 from inspector.model.textdiff import differing_span, volatile_kind, without_volatile
 from inspector.model.turns import Turn
 
-_AFTER_LINE_OR_SENTENCE = re.compile(r"(?<=\n)|(?<=[.!?] )")
+_AFTER_LINE_OR_SENTENCE = lazy_pattern(r"(?<=\n)|(?<=[.!?] )")
 # A change takes the rest of its line with it, unless that is this long. Then it takes only its word.
 _LONG_LINE = 200
 # Two threads' opening blocks are taken for versions of one text if this much is alike.

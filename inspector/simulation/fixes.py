@@ -8,7 +8,7 @@ The other fixes change only the request: `add-breakpoints`, `ttl-1h` and `ttl-5m
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import orjson
 from msgspec import Struct
@@ -68,6 +68,11 @@ class FixedReplay:
         )
         self._builder.publish(fixed)
         return fixed
+
+
+def fixed_turns(recording: TraceSnapshot, fixes: tuple[str, ...]) -> Iterator[Turn]:
+    """The turns with the fixes applied, for the cache model alone."""
+    return map(FixedReplay(recording, fixes).add, recording.turns)
 
 
 def _new_or_moved(turn: Turn) -> list[Placed]:

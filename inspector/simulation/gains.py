@@ -11,15 +11,17 @@ from msgspec.structs import replace
 from inspector.analysis.cache.causes import Cause
 from inspector.analysis.cache.findings import Misses
 from inspector.analysis.cache.model import CacheModel
+from inspector.analysis.cache.rules import LONG_TTL
 from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.cost.analysis import predicted_run
+from inspector.analysis.cost.prices import Prices
 from inspector.analysis.cost.turn_costs import predicted_cost
 from inspector.analysis.finding import Finding
 from inspector.analysis.gain import Gain, PredictedRun
 from inspector.analysis.protocol import Setup
 from inspector.analysis.report import Report
 from inspector.model.turns import Thread
-from inspector.simulation.replay import fixed_turns
+from inspector.simulation.fixes import fixed_turns
 
 _Fixes = tuple[str, ...]
 _GainOf = Callable[[_Fixes], Gain | None]
@@ -50,7 +52,7 @@ _LOST_PER_TOKEN_WON = 10
 
 class _Measurement(NamedTuple):
     turn_count: int
-    gain: Gain
+    gain: Gain | None
 
 
 class GainMeter:
@@ -74,14 +76,24 @@ class GainMeter:
         last = self._measured.get((fixes, report.thread))
         return last.gain if last else None
 
-    def _measure(self, report: Report, fixes: _Fixes) -> Gain:
+    def _measure(self, report: Report, fixes: _Fixes) -> Gain | None:
         turn_count = len(report.trace.turns)
         last = self._measured.get((fixes, report.thread))
         if last and last.turn_count == turn_count:
             return last.gain
-        gain = Gain(fixes=fixes, before=_as_recorded(report), after=self._replay(report, fixes))
+        gain = self._gain(report, fixes)
         self._measured[fixes, report.thread] = _Measurement(turn_count, gain)
         return gain
+
+    def _gain(self, report: Report, fixes: _Fixes) -> Gain | None:
+        """None for a fix that cannot help."""
+        before = _as_recorded(report)
+        if fixes == ("ttl-1h",):
+            # Long writes cost more, which often settles it at a fraction of a replay's time.
+            at_best = Gain(fixes=fixes, before=before, after=_best_with_long_ttl(report, self._setup.prices))
+            if not at_best.helps:
+                return None
+        return Gain(fixes=fixes, before=before, after=self._replay(report, fixes))
 
     def _replay(self, report: Report, fixes: _Fixes) -> PredictedRun:
         """Every thread is replayed, because they share one cache. Only the report's turns are counted."""
@@ -100,6 +112,25 @@ class GainMeter:
 def _as_recorded(report: Report) -> PredictedRun:
     verdicts = [report.verdict(turn) for turn in report.turns]
     return predicted_run(verdicts, [report.cost(turn).predicted for turn in report.turns])
+
+
+def _best_with_long_ttl(report: Report, prices: Prices) -> PredictedRun:
+    """The run if no entry ever expired: each turn reads up to its first block that was never sent before."""
+    sent: set[int] = set()
+    verdicts = []
+    costs = []
+    for verdict in report.verdicts:
+        turn = verdict.turn
+        added = turn.change.added
+        first_new = next((at for at, block, _ in added if block.content.key not in sent), turn.window.length)
+        sent.update([block.content.key for _, block, _ in added])
+        if report.thread is None or turn.thread is report.thread:
+            best = verdict.prediction.with_read(max(verdict.prediction.read, turn.window.tokens_before(first_new)))
+            if best.scope.rule.offers_long_ttl:
+                best = replace(best, ttl=LONG_TTL)
+            verdicts.append(Verdict(turn=turn, prediction=best))
+            costs.append(predicted_cost(turn, best, prices))
+    return predicted_run(verdicts, costs)
 
 
 def _with_gain(finding: Finding[Any], gain_of: _GainOf) -> Finding[Any]:

@@ -6,7 +6,6 @@ Each stage that the what-if needs builds a trace of its own, and its turns are t
 come last because they change no size, and because a policy would undo the order that they choose.
 """
 
-from collections.abc import Iterator
 from typing import Protocol
 
 from inspector.analysis.budgets import Budgets
@@ -62,11 +61,6 @@ def _making_room(recording: TraceSnapshot, budgets: Budgets, policy: Policy) -> 
         return None
     manner = own_manner(recording, budgets, policy)
     return BudgetedReplay(recording.facts, manner.policy, keeps_evictions=manner.keeps_evictions)
-
-
-def fixed_turns(recording: TraceSnapshot, fixes: tuple[str, ...]) -> Iterator[Turn]:
-    """The turns with the fixes applied, for the cache model alone."""
-    return map(FixedReplay(recording, fixes).add, recording.turns)
 
 
 def _check(policy: Policy) -> None:

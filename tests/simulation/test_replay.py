@@ -4,7 +4,8 @@ from inspector.assembly.policy import FIXES
 from inspector.assembly.what_if import WhatIf
 from inspector.errors import InspectorError
 from inspector.session.session import Options, Session
-from inspector.simulation.replay import Replay, fixed_turns
+from inspector.simulation.fixes import fixed_turns
+from inspector.simulation.replay import Replay
 from tests.simulation.blocks import HEAD, TASK
 from tests.simulation.sessions import Work
 from tests.traces import chat, claude, load, texts, write

@@ -150,7 +150,4 @@ class CacheModel:
 
 
 def _with_read(lookup: Lookup, read: int) -> Lookup:
-    """What more is read is not written."""
-    prediction = lookup.prediction
-    write = max(prediction.write - max(read - prediction.read, 0), 0)
-    return replace(lookup, prediction=replace(prediction, read=read, write=write))
+    return replace(lookup, prediction=lookup.prediction.with_read(read))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inspector.analysis.cache.rules import Rule
 from inspector.model.calls import CacheBreakpoint
@@ -29,3 +30,8 @@ class Prediction(Struct, frozen=True, kw_only=True, gc=False):
     """Those that were in force, whether the trace shows them or they were assumed."""
     ttl: float | None = None
     """The lifetime of what the turn writes."""
+
+    def with_read(self, read: int) -> "Prediction":
+        """What more is read is not written."""
+        write = max(self.write - max(read - self.read, 0), 0)
+        return replace(self, read=read, write=write)

@@ -1,7 +1,7 @@
 """Looking models up in genai-prices.
 
 Importing that library takes longer than analysing most traces, so its answers are kept in the user's cache folder
-for as long as its version stays the same.
+for as long as its code stays the same.
 """
 
 from __future__ import annotations
@@ -9,10 +9,13 @@ from __future__ import annotations
 import contextlib
 import os
 from datetime import UTC, datetime
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 import platformdirs
+from xxhash import xxh3_64
 
 from inspector.analysis.cost.routes import Question
 
@@ -87,10 +90,13 @@ class PriceList:
 
 
 def _edition() -> str:
-    """The library's version, without importing it."""
-    from importlib.metadata import version
-
-    return version("genai-prices")
+    """A hash of the library's code and prices. `importlib.metadata` takes ten times as long to give its version."""
+    spec = find_spec("genai_prices")
+    assert spec and spec.origin, "genai-prices is a dependency"
+    digest = xxh3_64()
+    for module in sorted(Path(spec.origin).parent.glob("*.py")):
+        digest.update(module.read_bytes())
+    return digest.hexdigest()
 
 
 def _ask_library(question: Question, period: int, terms: Terms) -> Listing | None:

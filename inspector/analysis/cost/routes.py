@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from ipaddress import ip_address
 from typing import NamedTuple
 
 from msgspec import Struct
+
+from inspector.model.patterns import lazy_pattern
 
 # A word in a host, an API or a gateway's prefix, and genai-prices' id for that seller. It knows other hosts by URL.
 _SELLERS = {
@@ -23,16 +24,16 @@ _SELLERS = {
     "baseten": "baseten",
     "copilot": "github-copilot",
 }
-_LOCAL_SERVER = re.compile(r"ollama|llama[._-]?cpp|llamafile|lm[_ -]?studio|vllm|sglang")
+_LOCAL_SERVER = lazy_pattern(r"ollama|llama[._-]?cpp|llamafile|lm[_ -]?studio|vllm|sglang")
 # Ollama's tags, a quantisation, or a file of weights.
-_LOCAL_MODEL = re.compile(r":(?:latest|e?[\d.x]+[bm])\b|gguf|\bq\d_[k01]|\bmlx\b")
+_LOCAL_MODEL = lazy_pattern(r":(?:latest|e?[\d.x]+[bm])\b|gguf|\bq\d_[k01]|\bmlx\b")
 _PRIVATE_ENDINGS = (".localhost", ".local", ".internal", ".lan", ".home.arpa", ".svc", ".ts.net")
 # Nobody can run these for themselves, so an unknown host that answers for one only passes the call on.
-_CLOSED_MODEL = re.compile(
+_CLOSED_MODEL = lazy_pattern(
     r"(?:[a-z-]+\.)*(?:claude-|gpt-\d|chatgpt-|codex-|computer-use-|o[1-9]\b|gemini-|grok-|nova-)"
     r"|ft:|databricks-|deepseek-(?:chat|reasoner)$|[\w.-]+-latest$"
 )
-_DATE_ENDING = re.compile(r"[-@]20\d\d-?\d\d-?\d\d$")
+_DATE_ENDING = lazy_pattern(r"[-@]20\d\d-?\d\d-?\d\d$")
 
 
 class Question(NamedTuple):

@@ -11,14 +11,15 @@ from inspector.analysis.finding import Finding
 from inspector.analysis.protocol import Result, Results, Scope, Setup
 from inspector.analysis.stale.words import has_word
 from inspector.model.blocks import Block
+from inspector.model.patterns import lazy_pattern
 from inspector.model.trace import TraceFacts
 from inspector.model.turns import Thread, Turn
 
-_BRACKETED = re.compile(r"\[(?:(?i:source|ref|cite)s?: ?)?([^\[\]\n]{2,120})\](?!\()")
-_LABEL_LIKE = re.compile(r"[\w/:.-]*\w")
-_NUMBERED = re.compile(r"[A-Za-z].*\d")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s")
-_DENIAL = re.compile(r"\b(?:not?|cannot|missing)\b|n't\b")
+_BRACKETED = lazy_pattern(r"\[(?:(?i:source|ref|cite)s?: ?)?([^\[\]\n]{2,120})\](?!\()")
+_LABEL_LIKE = lazy_pattern(r"[\w/:.-]*\w")
+_NUMBERED = lazy_pattern(r"[A-Za-z].*\d")
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s")
+_DENIAL = lazy_pattern(r"\b(?:not?|cannot|missing)\b|n't\b")
 
 # So many words in a row are a quotation and no coincidence. They are looked for in the start of an answer.
 _QUOTE_WORDS = 6

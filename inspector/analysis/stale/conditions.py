@@ -10,9 +10,10 @@ from inspector.analysis.stale.copies import Copy
 from inspector.analysis.stale.notes import NewerVersion, PastExpiry
 from inspector.config import SourceRule
 from inspector.model.blocks import Source
+from inspector.model.patterns import lazy_pattern
 from inspector.model.turns import Turn
 
-_ORDERED_VERSION = re.compile(r"[vr]?\d[\d.:TZ_ -]*")
+_ORDERED_VERSION = lazy_pattern(r"[vr]?\d[\d.:TZ_ -]*")
 # `int` refuses thousands of digits, and no real version has more than this many in a row.
 _MAX_DIGITS = 30
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from inspector.analysis.stale.copies import Copy, Expected, Sighting, Staleness, falls_on, reads_differ
@@ -14,12 +13,13 @@ from inspector.model.blocks import Block
 from inspector.model.file_events import FileWrite, ShellCommand
 from inspector.model.file_text import Excerpt
 from inspector.model.paths import is_within
+from inspector.model.patterns import lazy_pattern
 from inspector.model.turns import Turn
 
 # How many commands may explain a change. With no limit, a long session would cost its square.
 _RECENT_COMMANDS = 200
 
-_WORD = re.compile(r"\w+")
+_WORD = lazy_pattern(r"\w+")
 
 
 class ThreadFiles:

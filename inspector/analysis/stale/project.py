@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import stat
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,13 +10,14 @@ from typing import NamedTuple
 
 from inspector.analysis.stale.notes import Unreadable
 from inspector.model.paths import is_absolute
+from inspector.model.patterns import lazy_pattern
 
 # Far more than any window holds, and little enough to keep in memory.
 MAX_FILE_MIB = 8
 _MAX_FILE = MAX_FILE_MIB << 20
 # A repository on a dead network drive must not hang the report.
 _GIT_SECONDS = 20
-_OBJECT_ID = re.compile(r"[0-9a-fA-F]{4,64}")
+_OBJECT_ID = lazy_pattern(r"[0-9a-fA-F]{4,64}")
 
 _Signature = tuple[int, int, int] | None
 

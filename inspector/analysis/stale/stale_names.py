@@ -11,14 +11,15 @@ from inspector.analysis.stale.copies import Copy
 from inspector.analysis.stale.states import SourceState
 from inspector.analysis.stale.words import has_word
 from inspector.model.blocks import Block
+from inspector.model.patterns import lazy_pattern
 from inspector.model.trace import TraceSnapshot
 from inspector.model.turns import Turn
 
 # Names as code has them: snake_case, camelCase, or anything that is called.
-_NAME = re.compile(r"\b(?:[A-Za-z][A-Za-z\d]*_\w+|[A-Za-z][a-z\d]+[A-Z]\w*|[A-Za-z]\w{3,}(?=\())")
-_WORD = re.compile(r"\w{4,}")
-_KNOWS_IT_IS_GONE = re.compile(r"renamed|removed|no longer|deprecated|replaced", re.IGNORECASE)
-_SEARCHES = re.compile(r"grep|\brg\b|search", re.IGNORECASE)
+_NAME = lazy_pattern(r"\b(?:[A-Za-z][A-Za-z\d]*_\w+|[A-Za-z][a-z\d]+[A-Z]\w*|[A-Za-z]\w{3,}(?=\())")
+_WORD = lazy_pattern(r"\w{4,}")
+_KNOWS_IT_IS_GONE = lazy_pattern(r"renamed|removed|no longer|deprecated|replaced", re.IGNORECASE)
+_SEARCHES = lazy_pattern(r"grep|\brg\b|search", re.IGNORECASE)
 
 # Each copy costs a pass over its turns, and each name a pass over a window.
 _NEWEST_COPIES = 100

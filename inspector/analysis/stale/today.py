@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -84,6 +83,8 @@ def _by_git(commit: str, path: str, project: Project) -> Judgement:
 
 def _by_hash(sha256: str, content: bytes) -> Judgement:
     """The start of a hash will do."""
+    import hashlib
+
     declared = sha256.lower().removeprefix("sha256:")
     return _MATCHES if hashlib.sha256(content).hexdigest().startswith(declared) else _CHANGED
 

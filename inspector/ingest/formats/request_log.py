@@ -26,13 +26,14 @@ from inspector.ingest.sources.time_order import TimeOfLine
 from inspector.ingest.thread_ids import CONVERSATION
 from inspector.ingest.threads import ThreadFinder
 from inspector.model.calls import ModelCall
+from inspector.model.patterns import lazy_pattern
 
-_MODEL_IN_PATH = re.compile(r"/models?/(.+?)(?::(?:stream)?(?:[gG]enerateContent|[rR]awPredict)|/converse|/invoke)")
-_NOT_A_CALL = re.compile(
+_MODEL_IN_PATH = lazy_pattern(r"/models?/(.+?)(?::(?:stream)?(?:[gG]enerateContent|[rR]awPredict)|/converse|/invoke)")
+_NOT_A_CALL = lazy_pattern(
     r"count_?tokens|count-tokens|input_tokens|tokenize|embed|rerank|moderations|/(?:audio|images|videos|batches)\b",
     re.IGNORECASE,
 )
-_MODEL_ENDPOINT = re.compile(
+_MODEL_ENDPOINT = lazy_pattern(
     r"(?:completions?|complete|messages|responses|chat|generate\w*|predict|invoke[\w-]*|converse[\w-]*)/?$",
     re.IGNORECASE,
 )

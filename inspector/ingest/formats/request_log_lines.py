@@ -1,6 +1,7 @@
 """How loggers wrap one HTTP exchange: a bare body, `{timestamp, url, request, response}`, or claude-trace's."""
 
 import re
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -42,11 +43,16 @@ class LoggedExchange(Struct, frozen=True, kw_only=True):
     """These two are the logger's or a header's. The body may have its own."""
 
     def host_and_path(self) -> tuple[str | None, str]:
-        try:
-            url = urlsplit(self.url)
-        except ValueError:
-            raise RecordError("its URL cannot be read") from None
-        return url.hostname, url.path
+        return _host_and_path(self.url)
+
+
+@lru_cache(maxsize=64)
+def _host_and_path(url: str) -> tuple[str | None, str]:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        raise RecordError("its URL cannot be read") from None
+    return parts.hostname, parts.path
 
 
 def unwrap(record: Json) -> LoggedExchange:

@@ -12,6 +12,8 @@ OPENING_USAGE = "usage at message_start"
 _FALLBACK = "fallback_message"
 _ADVISOR = "advisor_message"
 _SERVER_TOOL_CALLS = ("server_tool_use", "mcp_tool_use")
+# The fields that `_with_terms` reads.
+_TERMS = frozenset({"speed", "service_tier", "inference_geo", "server_tool_use", "cost"})
 
 
 def usage_of(message: Json) -> Usage | None:
@@ -19,15 +21,10 @@ def usage_of(message: Json) -> Usage | None:
     whole = _counts(given)
     if whole is None:
         return None
-    whole = replace(
-        whole,
-        model=answering_model(message),
-        speed=unless_standard(given.get("speed")),
-        tier=unless_standard(given.get("service_tier")),
-        region=unless_standard(given.get("inference_geo")),
-        web_searches=as_count(as_dict(given.get("server_tool_use")).get("web_search_requests")) or 0,
-        charged=charge_in(given),
-    )
+    if model := answering_model(message):
+        whole = replace(whole, model=model)
+    if not _TERMS.isdisjoint(given):
+        whole = _with_terms(whole, given)
     iterations = _iterations(message)
     if len(iterations) > 1:
         return _with_iterations(whole, iterations)
@@ -39,6 +36,17 @@ def usage_of(message: Json) -> Usage | None:
         if opening and opening.input < whole.input:
             return _with_window_of(opening, whole, billed=(whole,))
     return whole
+
+
+def _with_terms(usage: Usage, given: Json) -> Usage:
+    return replace(
+        usage,
+        speed=unless_standard(given.get("speed")),
+        tier=unless_standard(given.get("service_tier")),
+        region=unless_standard(given.get("inference_geo")),
+        web_searches=as_count(as_dict(given.get("server_tool_use")).get("web_search_requests")) or 0,
+        charged=charge_in(given),
+    )
 
 
 def answering_model(message: Json) -> str | None:
@@ -54,7 +62,8 @@ def fell_back(message: Json) -> bool:
 
 
 def _iterations(message: Json) -> list[Json]:
-    return list(map(as_dict, as_list(as_dict(message.get("usage")).get("iterations"))))
+    listed = as_dict(message.get("usage")).get("iterations")
+    return list(map(as_dict, as_list(listed))) if listed else []
 
 
 def _ran_server_tools(message: Json) -> bool:

@@ -103,13 +103,15 @@ def usage_from_uncached(*, uncached: Any, read: Any, write: Any, output: Any, lo
 
 def unless_standard(given: Any) -> str | None:
     """A speed, service tier or region, or None for the many ways of naming the usual one."""
+    if given is None:
+        return None
     name = as_text(given).lower()
     return None if name in _STANDARD_TERMS else name
 
 
 def charge_in(usage: Json) -> float | None:
     """What OpenRouter took. Other servers' `cost` is left alone, because its unit is not known."""
-    cost = as_number(usage.get("cost"))
+    cost = as_number(usage["cost"]) if "cost" in usage else None
     if cost is None or cost < 0 or not usage.keys() & {"is_byok", "cost_details"}:
         return None
     if not usage.get("is_byok"):
@@ -140,6 +142,8 @@ def pick_settings(body: Json, *paths: str) -> dict[str, str]:
     """The values at dotted paths, as text that ignores key order."""
     found = {}
     for path in paths:
+        if path.partition(".")[0] not in body:
+            continue
         value: Any = body
         for key in path.split("."):
             value = as_dict(value).get(key)

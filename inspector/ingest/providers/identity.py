@@ -10,6 +10,7 @@ _LABEL_HOLDERS = ("metadata", "client_metadata", "litellm_metadata", "requestMet
 # The narrowest comes first: a session may hold several threads.
 _CONVERSATION_KEYS = ("conversation_id", "thread_id", "chat_id", "session_id", "litellm_session_id")
 _USER_KEYS = ("safety_identifier", "user", "user_id")
+_ALL_KEYS = frozenset((*_LABEL_HOLDERS, *_CONVERSATION_KEYS, *_USER_KEYS))
 # Older versions of Claude Code join their ids with underscores. Newer ones write a JSON object.
 _JOINED_IDS = re.compile(r"(user_\w+_account_[\w-]*?)_session_([\w-]+)")
 _LONGEST_JOINED_IDS = 256
@@ -20,10 +21,15 @@ class Identity(NamedTuple):
     conversation_id: str | None
 
 
+_NOBODY = Identity(None, None)
+
+
 def identity_of(body: Json) -> Identity:
+    if _ALL_KEYS.isdisjoint(body):
+        return _NOBODY
     holders = [body, *(body[name] for name in _LABEL_HOLDERS if type(body.get(name)) is dict)]
     user = _first_id(holders, _USER_KEYS)
-    given = _with_session_apart(user) if user else Identity(None, None)
+    given = _with_session_apart(user) if user else _NOBODY
     return Identity(given.user_id, _first_id(holders, _CONVERSATION_KEYS) or given.conversation_id)
 
 

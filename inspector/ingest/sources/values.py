@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import re
 from typing import Any
 
 from inspector.ingest.json_values import RecordError, decode
+from inspector.model.patterns import lazy_pattern
 
-_BEFORE_A_RECORD = re.compile(r"[\s\ufeff]*(?=[{\[])")
+_BEFORE_A_RECORD = lazy_pattern(r"[\s\ufeff]*(?=[{\[])")
 
 
 def value_or_error(data: bytes | str) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -18,9 +17,10 @@ from inspector.model.blocks import Block
 from inspector.model.file_events import FileEvent, FileRead, FileWrite, RefusedEdit, ShellCommand, UnchangedRead
 from inspector.model.file_text import Hunk, tidy
 from inspector.model.paths import full_path
+from inspector.model.patterns import lazy_pattern
 
-_STATED_FOLDER = re.compile(r"[wW]orking directory: ([/A-Z][^\n]*)|<cwd>([^<\n]+)</cwd>")
-_CD = re.compile(r"(?:^|[;&|] *)cd ")
+_STATED_FOLDER = lazy_pattern(r"[wW]orking directory: ([/A-Z][^\n]*)|<cwd>([^<\n]+)</cwd>")
+_CD = lazy_pattern(r"(?:^|[;&|] *)cd ")
 # Claude Code's shell, which stays where `cd` left it. Other agents start each command afresh.
 _LASTING_SHELL = "Bash"
 # An agent says where it is in its system text, or within this many blocks after it.
@@ -128,6 +128,13 @@ def stated_folder(first_window: Sequence[Block]) -> str | None:
             break
         head_end += 1
     for block in first_window[: head_end + _OPENING_BLOCKS]:
-        if (block.lane == "system" or block.kind == "note") and (found := _STATED_FOLDER.search(block.text)):
-            return (found[1] or found[2]).strip()
+        if (block.lane == "system" or block.kind == "note") and (folder := _folder_in(block.text)) is not None:
+            return folder
     return None
+
+
+@lru_cache(maxsize=16)
+def _folder_in(text: str) -> str | None:
+    """Every thread's first window is searched until one states it, and many have the same system text."""
+    found = _STATED_FOLDER.search(text) if "orking directory: " in text or "<cwd>" in text else None
+    return (found[1] or found[2]).strip() if found else None

@@ -13,6 +13,7 @@ from inspector.ingest.tools.shell import shell_intent
 from inspector.model.blocks import Block
 from inspector.model.file_text import Hunk
 from inspector.model.names import arguments
+from inspector.model.patterns import lazy_pattern
 
 _Family = Literal["read", "write", "editor", "shell", "patch"]
 
@@ -28,7 +29,7 @@ _TOOLS: dict[_Family, str] = {
 }
 _PATH_KEYS = ("file_path", "path", "filePath", "target_file", "absolute_path", "filename", "file", "notebook_path")
 _CONTENT_KEYS = ("content", "contents", "file_text")
-_PART_KEY = re.compile(r"offset|limit|line|range|head|tail|page|start|end|max|from", re.IGNORECASE)
+_PART_KEY = lazy_pattern(r"offset|limit|line|range|head|tail|page|start|end|max|from", re.IGNORECASE)
 _HUNK_KEYS = (("old_string", "new_string"), ("oldText", "newText"), ("old_str", "new_str"), ("oldString", "newString"))
 
 

@@ -11,16 +11,17 @@ from msgspec import Struct
 from inspector.ingest.tools.shell import simple_commands
 from inspector.model.file_events import GitChange, GitStep
 from inspector.model.paths import full_path
+from inspector.model.patterns import lazy_pattern
 
 _MERGING = ("pull", "merge", "rebase", "cherry-pick", "revert")
 _SWITCHING = ("checkout", "switch", "restore", "reset")
-_MAY_CHANGE_FILES = re.compile(r"git (?:-\S+ (?:\S+ )?){0,3}(?:" + "|".join((*_MERGING, *_SWITCHING, "stash")) + ")")
+_MAY_CHANGE_FILES = lazy_pattern(r"git (?:-\S+ (?:\S+ )?){0,3}(?:" + "|".join((*_MERGING, *_SWITCHING, "stash")) + ")")
 # A line of a diffstat. A file whose mode alone changed has a count of 0.
-_STAT_LINE = re.compile(r"^ ?(\S[^|\n]*)\| +(?:[1-9]\d*(?: [+-]+)?$|Bin\b)", re.MULTILINE)
-_STAT_OF_A_MERGE = re.compile(r"^(?:Fast-forward|Merge made by).*\n((?: .*\n?)+)", re.MULTILINE)
-_MERGED = re.compile(r"^(?:Auto-merging|CONFLICT \(.*\): Merge conflict in) (.+)$", re.MULTILINE)
-_IN_STATUS = re.compile(r"^\s+(?:modified|deleted|both modified): +(.+)$", re.MULTILINE)
-_RENAMED_PART = re.compile(r"\{(.*) => .*\}")
+_STAT_LINE = lazy_pattern(r"^ ?(\S[^|\n]*)\| +(?:[1-9]\d*(?: [+-]+)?$|Bin\b)", re.MULTILINE)
+_STAT_OF_A_MERGE = lazy_pattern(r"^(?:Fast-forward|Merge made by).*\n((?: .*\n?)+)", re.MULTILINE)
+_MERGED = lazy_pattern(r"^(?:Auto-merging|CONFLICT \(.*\): Merge conflict in) (.+)$", re.MULTILINE)
+_IN_STATUS = lazy_pattern(r"^\s+(?:modified|deleted|both modified): +(.+)$", re.MULTILINE)
+_RENAMED_PART = lazy_pattern(r"\{(.*) => .*\}")
 
 
 class _GitCommand(Struct, frozen=True, kw_only=True):

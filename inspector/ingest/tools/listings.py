@@ -10,6 +10,7 @@ from msgspec import Struct
 from inspector.ingest.tools.intent import Read
 from inspector.ingest.tools.results import REMARK_REACH, Output
 from inspector.model.file_text import LINE_LIMIT, Excerpt, tidy
+from inspector.model.patterns import lazy_pattern
 
 # The marks of a cut, under a word that they share. Looking for that word first saves passes over the text.
 _CUT_MARKS = {
@@ -17,17 +18,17 @@ _CUT_MARKS = {
     "persisted": ("<persisted-output>",),
     "clipped": ("response clipped",),
 }
-_MORE_LINES = re.compile(r"\n\n?(?:\.\.\. )?[\[(](?:Showing lines|\d+ more lines|End of file)[^\n]*$")
-_FIRST_PAGE = re.compile(r"(?:<system-reminder>)?\[Truncated: PARTIAL view[^\n]*\n+")
+_MORE_LINES = lazy_pattern(r"\n\n?(?:\.\.\. )?[\[(](?:Showing lines|\d+ more lines|End of file)[^\n]*$")
+_FIRST_PAGE = lazy_pattern(r"(?:<system-reminder>)?\[Truncated: PARTIAL view[^\n]*\n+")
 # What a shell, its start-up files and version managers print before a command's own output.
-_SHELL_WARNINGS = re.compile(
+_SHELL_WARNINGS = lazy_pattern(
     r"(?:(?:\w+ (?:WARN|ERROR) |(?:WARNING|[Ww]arning): |direnv: |\(eval\):\d+: |(?:/\S+/)?(?:ba|z)?sh:(?:\d+:)? "
     r"|/\S+/\.(?:\w*profile|\w+rc|zshenv|zlogin):)[^\n]*\n)+"
 )
 # No file has a billion lines, so a longer number is the file's own text.
-_GUTTER = re.compile(r"^ *(\d{1,9})(?:\t|→|\| ?|: |$)", re.MULTILINE)
-_HEADING = re.compile(r"[#*` ]*(?:File|Contents? of|Here's)")
-_WRAPPED = re.compile(r"```\w*\n(.*)```|<(?:file|content)\b[^>]*>\n?(.*)</(?:file|content)>", re.DOTALL)
+_GUTTER = lazy_pattern(r"^ *(\d{1,9})(?:\t|→|\| ?|: |$)", re.MULTILINE)
+_HEADING = lazy_pattern(r"[#*` ]*(?:File|Contents? of|Here's)")
+_WRAPPED = lazy_pattern(r"```\w*\n(.*)```|<(?:file|content)\b[^>]*>\n?(.*)</(?:file|content)>", re.DOTALL)
 
 # Read tools commonly cut a line at 2,000 characters, and some add a short mark.
 _CUT_LINE_LENGTHS = frozenset(range(2000, 2040))

@@ -4,11 +4,12 @@ import re
 
 from inspector.ingest.tools.intent import Write
 from inspector.model.file_text import Hunk
+from inspector.model.patterns import lazy_pattern
 
 PATCH_START = "*** Begin Patch"
 
-_FILE_HEADING = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
-_HUNK_HEADING = re.compile(r"^@@.*$", re.MULTILINE)
+_FILE_HEADING = lazy_pattern(r"^\*\*\* (Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_HUNK_HEADING = lazy_pattern(r"^@@.*$", re.MULTILINE)
 
 
 def patch_writes(patch: str) -> list[Write]:

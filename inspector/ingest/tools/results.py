@@ -9,19 +9,20 @@ from msgspec import Struct
 
 from inspector.model.blocks import Block
 from inspector.model.names import arguments
+from inspector.model.patterns import lazy_pattern
 
-_SHELL_HEADER = re.compile(r"(?:Command: |Chunk ID: |Exit code: |Wall time|Script ).{0,2000}?\bOutput:\n", re.DOTALL)
-_FAILED = re.compile(r"(?:exited with code|Exit code:?) [1-9]|Script (?:failed|error)|Process running")
-_ERROR = re.compile(
+_SHELL_HEADER = lazy_pattern(r"(?:Command: |Chunk ID: |Exit code: |Wall time|Script ).{0,2000}?\bOutput:\n", re.DOTALL)
+_FAILED = lazy_pattern(r"(?:exited with code|Exit code:?) [1-9]|Script (?:failed|error)|Process running")
+_ERROR = lazy_pattern(
     r"\s*(?:<tool_use_error>|(?:Error|ERROR|ENOENT)\b|(?:cat|sed|nl|head|tail): |apply_patch verification failed"
     r"|File (?:does not exist|not found)|Could not find|The user doesn't want|(?:patch "
     r"|exec command )?(?:rejected|aborted))"
 )
-_UNCHANGED = re.compile(
+_UNCHANGED = lazy_pattern(
     r"\s*(?:<system-reminder>)?\s*(?:File (?:is )?unchanged|Wasted call|File has not changed)", re.IGNORECASE
 )
-_CHANGED_SINCE = re.compile(r"(?:modified|changed)(?: on disk)? since")
-_CLIENT_REMARK = re.compile(r"\n?Shell cwd was reset to [^\n]*$|^\((?:\w+ completed with )?no (?:output|content)\)$")
+_CHANGED_SINCE = lazy_pattern(r"(?:modified|changed)(?: on disk)? since")
+_CLIENT_REMARK = lazy_pattern(r"\n?Shell cwd was reset to [^\n]*$|^\((?:\w+ completed with )?no (?:output|content)\)$")
 
 # Anything longer than these is a file that merely starts like an error, or like an "unchanged" answer.
 _LONGEST_ERROR = 2000
@@ -77,7 +78,10 @@ def _length_without_remarks(printed: str) -> int:
     if printed.endswith(("</system-reminder>", "</system-reminder>\n")):
         printed = printed[: printed.rfind("<system-reminder>")]
     printed = printed.rstrip()
-    remark = _CLIENT_REMARK.search(printed, max(len(printed) - REMARK_REACH, 0))
+    tail = max(len(printed) - REMARK_REACH, 0)
+    if not printed.startswith("(") and printed.find("Shell cwd", tail) < 0:
+        return len(printed)  # The pattern is slow to fail.
+    remark = _CLIENT_REMARK.search(printed, tail)
     return remark.start() if remark else len(printed)
 
 

@@ -1,16 +1,15 @@
 """The JavaScript that Codex wraps commands and patches in."""
 
-import re
-
 import orjson
 
 from inspector.ingest.tools.intent import Intent, Read, Write
 from inspector.ingest.tools.patches import PATCH_START, patch_writes
 from inspector.ingest.tools.shell import shell_intent
+from inspector.model.patterns import lazy_pattern
 
 # A string literal, and what it is given to.
-_LITERAL = re.compile(r"""(\bcmd"?:|\bworkdir"?:|apply_patch\(|=)\s*("(?:[^"\\]|\\.)*")""")
-_ENDS_WITH_OUTPUT = re.compile(r"\.output\);?\s*$")
+_LITERAL = lazy_pattern(r"""(\bcmd"?:|\bworkdir"?:|apply_patch\(|=)\s*("(?:[^"\\]|\\.)*")""")
+_ENDS_WITH_OUTPUT = lazy_pattern(r"\.output\);?\s*$")
 
 
 def script_intent(script: str) -> Intent:

@@ -10,6 +10,7 @@ from inspector.ingest.tools.intent import Intent, Read, Write
 from inspector.ingest.tools.patches import PATCH_START, patch_writes
 from inspector.model.file_text import Hunk
 from inspector.model.paths import full_path
+from inspector.model.patterns import lazy_pattern
 
 _PATH = r"""(?P<path>'[^']+'|"[^"$`]+"|[^\s'"|;&<>*?$`(){}-][^\s'"|;&<>*?$`(){}]*)"""
 # The digits are bounded because `int` refuses thousands of them.
@@ -21,13 +22,13 @@ _READS = (
     rf"(?P<end>head|tail) (?:-n ?|-)?(?P<last>\d{{1,18}} )?{_PATH}",
 )
 _READ_STARTS = ("cat ", "nl ", "sed -n", "head ", "tail ")
-_CHANGE_FOLDER = re.compile(r"""cd ("[^"]+"|'[^']+'|\S+) *(?:&&|;) *""")
-_MAY_WRITE = re.compile(r"(?<![2&=-])>(?! ?/dev/|&)|\b(?:sed|perl|tee|rm|mv|cp)\s")
-_HERE_DOCUMENT = re.compile(r"""<<-? ?['"]?(\w+)['"]?([^\n]*)\n.*?\n\s*\1(?=\n|$)""", re.DOTALL)
-_QUOTED_OPERATOR = re.compile(r"""(['"])[<>|&;]+\1""")
-_IN_PLACE_OPTION = re.compile(r"-[a-zA-Z0]{0,3}i|--in-place")
-_PLAIN_SUBSTITUTION = re.compile(r"s/([^/.*\[^$\\]+)/[^/]*/g?")
-_LEAD_IN = re.compile(r"\w+=.*|[({]|then|do|else|time|sudo|env")
+_CHANGE_FOLDER = lazy_pattern(r"""cd ("[^"]+"|'[^']+'|\S+) *(?:&&|;) *""")
+_MAY_WRITE = lazy_pattern(r"(?<![2&=-])>(?! ?/dev/|&)|\b(?:sed|perl|tee|rm|mv|cp)\s")
+_HERE_DOCUMENT = lazy_pattern(r"""<<-? ?['"]?(\w+)['"]?([^\n]*)\n.*?\n\s*\1(?=\n|$)""", re.DOTALL)
+_QUOTED_OPERATOR = lazy_pattern(r"""(['"])[<>|&;]+\1""")
+_IN_PLACE_OPTION = lazy_pattern(r"-[a-zA-Z0]{0,3}i|--in-place")
+_PLAIN_SUBSTITUTION = lazy_pattern(r"s/([^/.*\[^$\\]+)/[^/]*/g?")
+_LEAD_IN = lazy_pattern(r"\w+=.*|[({]|then|do|else|time|sudo|env")
 _SEPARATORS = (";", "&&", "||", "|", "&")
 _OVERWRITES = (">", ">|", "&>")
 

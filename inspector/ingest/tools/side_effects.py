@@ -1,7 +1,6 @@
 """Formatters, scripts and package managers: commands that change files without showing an edit."""
 
 import posixpath
-import re
 from functools import lru_cache
 from itertools import pairwise
 
@@ -12,9 +11,10 @@ from inspector.ingest.tools.intent import Write
 from inspector.ingest.tools.shell import simple_commands
 from inspector.model.blocks import Block
 from inspector.model.paths import full_path, is_within
+from inspector.model.patterns import lazy_pattern
 
-_FORMATS = re.compile(r"(?:\w*fmt|gofumpt|goimports|(?:clang-)?format|prettier|black|isort)(?::\w+)?|--fix|--write")
-_MAY_FORMAT = re.compile(r"fmt|fumpt|goimports|format|prettier|black|isort|--fix|--write")
+_FORMATS = lazy_pattern(r"(?:\w*fmt|gofumpt|goimports|(?:clang-)?format|prettier|black|isort)(?::\w+)?|--fix|--write")
+_MAY_FORMAT = lazy_pattern(r"fmt|fumpt|goimports|format|prettier|black|isort|--fix|--write")
 _ONLY_LOOKS = {"--check", "--check-only", "--diff", "--dry-run", "-check"}
 # These print their result, unless one of the options tells them to write it.
 _PRINTS_BY_DEFAULT = {"gofmt", "gofumpt", "goimports", "shfmt", "prettier", "clang-format"}
@@ -28,14 +28,14 @@ _LANGUAGES = {
 }
 _ANY_ENDING = ("",)
 _OPTIONS_WITH_A_PATH = ("--config", "-c", "--ignore-path", "--exclude", "--manifest-path")
-_LOOKS_LIKE_A_PATH = re.compile(r"[./*]")
+_LOOKS_LIKE_A_PATH = lazy_pattern(r"[./*]")
 
-_REWRITES_ANY = re.compile(r"\bgit apply|(?:^|[;&|] ?)patch\b|(?:xargs|-exec) .{0,40}(?:sed -i|perl -p?i|rm )")
-_RUNS_A_SCRIPT = re.compile(r"\b(?:python[\d.]*|node|ruby|perl) (?:-[cep ]|<<)|\b(?:awk|sed) -i")
-_CHANGES_PACKAGES = re.compile(
+_REWRITES_ANY = lazy_pattern(r"\bgit apply|(?:^|[;&|] ?)patch\b|(?:xargs|-exec) .{0,40}(?:sed -i|perl -p?i|rm )")
+_RUNS_A_SCRIPT = lazy_pattern(r"\b(?:python[\d.]*|node|ruby|perl) (?:-[cep ]|<<)|\b(?:awk|sed) -i")
+_CHANGES_PACKAGES = lazy_pattern(
     r"\b(?:npm|pnpm|yarn|bun|uv|poetry|cargo|go|bundle) (?:i|install|add|remove|uninstall|update|get|mod|lock)\b"
 )
-_MANIFEST = re.compile(r"package\.json|pyproject\.toml|Cargo\.toml|go\.(?:mod|sum)|Gemfile|.*lock.*")
+_MANIFEST = lazy_pattern(r"package\.json|pyproject\.toml|Cargo\.toml|go\.(?:mod|sum)|Gemfile|.*lock.*")
 
 # Past this many characters a command is a here-document or a message, whose words run nothing.
 _OPENING = 2000

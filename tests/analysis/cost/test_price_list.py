@@ -61,7 +61,7 @@ def test_the_file_is_written_only_when_there_is_a_new_answer(saved):
 
 def test_answers_from_another_edition_are_not_used(saved, asked, monkeypatch):
     run("gpt-4o")
-    monkeypatch.setattr("importlib.metadata.version", lambda _: "99.0")
+    monkeypatch.setattr(price_list, "_edition", lambda: "another")
     run("gpt-4o")
     assert asked == ["gpt-4o"] * 2
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Sequence
 from operator import attrgetter
 
@@ -130,7 +129,7 @@ class RequestRows:
             canonical = orjson.dumps({"role": role, "content": parts}, option=orjson.OPT_SORT_KEYS)
         except orjson.JSONEncodeError:
             return  # It nests too deep to be written. A request that holds it is rebuilt from the rows instead.
-        self._row_messages[hashlib.sha256(canonical).hexdigest()] = blocks
+        self._row_messages[_sha256(canonical)] = blocks
 
     def _describe(self, row: Json) -> None:
         head = self._heads.get(as_text(row.get("shapeHash")))
@@ -208,3 +207,9 @@ def _breakpoint(marker: Json, head: _Head, last: _Message | None) -> CacheBreakp
         return CacheBreakpoint(min(head.tool_count + count, len(head.blocks)), ttl)
     message = _up_to(last, count)
     return CacheBreakpoint(len(head.blocks) + message.end, ttl) if message else None
+
+
+def _sha256(data: bytes) -> str:
+    import hashlib
+
+    return hashlib.sha256(data).hexdigest()
