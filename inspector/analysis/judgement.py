@@ -39,6 +39,7 @@ Ground = Literal[
     "sources-unchecked",
     "source-stale",
     "sources-fresh",
+    "reads-fresh-by-trace",
     # What was said.
     "nothing-said-left",
     "no-decision-tracked",

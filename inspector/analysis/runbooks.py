@@ -9,7 +9,7 @@ from inspector.analysis.cache.analysis import CacheResult
 from inspector.analysis.decisions.analysis import DecisionResult
 from inspector.analysis.finding import Finding, Runbook
 from inspector.analysis.gaps import Gaps
-from inspector.analysis.judgement import Judgement
+from inspector.analysis.judgement import Ground, Judgement
 from inspector.analysis.protocol import Results, Scope
 from inspector.analysis.stale.analysis import StaleResult
 from inspector.analysis.stale.states import SourceState
@@ -79,7 +79,9 @@ def judge_sources(sources: Sequence[SourceState]) -> Judgement:
     if not checked or checked < len(in_doubt):
         first = (in_doubt or unchecked)[0]
         return Judgement(status="unknown", ground="sources-unchecked", count=checked, total=len(sources), subject=first)
-    return Judgement(status="ok", ground="sources-fresh", count=checked, total=len(sources), subject=sources[0])
+    saw_no_file = all(state.is_read and state.on_disk is None for state in sources)
+    ground: Ground = "reads-fresh-by-trace" if saw_no_file else "sources-fresh"
+    return Judgement(status="ok", ground=ground, count=checked, total=len(sources), subject=sources[0])
 
 
 def _judge_staleness(scope: Scope, results: Results, gaps: Gaps) -> Judgement:

@@ -270,3 +270,13 @@ def test_removing_evidence_never_gives_a_new_pass(make, damages, margin, phrase)
     lines = [DAMAGES[damage](record) + "\n" for record, damage in zip(records, damages[: len(records)], strict=True)]
     damaged.write_text("".join(lines))
     assert passes(damaged, asked) <= passes(whole, asked)
+
+
+def test_r2_says_when_it_could_not_look_at_the_files():
+    session = Transcript()
+    session.use("Read", "1\tx = 1", file_path="/elsewhere/project/a.py")
+    session.use("Write", "ok", file_path="/elsewhere/project/a.py", content="x = 2")
+    rows = session.done()
+    assert "--root also checks" in load(rows).runbooks["R2"].why
+    Path("a.py").write_text("x = 2")
+    assert load(rows, root=".").runbooks["R2"].why == "1 of 1 read checked, and none is stale now"

@@ -146,6 +146,10 @@ def _sources_fresh(judgement: Judgement, quoter: Quoter) -> str:
     return f"{_share_of_sources(judgement)}, and none is stale now"
 
 
+def _reads_fresh_by_trace(judgement: Judgement, quoter: Quoter) -> str:
+    return f"{_share_of_sources(judgement)} against later reads and edits; --root also checks today's files"
+
+
 def _nothing_said_left(judgement: Judgement, quoter: Quoter) -> str:
     return f"nothing that the user said left the window in {plural(judgement.total, 'turn')}"
 
@@ -224,6 +228,7 @@ _WORDED: dict[Ground, Callable[[Judgement, Quoter], str]] = {
     "sources-unchecked": _sources_unchecked,
     "source-stale": _source_stale,
     "sources-fresh": _sources_fresh,
+    "reads-fresh-by-trace": _reads_fresh_by_trace,
     "nothing-said-left": _nothing_said_left,
     "no-decision-tracked": _no_decision_tracked,
     "unreadable-summary": _unreadable_summary,
