@@ -42,9 +42,10 @@ Ground = Literal[
     "reads-fresh-by-trace",
     # What was said.
     "nothing-said-left",
-    "no-decision-tracked",
+    "remarks-missing",
+    "said-before-the-file",
     "unreadable-summary",
-    "decisions-survive",
+    "said-survives",
     "phrase-absent",
     "phrase-left",
     "phrase-in-unreadable-summary",

@@ -16,6 +16,7 @@ from inspector.analysis.cost.bill import Parts, split_of
 from inspector.analysis.cost.turn_costs import TurnCost, settled_bill
 from inspector.analysis.decisions.analysis import DecisionResult
 from inspector.analysis.decisions.compactions import Compaction
+from inspector.analysis.decisions.ledger import Ledger
 from inspector.analysis.decisions.tracker import DecisionOutcome
 from inspector.analysis.finding import Finding, Runbook
 from inspector.analysis.gaps import Gaps, find_gaps
@@ -61,6 +62,7 @@ class Report(Struct, frozen=True, kw_only=True, eq=False):
     costs: Sequence[TurnCost]
     sources: Sequence[SourceState]
     stale: Sequence[SourceState]
+    ledger: Ledger
     decisions: Sequence[DecisionOutcome]
     compactions: Sequence[Compaction]
     finder: PhraseFinder
@@ -141,6 +143,7 @@ def make_report(scope: Scope, results: Results, *, finder: PhraseFinder, what_if
         costs=results.of(CostResult).costs,
         sources=sources,
         stale=stale,
+        ledger=decisions.ledger,
         decisions=decisions.outcomes,
         compactions=decisions.compactions,
         finder=finder,

@@ -7,13 +7,15 @@ from typing import Any
 
 from inspector.analysis.cache.analysis import CacheResult
 from inspector.analysis.decisions.analysis import DecisionResult
+from inspector.analysis.decisions.cues import Weight
+from inspector.analysis.decisions.fates import Fate
+from inspector.analysis.decisions.ledger import Cut
 from inspector.analysis.finding import Finding, Runbook
 from inspector.analysis.gaps import Gaps
 from inspector.analysis.judgement import Ground, Judgement
 from inspector.analysis.protocol import Results, Scope
 from inspector.analysis.stale.analysis import StaleResult
 from inspector.analysis.stale.states import SourceState
-from inspector.model.turns import Eviction, Turn
 
 # These warn of what could be lost later. They do not show that anything was.
 _RISKS = ("crowding-result", "no-reserve")
@@ -26,6 +28,8 @@ def judge_runbooks(
     judged = {}
     for runbook, judge in _JUDGES.items():
         faults = [each for each in findings if each.runbook == runbook and _shows_a_problem(each)]
+        # What a second summary forgot is the surest sign short of an error, however few tokens it is.
+        faults.sort(key=lambda each: (each.severity != "error", each.code != "summary-forgot"))
         if faults:
             judged[runbook] = problem_of(faults[0], len(faults))
         else:
@@ -91,30 +95,29 @@ def _judge_staleness(scope: Scope, results: Results, gaps: Gaps) -> Judgement:
 def _judge_decisions(scope: Scope, results: Results, gaps: Gaps) -> Judgement:
     if gaps.unseen_loss:
         return gaps.unseen_loss
-    outcomes = results.of(DecisionResult).outcomes
-    if unreadable := [outcome for outcome in outcomes if outcome.fate == "unknown"]:
-        return Judgement(status="unknown", ground="unreadable-summary", count=len(unreadable), turn=unreadable[0].turn)
-    forgetting = [turn for turn in scope.turns if turn.evicted and _lost_words(turn)]
-    if not forgetting and not outcomes:
+    result = results.of(DecisionResult)
+    cuts = result.ledger.cuts
+    latest = {entry.item: (cut.turn, entry) for cut in cuts for entry in cut.judged}
+    doubts: tuple[tuple[Fate, Ground], ...] = (("unknown", "unreadable-summary"), ("missing", "remarks-missing"))
+    for fate, ground in doubts:
+        if turns := [turn for turn, entry in latest.values() if entry.fate == fate and entry.weight > Weight.CHATTER]:
+            return Judgement(status="unknown", ground=ground, count=len(turns), turn=turns[0])
+    if unreadable := [outcome.turn for outcome in result.outcomes if outcome.fate == "unknown"]:
+        return Judgement(status="unknown", ground="unreadable-summary", count=len(unreadable), turn=unreadable[0])
+    if unseen := [cut.turn for cut in cuts if _took_words_from_before_the_file(cut)]:
+        return Judgement(status="unknown", ground="said-before-the-file", turn=unseen[0])
+    if not latest:
         return Judgement(status="ok", ground="nothing-said-left", total=len(scope.turns))
-    # A decision that survived one compaction says nothing of another.
-    tracked = {outcome.turn for outcome in outcomes}
-    untracked = [turn for turn in forgetting if turn not in tracked and (turn.compacted or not outcomes)]
-    if untracked:
-        return Judgement(status="unknown", ground="no-decision-tracked", count=len(untracked), turn=untracked[0])
-    return Judgement(status="ok", ground="decisions-survive", count=len(outcomes))
+    held = sum(not entry.is_gone for _, entry in latest.values())
+    return Judgement(status="ok", ground="said-survives", count=held, total=len(latest))
 
 
-def _lost_words(turn: Turn) -> bool:
-    """Whether something that the user said, or may have said, left for want of room."""
-    return any(_could_be_the_users(each) for each in turn.evicted if each.for_space or turn.compacted)
-
-
-def _could_be_the_users(eviction: Eviction) -> bool:
-    block = eviction.block
-    if block.kind in ("prompt", "summary", "missing"):
-        return True
-    return block.kind == "text" and block.lane in ("history", "task", "memory")
+def _took_words_from_before_the_file(cut: Cut) -> bool:
+    """Whether a thread's first compaction replaced history that the file lacks, or holds only as a summary."""
+    turn = cut.turn
+    if not turn.compacted or cut.number > 1 or turn.thread.own_file:
+        return False
+    return any(eviction.block.kind in ("summary", "missing") for eviction in turn.evicted)
 
 
 _JUDGES: dict[Runbook, Callable[[Scope, Results, Gaps], Judgement]] = {

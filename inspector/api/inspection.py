@@ -28,6 +28,7 @@ from inspector.present.checks import Assertions, Check, run_checks
 from inspector.present.json_data import report_data
 from inspector.present.profile import named
 from inspector.present.profile_text import profile_data
+from inspector.present.recall import Recall, recall
 from inspector.present.wording import Quoter
 from inspector.session.session import Options, Session
 
@@ -103,6 +104,10 @@ class Inspection:
         levels = levels_from(by)
         found = profile_of(self.report, None if turn is None else self.report.turn(turn))
         return profile_data(named(self.report, found, levels, Quoter(self.report.cwd)))
+
+    def recall(self, turn: int | None = None, *, max_tokens: int | None = None, reworded: bool = False) -> Recall:
+        """What the person said that this turn's window no longer holds. None is the last turn."""
+        return recall(self.report, self.report.turn(turn), max_tokens, reworded=reworded)
 
     def find(self, text: str) -> Found:
         return self.report.find(text)

@@ -15,6 +15,7 @@ from inspector.cli.check import check
 from inspector.cli.options import PATH
 from inspector.cli.profile import profile
 from inspector.cli.read import find, report, show
+from inspector.cli.recall import recall
 from inspector.cli.record import record
 from inspector.cli.simulate import simulate
 from inspector.errors import InspectorError
@@ -73,7 +74,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[open_app, demo, report, profile, show, find, simulate, check, record],
+    commands=[open_app, demo, report, profile, show, find, recall, simulate, check, record],
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[PATH] | COMMAND ...",
 )

@@ -12,6 +12,8 @@ from msgspec.structs import asdict
 
 from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.decisions.compactions import Compaction
+from inspector.analysis.decisions.fates import Entry
+from inspector.analysis.decisions.ledger import Cut
 from inspector.analysis.finding import Finding
 from inspector.analysis.report import Report
 from inspector.analysis.search import Found, Presence
@@ -26,6 +28,7 @@ from inspector.present.catalogue.findings import word
 from inspector.present.catalogue.judgements import why
 from inspector.present.catalogue.stale import note_of
 from inspector.present.checks import Check
+from inspector.present.recall import entry_data
 from inspector.present.tables import describe_what_if
 from inspector.present.what_if_text import no_effect_reasons
 from inspector.present.wording import Quoter
@@ -54,6 +57,7 @@ def to_json(data: object) -> bytes:
 
 def report_data(report: Report) -> Data:
     quoter = Quoter.of(report)
+    said = dict(report.ledger.listings())
     unchecked = [state for state in report.sources if state.state == "unchecked" and not state.is_read]
     return {
         "schema": SCHEMA,
@@ -67,7 +71,8 @@ def report_data(report: Report) -> Data:
         "turns": [_turn(report, turn, quoter) for turn in report.turns],
         "stale": [_source(state, quoter) for state in report.stale],
         "unchecked": [_source(state, quoter) for state in unchecked],
-        "compactions": [_compaction(compaction) for compaction in report.compactions],
+        "compactions": [_compaction(compaction, said[compaction.cut]) for compaction in report.compactions],
+        "trims": [_trim(cut, entries) for cut, entries in said.items() if not cut.turn.compacted],
         "findings": [_finding(finding, quoter) for finding in report.findings],
         "skipped": _skipped(report),
     }
@@ -200,7 +205,11 @@ def _finding(finding: Finding[Any], quoter: Quoter) -> Data:
     }
 
 
-def _compaction(compaction: Compaction) -> Data:
+def _trim(cut: Cut, said: Sequence[Entry]) -> Data:
+    return {"turn": cut.turn.number, "thread": cut.turn.thread.name, "said": list(map(entry_data, said))}
+
+
+def _compaction(compaction: Compaction, said: Sequence[Entry]) -> Data:
     return {
         "turn": compaction.turn.number,
         "thread": compaction.turn.thread.name,
@@ -209,6 +218,8 @@ def _compaction(compaction: Compaction) -> Data:
         "summary_tokens": compaction.summary_size,
         "of_a_summary": compaction.of_a_summary,
         "near_empty": compaction.near_empty,
+        "collapsed": compaction.collapsed,
+        "said": list(map(entry_data, said)),
         "decisions": [
             {"text": outcome.text, "fate": outcome.fate, "now": outcome.passage or None}
             for outcome in compaction.decisions

@@ -8,13 +8,12 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from inspector.analysis.decisions.cues import Weight, sounds_like_a_rule, weight_of
+from inspector.analysis.decisions.cues import Weight, sentences_of, sounds_like_a_rule, weight_of
 from inspector.model.said import Said
 
 # Long messages are cut to each of these lengths in turn, before any message is left out.
 _LENGTHS = (4000, 1500, 600, 300)
 _TITLE_LENGTH = 100
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _HEADING = re.compile(r"^#+ (.+)", re.MULTILINE)
 _GAP = " […] "
 
@@ -83,7 +82,7 @@ def _shortened(text: str, length: int | None) -> str:
         return text
     room = length // 3
     rules = []
-    for sentence in _SENTENCE_END.split(text):
+    for sentence in sentences_of(text):
         is_at_an_end = sentence in text[: length // 3] or sentence in text[-(length // 3) :]
         if len(sentence) <= room and not is_at_an_end and sounds_like_a_rule(sentence):
             rules.append(sentence)

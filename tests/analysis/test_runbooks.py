@@ -174,7 +174,7 @@ def after_compaction(said, summary):
     return load(session.done())
 
 
-def test_a_compaction_is_cleared_only_by_a_decision_that_was_followed_through_it():
+def test_a_compaction_is_cleared_only_if_what_was_said_is_still_there():
     assert after_compaction(DECISION, DECISION).runbooks["R3"].status == "ok"
     assert after_compaction(DECISION, "Work goes on.").runbooks["R3"].status == "problem"
     assert after_compaction("Wir nehmen PostgreSQL.", "Weiter.").runbooks["R3"].status == "unknown"

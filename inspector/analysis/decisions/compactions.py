@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from inspector.analysis.decisions.cues import Weight
+from inspector.analysis.decisions.fates import Entry
+from inspector.analysis.decisions.ledger import Cut
 from inspector.analysis.decisions.tracker import DecisionOutcome
 from inspector.analysis.stale.states import SourceState
+from inspector.model.agents import agent_of
 from inspector.model.blocks import Block
+from inspector.model.trace import TraceSnapshot
 from inspector.model.turns import Thread, Turn
 
 # A file that is read again within this many turns was needed all along.
@@ -21,10 +27,17 @@ _GROWTH_TURNS = 20
 _MUCH_REPLACED = 5000
 _TINY_SUMMARY = 200
 _TINY_SHARE = 1 / 200
+# A sound summary of a real session quotes over half of the messages, and one that collapsed quoted 7%.
+_FEW_QUOTED = 0.25
+# A summary that rewords most of them is sound too.
+_MANY_MISSING = 0.5
+# With fewer messages than this, a share says little.
+_MANY_MESSAGES = 8
 
 
 class Compaction(Struct, frozen=True, kw_only=True):
     turn: Turn
+    cut: Cut
     before: int
     """The window's size before it."""
     summary: Block | None
@@ -32,6 +45,8 @@ class Compaction(Struct, frozen=True, kw_only=True):
     replaced: int
     decisions: tuple[DecisionOutcome, ...]
     of_a_summary: bool
+    collapsed: bool = False
+    """A coding agent's summary has most of the messages that it replaced. This one has few."""
     read_again: tuple[SourceState, ...]
     """Later reads of files that were in what it replaced."""
 
@@ -69,23 +84,41 @@ def growth_at(turn: Turn, budget: int | None) -> Growth:
 
 
 def audit(
-    turns: Sequence[Turn], outcomes: Sequence[DecisionOutcome], sources: Sequence[SourceState]
+    cuts: Sequence[Cut], outcomes: Sequence[DecisionOutcome], sources: Sequence[SourceState], trace: TraceSnapshot
 ) -> tuple[Compaction, ...]:
-    compacted = [turn for turn in turns if turn.compacted]
+    compacted = [cut for cut in cuts if cut.turn.compacted]
     if not compacted:
         return ()
     decisions: dict[Turn, list[DecisionOutcome]] = defaultdict(list)
     for outcome in outcomes:
         decisions[outcome.turn].append(outcome)
     reads = _ToolReads(sources)
-    return tuple(_compaction(turn, decisions[turn], reads.again_after(turn)) for turn in compacted)
+    audits = [_compaction(cut, decisions[cut.turn], reads.again_after(cut.turn)) for cut in compacted]
+    if agent_of(trace) is None:
+        return tuple(audits)  # Another program's summary may be meant to be brief.
+    return tuple(replace(each, collapsed=True) if _has_collapsed(each) else each for each in audits)
 
 
-def _compaction(turn: Turn, decisions: Sequence[DecisionOutcome], read_again: tuple[SourceState, ...]) -> Compaction:
+def own_stretch(cut: Cut) -> list[Entry]:
+    """What the person had said, nods and plans aside, in the messages that a compaction replaced."""
+    return [entry for entry in cut.judged if not entry.was_in_summary and entry.weight > Weight.PLAN]
+
+
+def _has_collapsed(compaction: Compaction) -> bool:
+    entries = own_stretch(compaction.cut)
+    if len(entries) < _MANY_MESSAGES or compaction.near_empty:
+        return False
+    fates = Counter(entry.fate for entry in entries)
+    return fates["quoted"] < len(entries) * _FEW_QUOTED and fates["missing"] >= len(entries) * _MANY_MISSING
+
+
+def _compaction(cut: Cut, decisions: Sequence[DecisionOutcome], read_again: tuple[SourceState, ...]) -> Compaction:
+    turn = cut.turn
     summary = turn.summary
     replaced = sum(eviction.tokens for eviction in turn.evicted if eviction.how == "compacted")
     return Compaction(
         turn=turn,
+        cut=cut,
         before=turn.parent.tokens if turn.parent else turn.tokens + replaced,
         summary=summary.block if summary else None,
         summary_tokens=summary.tokens if summary else 0,

@@ -14,8 +14,9 @@ _RULE = re.compile(
     r"|allergy|budget|decided|agreed|decision|rule|let's (?:not|use|keep|go with)|we(?:'ll)? use|keep|stick (?:to|with)"
     r"|nie|niemals|immer|nur|kein\w*|muss|müssen|darf|dürfen|entschieden|jamais|toujours|doit|uniquement"
     r"|nunca|siempre|sempre|solo|sólo|debes?|apenas|nooit|altijd|никогда|всегда|только|нельзя|должн\w+)\b"
-    r"|不要|必须|必須|禁止|永远|始终|只能|不能|不得|一律|絶対|必ず|ないで|常に|반드시|절대|항상|하지 마",
-    re.IGNORECASE,
+)
+_RULE_WITHOUT_SPACES = re.compile(
+    r"不要|必须|必須|禁止|永远|始终|只能|不能|不得|一律|絶対|必ず|ないで|常に|반드시|절대|항상|하지 마"
 )
 # What is done with once the agent has acted on it.
 _CHATTER = re.compile(
@@ -25,6 +26,7 @@ _CHATTER = re.compile(
     r"|ja|nein|danke|weiter|bitte|oui|merci|sí|gracias|да|好的?|继续|はい)\b|\W)*+",
     re.IGNORECASE,
 )
+_SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？।])|\n")
 # In any language, a message of up to this many tokens is a nod or a nudge.
 _FEW_TOKENS = 2
 # People state a rule near one end of a message. In between is what they pasted.
@@ -38,8 +40,14 @@ class Weight(IntEnum):
     RULE = 3
 
 
+def sentences_of(text: str) -> list[str]:
+    return [sentence for piece in _SENTENCE_END.split(text) if (sentence := piece.strip())]
+
+
 def sounds_like_a_rule(text: str) -> bool:
-    return _RULE.search(text.replace("’", "'")) is not None
+    if not text.isascii() and _RULE_WITHOUT_SPACES.search(text):
+        return True
+    return _RULE.search(text.lower().replace("’", "'")) is not None
 
 
 def weight_of(said: Said) -> Weight:
@@ -50,7 +58,8 @@ def weight_of(said: Said) -> Weight:
         return Weight.RULE
     if _CHATTER.fullmatch(text):
         return Weight.CHATTER
-    if said.how == "rejection" or sounds_like_a_rule(text[:_END_LENGTH]) or sounds_like_a_rule(text[-_END_LENGTH:]):
+    ends = text if len(text) <= 2 * _END_LENGTH else f"{text[:_END_LENGTH]} {text[-_END_LENGTH:]}"
+    if sounds_like_a_rule(ends):
         return Weight.RULE
     is_nudge = not said.question and estimate(text) <= _FEW_TOKENS
     return Weight.CHATTER if is_nudge else Weight.REMARK

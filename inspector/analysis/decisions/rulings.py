@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from inspector.analysis.decisions.similarity import NAME_WEIGHT, SENTENCE_END, key_terms, prohibits, squeezed, stems
 from inspector.analysis.decisions.statements import is_speech
+from inspector.analysis.decisions.term_index import TermIndex
 from inspector.model.blocks import Block
 
 _REVERSAL = re.compile(
@@ -26,6 +27,8 @@ _TAKES_BACK = re.compile(
 _CHARACTERS_READ = 4000
 # A reversal is about a decision if it holds one in this many of its key terms.
 _ONE_TERM_IN = 3
+# One that overturns a decision shares its rarer terms, so it is among the first few by those.
+_RULINGS_COMPARED = 16
 
 
 class Ruling(Struct, frozen=True, kw_only=True):
@@ -50,6 +53,32 @@ class Ruling(Struct, frozen=True, kw_only=True):
         dropped = terms.keys() - shared
         brought_in = key_terms(self.sentence).keys() - shared
         return bool(dropped and brought_in) and sum(not term.isdecimal() for term in dropped) <= 1
+
+
+class Rulings:
+    """In the order that they were said."""
+
+    def __init__(self) -> None:
+        self._rulings: list[Ruling] = []
+        self._index: TermIndex[int] = TermIndex()
+
+    def __len__(self) -> int:
+        return len(self._rulings)
+
+    def extend(self, rulings: Sequence[Ruling]) -> None:
+        for ruling in rulings:
+            self._index.add(len(self._rulings), ruling.stems)
+            self._rulings.append(ruling)
+
+    def overturn(self, decision: str, start: int) -> bool:
+        """Whether any from the place `start` on does."""
+        if start == len(self._rulings):
+            return False
+        # "Do this instead" takes back the choice just before it, but never a prohibition.
+        if self._rulings[start].overturns(decision, follows_it=not prohibits(decision)):
+            return True
+        related = self._index.shortlist(key_terms(decision), _RULINGS_COMPARED)
+        return any(self._rulings[place].overturns(decision, follows_it=False) for place in related if place > start)
 
 
 def rulings_in(block: Block, statements: Sequence[str]) -> list[Ruling]:

@@ -14,7 +14,7 @@ _COMMON = """
     please rather re remember rule s shall should so stick sure t than that the their them then there these they this to
     us use used uses using ve want was we were when will with would yes you your
 """
-_STOP_WORDS = frozenset(_COMMON.split())
+STOP_WORDS = frozenset(_COMMON.split())
 _WORD = re.compile(r"\w(?:[\w./-]*\w)?")
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 
@@ -61,7 +61,8 @@ def squeezed(text: str) -> str:
     return " ".join(text.lower().split())
 
 
-def _stem(word: str) -> str:
+@lru_cache(maxsize=1 << 16)
+def stem(word: str) -> str:
     if len(word) <= _SHORT_WORD or not word.isalpha():
         return word
     without_ending = re.sub(r"(?:ing|ed|es|ly|s|e)$", "", word)
@@ -69,7 +70,7 @@ def _stem(word: str) -> str:
 
 
 def stems(text: str) -> set[str]:
-    return {_stem(word) for word in _WORD.findall(text.lower()) if word not in _STOP_WORDS}
+    return {stem(word) for word in _WORD.findall(text.lower()) if word not in STOP_WORDS}
 
 
 @lru_cache(maxsize=1024)
@@ -77,20 +78,20 @@ def key_terms(statement: str) -> dict[str, int]:
     """The stems that carry a statement, by weight. Names count most, and the option turned down not at all."""
     terms: dict[str, int] = {}
     for place, word in enumerate(_WORD.findall(_TURNED_DOWN.sub("", statement))):
-        if word.lower() not in _STOP_WORDS:
+        if word.lower() not in STOP_WORDS:
             is_capitalised = place > 0 and not word.islower() and not word.isdecimal()
             is_name = is_capitalised or re.search(r"\w[._/]\w", word)
-            terms[_stem(word.lower())] = NAME_WEIGHT if is_name else 1
+            terms[stem(word.lower())] = NAME_WEIGHT if is_name else 1
     return terms
 
 
 @lru_cache(maxsize=1024)
-def _spellings(statement: str) -> dict[str, str]:
+def spellings_of(statement: str) -> dict[str, str]:
     """Each key term by its stem and by its usual short forms: TS for TypeScript, dep for dependencies."""
     terms = key_terms(statement)
     found = {term: term for term in terms}
     for word in _WORD.findall(statement):
-        term = _stem(word.lower())
+        term = stem(word.lower())
         if term not in terms or not word.isalpha():
             continue
         initials = "".join(filter(str.isupper, word)).lower()
@@ -101,6 +102,7 @@ def _spellings(statement: str) -> dict[str, str]:
     return found
 
 
+@lru_cache(maxsize=1024)
 def prohibits(statement: str) -> bool:
     return _FORBIDS.search(_TURNED_DOWN.sub("", statement)) is not None
 
@@ -109,7 +111,7 @@ def closest_passage(statement: str, text: str) -> Passage | None:
     """The sentence, or pair of sentences, that says most of what the statement says."""
     terms = key_terms(statement)
     lowered = text.lower()
-    anywhere = {term for spelling, term in _spellings(statement).items() if spelling in lowered}
+    anywhere = {term for spelling, term in spellings_of(statement).items() if spelling in lowered}
     if not terms or _share(terms, anywhere) < _ENOUGH:
         return None
     forbids = prohibits(statement)
@@ -136,7 +138,7 @@ def _share(terms: dict[str, int], held: set[str]) -> float:
 
 def _passages(statement: str, text: str) -> Iterator[tuple[str, set[str], bool]]:
     """Each sentence with a key term, alone and with the one before it: the text, its terms, and if it is a pair."""
-    spellings = _spellings(statement)
+    spellings = spellings_of(statement)
     forbids = prohibits(statement)
     previous = None
     held_before: set[str] = set()

@@ -43,7 +43,8 @@ _RULE = re.compile(
     re.IGNORECASE,
 )
 _PASSING = re.compile(
-    r"^(?:this|that) \w+ must|\b(?:yet|for now|right now|this time|just now|maybe|perhaps|might|whether|later)\b",
+    r"^(?:this|that) \w+ must|\b(?:yet|for now|right now|this time|just now|but just|maybe|perhaps"
+    r"|might|whether|later)\b",
     re.IGNORECASE,
 )
 # Code, quotes, tables, the client's reminders, and the rest of a line that reports an error.

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Literal
+from functools import cache
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspector.analysis.decisions.rulings import Ruling, rulings_in
-from inspector.analysis.decisions.similarity import closest_passage, prohibits, squeezed
+from inspector.analysis.decisions.restatements import Quotations, Restatement
+from inspector.analysis.decisions.rulings import Ruling, Rulings, rulings_in
+from inspector.analysis.decisions.similarity import squeezed
 from inspector.analysis.decisions.statements import is_speech, statements_in
 from inspector.model.blocks import Block
 from inspector.model.turns import Eviction, Thread, Turn
@@ -18,6 +19,8 @@ Fate = Literal["kept", "reworded", "weakened", "lost", "unknown", "superseded"]
 
 # How many lost decisions a new summary or note is searched for.
 _REMEMBERED = 50
+# A pasted plan is known by its first few words, which are the client's.
+_PLAN_OPENING = 25
 
 
 class DecisionOutcome(Struct, frozen=True, kw_only=True, eq=False):
@@ -37,6 +40,11 @@ class DecisionOutcome(Struct, frozen=True, kw_only=True, eq=False):
         return self.fate in ("lost", "weakened")
 
 
+class _Holders(NamedTuple):
+    quotations: Quotations
+    restatements: list[Restatement]
+
+
 def _is_note(block: Block) -> bool:
     """Whether the block is there to remind the model."""
     return block.kind == "summary" or block.lane in ("memory", "scratchpad", "system") or block.pinned
@@ -53,8 +61,12 @@ class DecisionTracker:
         """Each lost decision's place in `outcomes`."""
         self._statements: dict[tuple[int, str], list[str]] = {}
         self._rulings: dict[tuple[int, str], list[Ruling]] = {}
+        self._squeeze = cache(squeezed)
+        self._plans: set[str] = set()
 
     def add(self, turn: Turn) -> None:
+        if turn.said:
+            self._plans.update(said.text[:_PLAN_OPENING] for said in turn.said if said.is_plan)
         if lost := self._lost.get(turn.thread):
             self._look_for_return(turn, lost)
         if not turn.evicted:
@@ -74,7 +86,8 @@ class DecisionTracker:
             return []
         key = block.content.key, block.kind
         if key not in self._statements:
-            self._statements[key] = statements_in(block)
+            is_plan = any(opening in block.text for opening in self._plans)
+            self._statements[key] = [] if is_plan else statements_in(block)
         return self._statements[key]
 
     def _rulings_in(self, block: Block) -> list[Ruling]:
@@ -93,16 +106,29 @@ class DecisionTracker:
         window = [block for block in turn.window.blocks() if _could_hold_a_decision(block)]
         # Notes come first, because they are the likeliest to hold it and to last.
         window.sort(key=lambda block: not _is_note(block))
-        rulings_in_window = [ruling for block in window for ruling in self._rulings_in(block)]
-        left = [eviction.block for eviction in turn.evicted if is_speech(eviction.block)]
+        rulings = Rulings()
+        later_from: dict[Block, int] = {}
+        for eviction in turn.evicted:
+            rulings.extend(self._rulings_in(eviction.block))
+            if is_speech(eviction.block):
+                later_from[eviction.block] = len(rulings)
+        for block in window:
+            rulings.extend(self._rulings_in(block))
+        holders = self._holders(window)
         for outcome in leaving:
-            holder = outcome.eviction.block
-            said_later = left[left.index(holder) + 1 :] if holder in left else left
-            rulings = [ruling for block in said_later for ruling in self._rulings_in(block)]
-            if _is_overturned(outcome.text, rulings + rulings_in_window):
+            if rulings.overturn(outcome.text, start=later_from.get(outcome.eviction.block, 0)):
                 self._record(replace(outcome, fate="superseded"))
             else:
-                self._record(self._look_in(window, outcome))
+                self._record(self._look_in(holders, outcome))
+
+    def _holders(self, blocks: list[Block]) -> _Holders:
+        notes = [block for block in blocks if _is_note(block) and block.kind != "thinking"]
+        restatements = [Restatement(block, block.text) for block in notes]
+        # Outside a note, only another statement of it counts: a passing mention does not bind the model.
+        if stating := [block for block in blocks if not _is_note(block) and self._statements_in(block)]:
+            statements = (statement for block in stating for statement in self._statements_in(block))
+            restatements.append(Restatement(stating[0], "\n-\n".join(statements)))
+        return _Holders(Quotations(blocks, self._squeeze), restatements)
 
     def _record(self, outcome: DecisionOutcome) -> None:
         if outcome.is_lost:
@@ -114,17 +140,14 @@ class DecisionTracker:
                 del lost[next(iter(lost))]
         self.outcomes.append(outcome)
 
-    def _look_in(self, blocks: list[Block], outcome: DecisionOutcome) -> DecisionOutcome:
+    def _look_in(self, holders: _Holders, outcome: DecisionOutcome) -> DecisionOutcome:
         """The outcome, given what these blocks hold of the decision."""
-        if holder := _word_for_word(outcome.text, blocks):
+        if holder := holders.quotations.holder_of(outcome.text):
             self._follow_into(holder, outcome)
             return replace(outcome, fate="kept", passage=outcome.text)
-        for block in blocks:
-            # Outside a note, only another statement of it counts: a passing mention does not bind the model.
-            restated = block.text if _is_note(block) else "\n".join(self._statements_in(block))
-            if not restated or block.kind == "thinking":
-                continue
-            passage = closest_passage(outcome.text, restated)
+        for restatement in holders.restatements:
+            block = restatement.block
+            passage = restatement.closest(outcome.text)
             if passage and not passage.weakened:
                 self._follow_into(block, outcome)
                 return replace(outcome, fate="reworded", passage=passage.text)
@@ -139,32 +162,16 @@ class DecisionTracker:
 
     def _look_for_return(self, turn: Turn, lost: dict[str, int]) -> None:
         """A later summary or note may bring a lost decision back."""
-        added = (placed.block for placed in turn.change.added)
-        notes = [block for block in added if block.kind == "summary" or block.lane == "memory" or block.pinned]
+        added = turn.change.added
+        notes = [block for _, block, _ in added if block.kind == "summary" or block.lane == "memory" or block.pinned]
         if not notes:
             return
+        holders = self._holders(notes)
         for text, place in list(lost.items()):
-            self.outcomes[place] = self._look_in(notes, self.outcomes[place])
+            self.outcomes[place] = self._look_in(holders, self.outcomes[place])
             if not self.outcomes[place].is_lost:
                 del lost[text]
 
 
 def _could_hold_a_decision(block: Block) -> bool:
     return bool(block.text) and (_is_note(block) or is_speech(block) or block.kind == "call")
-
-
-def _is_overturned(decision: str, rulings: Sequence[Ruling]) -> bool:
-    # "Do this instead" takes back the choice just before it, but never a prohibition.
-    can_be_taken_back = not prohibits(decision)
-    return any(
-        ruling.overturns(decision, follows_it=place == 0 and can_be_taken_back) for place, ruling in enumerate(rulings)
-    )
-
-
-def _word_for_word(decision: str, blocks: Sequence[Block]) -> Block | None:
-    exact = squeezed(decision).rstrip(".!")
-    longest_word = max(decision.lower().split(), key=len).strip(".,!")
-    for block in blocks:
-        if longest_word in block.text.lower() and exact in squeezed(block.text):
-            return block
-    return None

@@ -154,19 +154,25 @@ def _nothing_said_left(judgement: Judgement, quoter: Quoter) -> str:
     return f"nothing that the user said left the window in {plural(judgement.total, 'turn')}"
 
 
-def _no_decision_tracked(judgement: Judgement, quoter: Quoter) -> str:
-    return (
-        f"messages left at {_where(judgement)}, and no decision was tracked in them; `inspector find` follows a phrase"
-    )
+def _remarks_missing(judgement: Judgement, quoter: Quoter) -> str:
+    messages = plural(judgement.count, "message")
+    return f"{messages} of yours left from {place(_turn(judgement))} on, none an evident rule; see `inspector recall`"
+
+
+def _said_before_the_file(judgement: Judgement, quoter: Quoter) -> str:
+    return f"the compaction at {place(_turn(judgement))} replaced conversation from before the file begins"
 
 
 def _unreadable_summary(judgement: Judgement, quoter: Quoter) -> str:
-    decisions = plural(judgement.count, "decision")
-    return f"{decisions} went into a summary that cannot be read, at {place(_turn(judgement))}; repeat what matters"
+    messages = plural(judgement.count, "message")
+    return f"{messages} went into a summary that cannot be read, at {place(_turn(judgement))}; see `inspector recall`"
 
 
-def _decisions_survive(judgement: Judgement, quoter: Quoter) -> str:
-    return f"{plural(judgement.count, 'decision')} followed out of the window, and none was lost"
+def _said_survives(judgement: Judgement, quoter: Quoter) -> str:
+    told = f"{plural(judgement.total, 'message')} of yours left, and the window still quotes or rewords"
+    if judgement.count == judgement.total:
+        return f"{told} each"
+    return f'{told} all but nods such as "yes"'
 
 
 def _how_it_left(judgement: Judgement, presence: Presence, quoter: Quoter) -> str:
@@ -230,9 +236,10 @@ _WORDED: dict[Ground, Callable[[Judgement, Quoter], str]] = {
     "sources-fresh": _sources_fresh,
     "reads-fresh-by-trace": _reads_fresh_by_trace,
     "nothing-said-left": _nothing_said_left,
-    "no-decision-tracked": _no_decision_tracked,
+    "remarks-missing": _remarks_missing,
+    "said-before-the-file": _said_before_the_file,
     "unreadable-summary": _unreadable_summary,
-    "decisions-survive": _decisions_survive,
+    "said-survives": _said_survives,
     "phrase-left": _phrase_left,
     "phrase-in-unreadable-summary": _phrase_in_unreadable_summary,
     "doubtful-link": _doubtful_link,

@@ -1,0 +1,64 @@
+"""Where a window says a decision again: word for word, in a note's own words, or as another statement."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import accumulate
+
+from inspector.analysis.decisions.similarity import (
+    SENTENCE_END,
+    Passage,
+    closest_passage,
+    spellings_of,
+    squeezed,
+    stems,
+)
+from inspector.analysis.decisions.term_index import TermIndex
+from inspector.model.blocks import Block
+
+# A text is read whole for this many decisions. For more, an index pays for itself.
+_SEARCHES_WITHOUT_INDEX = 3
+_SENTENCES_COMPARED = 8
+
+
+class Restatement:
+    """A text of one block that may put decisions in other words."""
+
+    def __init__(self, block: Block, text: str) -> None:
+        self.block = block
+        self._text = text
+        self._searches = 0
+
+    def closest(self, decision: str) -> Passage | None:
+        self._searches += 1
+        if self._searches <= _SEARCHES_WITHOUT_INDEX:
+            return closest_passage(decision, self._text)
+        sentences, index = self._indexed
+        places = index.shortlist(spellings_of(decision), _SENTENCES_COMPARED)
+        # Each with the sentence before it. The dash keeps sentences apart that were not neighbours.
+        nearby = "\n-\n".join("\n".join(sentences[max(place - 1, 0) : place + 1]) for place in sorted(places))
+        return closest_passage(decision, nearby)
+
+    @cached_property
+    def _indexed(self) -> tuple[list[str], TermIndex[int]]:
+        sentences = SENTENCE_END.split(self._text)
+        index: TermIndex[int] = TermIndex()
+        for place, sentence in enumerate(sentences):
+            index.add(place, stems(sentence))
+        return sentences, index
+
+
+class Quotations:
+    """The blocks as one text, which is far quicker to search than each by itself."""
+
+    def __init__(self, blocks: Sequence[Block], squeeze: Callable[[str], str]) -> None:
+        self._blocks = blocks
+        texts = [squeeze(block.text) for block in blocks]
+        self._text = "\0".join(texts)
+        self._ends = list(accumulate(len(text) + 1 for text in texts))
+
+    def holder_of(self, decision: str) -> Block | None:
+        found = self._text.find(squeezed(decision).rstrip(".!"))
+        return self._blocks[bisect_right(self._ends, found)] if found >= 0 else None

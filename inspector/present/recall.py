@@ -1,0 +1,77 @@
+"""Handing the person's words back: as `inspector recall` prints them, and as text for an agent."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from inspector.analysis.decisions.fates import Entry
+from inspector.analysis.report import Report
+from inspector.model.agents import Agent
+from inspector.model.said import Said
+from inspector.model.tokens import estimate
+from inspector.model.turns import Turn
+from inspector.present.said import list_said
+
+_HEADING = "Earlier I said this. Later lines override earlier ones; do not redo finished tasks."
+# Under a limit this tight, the heading would take the place of the words themselves.
+_ROOM_FOR_A_HEADING = 100
+
+
+class Recall(Struct, frozen=True, kw_only=True):
+    turn: Turn
+    text: str
+    """Ready to paste to the agent. Empty if there is nothing to hand back."""
+    entries: tuple[Entry, ...]
+    """What the text holds."""
+    left_out: int
+    """How many more there are that did not fit."""
+
+
+def recall(report: Report, turn: Turn, max_tokens: int | None = None, *, reworded: bool = False) -> Recall:
+    """What the turn's window no longer holds. The whole text is within `max_tokens`, by our estimate."""
+    entries = {entry.said: entry for entry in report.ledger.recall(turn, reworded=reworded)}
+    heading = _HEADING + "\n" if max_tokens is None or max_tokens >= _ROOM_FOR_A_HEADING else ""
+    limit = None if max_tokens is None else max_tokens - estimate(heading)
+    listed = list_said(list(entries), limit, size_of=estimate)
+    return Recall(
+        turn=turn,
+        text=heading + listed.text if listed.said else "",
+        entries=tuple(entries[said] for said in listed.said),
+        left_out=listed.left_out,
+    )
+
+
+def entry_data(entry: Entry) -> dict[str, Any]:
+    said = entry.item.said
+    return {
+        "line": said.line,
+        "turn": entry.item.turn.number,
+        "text": said.text,
+        "fate": entry.fate,
+        "match": entry.match,
+        "how": said.how,
+        "question": said.question or None,
+        "plan": said.is_plan,
+    }
+
+
+def recall_data(recalled: Recall) -> dict[str, Any]:
+    return {
+        "turn": recalled.turn.number,
+        "thread": recalled.turn.thread.name,
+        "text": recalled.text,
+        "tokens": estimate(recalled.text),
+        "said": [entry_data(entry) for entry in recalled.entries],
+        "left_out": recalled.left_out,
+    }
+
+
+def as_compact_instruction(said: Sequence[Said]) -> str:
+    return f"/compact Keep these words of mine in the summary, word for word:\n{list_said(said).text}"
+
+
+def instruction_file_of(agent: Agent | None) -> str:
+    return agent.instruction_file if agent else "the system prompt"
