@@ -45,6 +45,7 @@ Ground = Literal[
     "remarks-missing",
     "said-before-the-file",
     "unreadable-summary",
+    "may-have-been-summarised",
     "said-survives",
     "phrase-absent",
     "phrase-left",

@@ -16,6 +16,7 @@ from inspector.analysis.judgement import Ground, Judgement
 from inspector.analysis.protocol import Results, Scope
 from inspector.analysis.stale.analysis import StaleResult
 from inspector.analysis.stale.states import SourceState
+from inspector.model.turns import Turn
 
 # These warn of what could be lost later. They do not show that anything was.
 _RISKS = ("crowding-result", "no-reserve")
@@ -106,10 +107,22 @@ def _judge_decisions(scope: Scope, results: Results, gaps: Gaps) -> Judgement:
         return Judgement(status="unknown", ground="unreadable-summary", count=len(unreadable), turn=unreadable[0])
     if unseen := [cut.turn for cut in cuts if _took_words_from_before_the_file(cut)]:
         return Judgement(status="unknown", ground="said-before-the-file", turn=unseen[0])
+    if sequel := _possible_sequel(scope):
+        return Judgement(status="unknown", ground="may-have-been-summarised", turn=sequel)
     if not latest:
         return Judgement(status="ok", ground="nothing-said-left", total=len(scope.turns))
     held = sum(not entry.is_gone for _, entry in latest.values())
     return Judgement(status="ok", ground="said-survives", count=held, total=len(latest))
+
+
+def _possible_sequel(scope: Scope) -> Turn | None:
+    """The start of a thread that may really be the summary of another, which has no later turn."""
+    last_index = {thread.name: held.turns[-1].index for thread, held in scope.trace.threads.items()}
+    for held in scope.trace.threads.values():
+        first = held.turns[0]
+        if scope.covers(first) and any(last_index.get(name, first.index) < first.index for name in first.may_continue):
+            return first
+    return None
 
 
 def _took_words_from_before_the_file(cut: Cut) -> bool:

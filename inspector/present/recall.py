@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from inspector.analysis.decisions.fates import Entry
 from inspector.analysis.report import Report
-from inspector.model.agents import Agent
+from inspector.model.agents import CODEX, Agent
 from inspector.model.said import Said
 from inspector.model.tokens import estimate
 from inspector.model.turns import Turn
+from inspector.present.figures import plural
 from inspector.present.said import list_said
 
 _HEADING = "Earlier I said this. Later lines override earlier ones; do not redo finished tasks."
@@ -69,9 +70,18 @@ def recall_data(recalled: Recall) -> dict[str, Any]:
     }
 
 
-def as_compact_instruction(said: Sequence[Said]) -> str:
-    return f"/compact Keep these words of mine in the summary, word for word:\n{list_said(said).text}"
+class Copy(NamedTuple):
+    text: str
+    notice: str
 
 
-def instruction_file_of(agent: Agent | None) -> str:
-    return agent.instruction_file if agent else "the system prompt"
+def for_agent(said: Sequence[Said], agent: Agent | None, *, for_compact: bool) -> Copy:
+    """As an instruction for the next compaction, or else as lines for the file that the agent always loads."""
+    listed = list_said(said)
+    lines = plural(len(listed.said), "line")
+    if not for_compact:
+        return Copy(listed.text, f"Copied {lines} for {agent.instruction_file if agent else 'the system prompt'}.")
+    instruction = f"Keep these words of mine in the summary, word for word:\n{listed.text}"
+    if agent is CODEX:
+        return Copy(instruction, f"Copied {lines}. Codex's /compact takes no instruction, so send this before it.")
+    return Copy(f"/compact {instruction}", f"Copied {lines} as a /compact instruction.")

@@ -154,6 +154,25 @@ GROUPS: dict[str, list[Action]] = {
             hint=Hint("C", "copy fix"),
         ),
     ],
+    "Evictions view": [
+        Action(name="tick", keys="m", shown_as="m", description="Tick a line, or untick it", hint=Hint("m", "tick")),
+        Action(
+            name="copy_for_compact",
+            runs="copy_said(True)",
+            keys="i",
+            shown_as="i",
+            description="Copy lines as a /compact instruction",
+            hint=Hint("i", "/compact"),
+        ),
+        Action(
+            name="copy_for_instructions",
+            runs="copy_said(False)",
+            keys="I",
+            shown_as="I",
+            description="Copy lines for CLAUDE.md or AGENTS.md",
+            hint=Hint("I", "as rules"),
+        ),
+    ],
     "Cost view": [
         Action(
             name="zoom_out",

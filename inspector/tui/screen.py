@@ -33,6 +33,7 @@ from inspector.tui.timeline import position_at
 from inspector.tui.trace_worker import TraceUpdate, TraceWorker
 from inspector.tui.view_state import ViewState
 from inspector.tui.views.cost import CostView
+from inspector.tui.views.evictions import EvictionsView
 from inspector.tui.views.window import WindowView
 from inspector.tui.what_if_controller import WhatIfController
 from inspector.tui.widgets import Clicked, row_within
@@ -258,7 +259,11 @@ class TraceScreen(Screen[None]):
         self._draw()
 
     def action_open_evidence(self) -> None:
-        evidence = self._painter.view(self.state).evidence(self._painter.selected)
+        view = self._painter.view(self.state)
+        if isinstance(view, EvictionsView) and view.toggle_fold(self._painter.selected):
+            self._draw()
+            return
+        evidence = view.evidence(self._painter.selected)
         if evidence is None:
             if self._is_on_cost:
                 self.action_zoom_cost(1)
@@ -325,6 +330,30 @@ class TraceScreen(Screen[None]):
         from inspector.tui.dialogs import Help
 
         self.app.push_screen(Help(palette_of(self.app)))
+
+    # The Evictions view.
+
+    def action_tick(self) -> None:
+        view = self._painter.view(self.state)
+        said = set(view.said_at(self._painter.selected)) if isinstance(view, EvictionsView) else set()
+        if not said:
+            self._tell("Select something that you said in the Evictions view first.")
+        elif said <= self.state.ticked:
+            self.state.ticked -= said
+        else:
+            self.state.ticked |= said
+        self._draw()
+
+    def action_copy_said(self, for_compact: bool) -> None:
+        from inspector.present.recall import for_agent
+
+        view = self._painter.view(self.state)
+        if isinstance(view, EvictionsView) and (said := view.said_to_copy(self._painter.selected)):
+            copy = for_agent(said, view.quoter.reader, for_compact=for_compact)
+            self.app.copy_to_clipboard(visible(copy.text))
+            self._tell(copy.notice)
+        else:
+            self._tell("Tick lines in the Evictions view with m first.")
 
     # The Cost view.
 

@@ -10,6 +10,7 @@ from inspector.analysis.report import Report
 from inspector.analysis.search import Found
 from inspector.assembly.what_if import WhatIf
 from inspector.model.blocks import Block
+from inspector.model.said import Said
 from inspector.model.turns import INDEX, Turn
 from inspector.simulation.experiments import Trial
 from inspector.tui.cost_explorer import CostExplorer
@@ -40,6 +41,11 @@ class ViewState:
     target: Block | None = None
     """The block to select, after a jump to evidence."""
     cost: CostExplorer = field(default_factory=CostExplorer)
+
+    # The ledger.
+    unfolded: set[int] = field(default_factory=set)
+    """The indexes of the turns whose every line and block is listed."""
+    ticked: set[Said] = field(default_factory=set)
 
     # The phrases that are followed through the turns.
     pinned_phrases: list[str] = field(default_factory=list)

@@ -29,6 +29,8 @@ _FEWEST_TERMS = 2
 # People put their own words at the ends of a message. In between is what they pasted.
 _SENTENCES_AT_EACH_END = 6
 _CHARACTERS_COMPARED = 4000
+# In characters: a letter, a number or a nod.
+_BARE_PICK = 3
 # Tool output, documents and the model's passing remarks do not remind it of what it was told.
 _REMINDING_KINDS = frozenset({"prompt", "summary", "note", "text"})
 _DATA_LANES = frozenset({"retrieval", "tool_output", "tools"})
@@ -82,8 +84,8 @@ class Message:
         said = item.said
         text = said.text.partition(" ")[2] if said.how == "command" else said.text
         self.terms = terms_of(text[:_CHARACTERS_COMPARED])
-        # "B" or "the second" says nothing without what was asked.
-        self.needs_question = len(self.terms) < _FEWEST_TERMS and bool(said.question)
+        # "B" or "yes" says nothing without what was asked.
+        self.needs_question = bool(said.question) and len("".join(self.terms)) <= _BARE_PICK
         if self.needs_question:
             self.terms = terms_of(f"{text} {said.question}")
         self._text = text

@@ -9,7 +9,7 @@ from msgspec import Struct
 from inspector.analysis.decisions.fates import ENOUGH_IN_A_SUMMARY, Entry, Item, Message, WindowText
 from inspector.model.blocks import Block
 from inspector.model.said import Said
-from inspector.model.turns import REWOUND, Eviction, Thread, Turn
+from inspector.model.turns import Thread, Turn
 
 
 class Cut(Struct, frozen=True, kw_only=True, eq=False):
@@ -122,13 +122,13 @@ class ThreadLedger:
         keys = list(filter(self._in_own_block.__contains__, turn.change.ended))
         if not keys:
             return leaving
-        evictions = {eviction.block.key: eviction for eviction in turn.evicted}
+        answered = _answered_questions(turn)
         versions = {old.block.key: new.block for old, new in turn.change.edits}
         for key in keys:
             for item in self._in_own_block.pop(key):
                 if key in versions and item.said.text in versions[key].text:
                     self._in_own_block.setdefault(versions[key].key, []).append(item)
-                elif turn.compacted or _is_a_loss(evictions.get(key)):
+                elif turn.compacted or not (turn.rewound or key in answered):
                     leaving[item] = False
                 else:
                     self._withdrawn.append(item)
@@ -143,7 +143,7 @@ class ThreadLedger:
         summary = turn.summary if turn.compacted else None
         summary_line = summary.block.line if summary else None
         said_since = []
-        for said in turn.said:
+        for said in sorted(turn.said, key=lambda said: said.line or 0):
             # A return to an earlier branch brings its messages in again.
             if turn.rewound and (said.line, said.text) in self._known:
                 continue
@@ -188,8 +188,12 @@ class ThreadLedger:
         return entry
 
 
-def _is_a_loss(eviction: Eviction | None) -> bool:
-    return eviction is not None and eviction.reason != REWOUND
+def _answered_questions(turn: Turn) -> set[int]:
+    """The keys of the last turn's task, where a program that keeps no history has put the next in its place."""
+    if turn.parent is None or turn.rebuilt:
+        return set()
+    task = {turn.parent.window[position].block.key for position in turn.parent.task}
+    return task - {eviction.block.key for eviction in turn.evicted}
 
 
 class _Carriers:

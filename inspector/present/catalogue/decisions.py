@@ -8,11 +8,11 @@ from inspector.analysis.decisions.findings import Loss, LostDecision
 from inspector.analysis.decisions.instruction_files import LeftFile
 from inspector.analysis.finding import Finding
 from inspector.present.figures import plural, short
+from inspector.present.remedies.advice import as_text, worded
+from inspector.present.remedies.decisions import REMEDIES
 from inspector.present.said import in_one_line
 from inspector.present.wording import Entry, Quoter, Wording
 
-KEEP_ACTION = "Pin decisions word for word, or keep them in a note that stays."
-RECALL_ACTION = "Paste what `inspector recall` prints, and keep lasting rules where no summary touches them."
 _PASSAGE_WIDTH = 120
 _MESSAGE_LENGTH = 1000
 
@@ -32,30 +32,24 @@ def _decision_lost(finding: Finding[LostDecision], quoter: Quoter) -> Wording:
     message += f"Its message was {outcome.eviction.how}, and {now}."
     if largest := finding.evidence.crowded_by:
         message += f" The most room went to {quoter.name(largest.block)} ({short(largest.tokens)} tokens)."
-    return Wording(message=message, fix=KEEP_ACTION)
+    return worded(message, REMEDIES[finding.code], quoter)
 
 
 def _empty_summary(finding: _Compactions, quoter: Quoter) -> Wording:
     first = finding.evidence[0]
     sizes = f"A summary of {short(first.summary_tokens)} tokens replaced {short(first.replaced)}"
-    return Wording(
-        message=f"{sizes}; the summary call may have failed.",
-        fix="Check the summariser's result, and keep the history when it fails.",
-    )
+    return worded(f"{sizes}; the summary call may have failed.", REMEDIES[finding.code], quoter)
 
 
 def _collapsed_summary(finding: _Compactions, quoter: Quoter) -> Wording:
     first = finding.evidence[0]
     entries = own_stretch(first.cut)
     missing = sum(entry.fate == "missing" for entry in entries)
-    return Wording(
-        message=f"Summary {first.cut.number} collapsed: it lacks {missing:,} of the {len(entries):,} messages of yours "
-        "that it replaced.",
-        fix=RECALL_ACTION,
-    )
+    lacks = f"it lacks {missing:,} of the {len(entries):,} messages of yours that it replaced"
+    return worded(f"Summary {first.cut.number} collapsed: {lacks}.", REMEDIES[finding.code], quoter)
 
 
-def forgotten_sentence(loss: Loss) -> str:
+def _forgotten(loss: Loss) -> str:
     count = len(loss.entries)
     were, are = ("was", "is") if count == 1 else ("were", "are")
     number = loss.cut.number
@@ -65,8 +59,8 @@ def forgotten_sentence(loss: Loss) -> str:
 
 def _summary_forgot(finding: _Losses, quoter: Quoter) -> Wording:
     first = finding.evidence[0]
-    message = f"{forgotten_sentence(first)}{_example(first, quoter)}{_later(finding.evidence)}"
-    return Wording(message=message, fix=RECALL_ACTION)
+    message = f"{_forgotten(first)}{_example(first, quoter)}{_later(finding.evidence)}"
+    return worded(message, REMEDIES[finding.code], quoter)
 
 
 def _said_missing(finding: _Losses, quoter: Quoter) -> Wording:
@@ -76,7 +70,7 @@ def _said_missing(finding: _Losses, quoter: Quoter) -> Wording:
     turn = first.cut.turn
     where = f"not in summary {first.cut.number}" if turn.summary else f"out of the window from turn {turn.number}"
     message = f"{plural(count, 'thing')} that you said {sounds} {where}{_example(first, quoter)}"
-    return Wording(message=message + _later(finding.evidence), fix=RECALL_ACTION)
+    return worded(message + _later(finding.evidence), REMEDIES[finding.code], quoter)
 
 
 def _example(loss: Loss, quoter: Quoter) -> str:
@@ -98,10 +92,8 @@ def _later(losses: Sequence[Loss]) -> str:
 def _instructions_left(finding: Finding[LeftFile], quoter: Quoter) -> Wording:
     left = finding.evidence
     path = quoter.path(left.path)
-    return Wording(
-        message=f"{path} left the window at turn {left.turn.number}: it was {left.eviction.how}, and not put back.",
-        fix=f"Have the agent read {path} again, or put it in the system prompt, which no compaction touches.",
-    )
+    message = f"{path} left the window at turn {left.turn.number}: it was {left.eviction.how}, and not put back."
+    return worded(message, REMEDIES[finding.code], quoter, path=as_text(path))
 
 
 ENTRIES: dict[str, Entry] = {

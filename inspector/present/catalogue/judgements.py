@@ -163,6 +163,10 @@ def _said_before_the_file(judgement: Judgement, quoter: Quoter) -> str:
     return f"the compaction at {place(_turn(judgement))} replaced conversation from before the file begins"
 
 
+def _may_have_been_summarised(judgement: Judgement, quoter: Quoter) -> str:
+    return f"{place(_turn(judgement))} starts a thread, but may be the summary of an earlier conversation"
+
+
 def _unreadable_summary(judgement: Judgement, quoter: Quoter) -> str:
     messages = plural(judgement.count, "message")
     return f"{messages} went into a summary that cannot be read, at {place(_turn(judgement))}; see `inspector recall`"
@@ -239,6 +243,7 @@ _WORDED: dict[Ground, Callable[[Judgement, Quoter], str]] = {
     "remarks-missing": _remarks_missing,
     "said-before-the-file": _said_before_the_file,
     "unreadable-summary": _unreadable_summary,
+    "may-have-been-summarised": _may_have_been_summarised,
     "said-survives": _said_survives,
     "phrase-left": _phrase_left,
     "phrase-in-unreadable-summary": _phrase_in_unreadable_summary,

@@ -129,7 +129,7 @@ def test_a_simulated_summary_cannot_be_read():
     for _ in range(12):
         session.say("go on")
         session.reply(prose("Work", 2000), grow=2000)
-    what_if = load(session.done()).simulate(budget=32_000, reserve=0, policy="compact")
+    what_if = load(session.done()).simulate(budget=42_000, reserve=0, policy="compact")
     assert ledgers(what_if)[0][0] == (RULE, "unknown")
     assert what_if.runbooks["R3"].status == "unknown"
 
