@@ -192,7 +192,7 @@ def _answered_questions(turn: Turn) -> set[int]:
     """The keys of the last turn's task, where a program that keeps no history has put the next in its place."""
     if turn.parent is None or turn.rebuilt:
         return set()
-    task = {turn.parent.window[position].block.key for position in turn.parent.task}
+    task = {placed.block.key for placed in turn.change.removed if turn.parent.lane_of(placed) == "task"}
     return task - {eviction.block.key for eviction in turn.evicted}
 
 

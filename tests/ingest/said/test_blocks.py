@@ -41,5 +41,4 @@ def test_our_own_format_leaves_out_the_recorded_answer():
 
 
 def test_pi():
-    prompts = [entry["message"]["content"] for entry in pi_session() if entry.get("message", {}).get("role") == "user"]
-    assert [words for _, words in heard(pi_session())] == prompts
+    assert heard(pi_session()) == [("prompt", "first question"), ("prompt", "second question")]
