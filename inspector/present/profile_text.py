@@ -31,7 +31,7 @@ _LARGE_SHARE = 0.03
 _MOST_LISTED = 12
 _BAR_CELLS = 10
 # The cells of a line that are not the name, and the fewest that the name keeps.
-_FIGURES_WIDTH = 48
+_FIGURES_WIDTH = 50
 _NARROWEST_NAME = 24
 _WIDTH_IN_A_PIPE = 200
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from math import inf
 
 from inspector.analysis.cost.bill import Bill
 from inspector.model.blocks import Block
@@ -20,15 +19,15 @@ _UNITS = 1e21
 # What a token is counted for: the three prices, and each turn that carries it.
 _READ, _WRITE, _INPUT, _CARRIED = range(4)
 
-_Step = tuple[int, int, int]
-"""From this token of a tape on, this counter changes by so much."""
+_Steps = dict[int, list[int]]
+"""For some tokens of a tape, by how much each counter changes from there on."""
 Settled = tuple[Block, int, int, float, float, float]
 """A block, its size, its tokens carried, and its dollars for reads, writes and plain input."""
 
 
 class PriceSums:
     def __init__(self) -> None:
-        self._steps: dict[Tape, list[_Step]] = defaultdict(list)
+        self._steps: dict[Tape, _Steps] = defaultdict(lambda: defaultdict(lambda: [0, 0, 0, 0]))
 
     def add(self, window: Window, bill: Bill) -> None:
         """The read is spread over the start of the window, the write over the next stretch and input over the rest."""
@@ -56,8 +55,8 @@ class PriceSums:
             run_end = tape.tokens_before(stop) - shift
             for start, end, counter, amount in stretches:
                 if start < run_end and end > run_start:
-                    steps.append(((start if start > run_start else run_start) + shift, counter, amount))
-                    steps.append(((end if end < run_end else run_end) + shift, counter, -amount))
+                    steps[(start if start > run_start else run_start) + shift][counter] += amount
+                    steps[(end if end < run_end else run_end) + shift][counter] -= amount
             run_start = run_end
 
     def settled(self) -> Iterator[Settled]:
@@ -66,23 +65,29 @@ class PriceSums:
             yield from _along(tape, steps)
 
 
-def _along(tape: Tape, steps: list[_Step]) -> Iterator[Settled]:
-    # The tape may be growing on another thread of the program, so the steps decide where this ends.
-    steps.sort(reverse=True)
-    rates = [0, 0, 0, 0]
-    next_step = steps[-1][0] if steps else inf
-    index = end = 0
-    while steps:
-        start = end
-        index += 1
-        end = tape.tokens_before(index)
-        size = end - start
-        sums = [rate * size for rate in rates]
-        while next_step <= end:
-            at, counter, amount = steps.pop()
-            rates[counter] += amount
-            sums[counter] += amount * (end - at)
-            next_step = steps[-1][0] if steps else inf
-        read, write, plain, carried = sums
-        if carried:
-            yield tape.blocks[index - 1], size, carried, read / _UNITS, write / _UNITS, plain / _UNITS
+def _along(tape: Tape, steps: _Steps) -> Iterator[Settled]:
+    """The tape may be growing on another thread of the program, so the last step decides where this ends."""
+    read_rate = write_rate = input_rate = turns = 0
+    read = write = plain = carried = 0
+    index = start = reached = 0
+    end = tape.tokens_before(1) if steps else 0
+    for at in sorted(steps):
+        while reached < at:
+            while end == reached:
+                index += 1
+                start = end
+                end = tape.tokens_before(index + 1)
+            length = (end if end < at else at) - reached
+            reached += length
+            read += read_rate * length
+            write += write_rate * length
+            plain += input_rate * length
+            carried += turns * length
+            if reached == end and carried:
+                yield tape.blocks[index], end - start, carried, read / _UNITS, write / _UNITS, plain / _UNITS
+                read = write = plain = carried = 0
+        changes = steps[at]
+        read_rate += changes[_READ]
+        write_rate += changes[_WRITE]
+        input_rate += changes[_INPUT]
+        turns += changes[_CARRIED]
