@@ -30,6 +30,9 @@ class SideEffects(Protocol):
     def may_change(self, path: str) -> bool:
         """Whether a command may have changed this file, although it shows no edit."""
 
+    def may_change_any(self) -> bool:
+        """False if `may_change` is false for every path."""
+
 
 class FileRead(Struct, frozen=True, kw_only=True, gc=False):
     path: str

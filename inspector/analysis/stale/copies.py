@@ -82,6 +82,8 @@ class Copy:
     """When a read of all its lines showed other content. From then on, that read is the one to follow."""
     commands_before: int = 0
     """How many shell commands its thread had run."""
+    _edited_so_far: tuple[int, Excerpt | None, bool] | None = None
+    """How many of `own_writes` `expected` has made, the lines that came of them, and whether those are exact."""
 
     @property
     def is_read(self) -> bool:
@@ -141,17 +143,20 @@ class Copy:
 
     def add_own_write(self, write: FileWrite) -> None:
         if write.edits and write.overwrites:
-            self.own_writes = []
+            self.forget_own_writes()
             self.lost_track = False
         elif not write.edits and self.stale:
             self.lost_track = True
         self.own_writes.append(write)
 
+    def forget_own_writes(self) -> None:
+        self.own_writes = []
+        self._edited_so_far = None
+
     def expected(self) -> Expected | None:
         """The lines that the agent has reason to expect now: what it read, with its own edits made."""
-        excerpt = self.excerpt
-        is_exact = not self.lost_track
-        for write in self.own_writes:
+        done, excerpt, is_exact = self._edited_so_far or (0, self.excerpt, True)
+        for write in self.own_writes[done:]:
             content = write.content()
             if content is not None:
                 excerpt = Excerpt(text=content, first_line=1, whole=True)
@@ -159,7 +164,8 @@ class Copy:
                 for hunk in write.hunks() or ():
                     excerpt, is_hunk_exact = _edited(excerpt, hunk)
                     is_exact = is_exact and is_hunk_exact
-        return Expected(excerpt, is_exact) if excerpt else None
+        self._edited_so_far = len(self.own_writes), excerpt, is_exact
+        return Expected(excerpt, is_exact and not self.lost_track) if excerpt else None
 
 
 def _edited(excerpt: Excerpt, hunk: Hunk) -> Expected:

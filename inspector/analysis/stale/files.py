@@ -26,7 +26,9 @@ class ThreadFiles:
     def __init__(self) -> None:
         self.log = FileLog()
         self.git = GitWatch(self.log)
-        self._commands: list[ShellCommand] = []
+        self._commands: list[ShellCommand | None] = []
+        """None stands for one that is known to have changed no file."""
+        self._commands_sifted = 0
         self._commands_before_turn = 0
         self._commands_before_sync: dict[str, int] = {}
         """By path, how many commands had run when the client last took note of the file's content."""
@@ -43,7 +45,13 @@ class ThreadFiles:
 
     def _command_may_have_changed(self, path: str, first_command: int) -> bool:
         start = max(first_command, len(self._commands) - _RECENT_COMMANDS)
-        return any(command.effects.may_change(path) for command in self._commands[start:])
+        # Most commands change nothing, and would be asked again about every file.
+        for place in range(max(start, self._commands_sifted), len(self._commands)):
+            command = self._commands[place]
+            if command and not command.effects.may_change_any():
+                self._commands[place] = None
+        self._commands_sifted = len(self._commands)
+        return any(command.effects.may_change(path) for command in filter(None, self._commands[start:]))
 
     def read(self, new: Copy, *, in_window: bool) -> None:
         """A read that a what-if kept out of the window still shows what became of the file."""

@@ -55,7 +55,7 @@ class GitWatch:
             if change.undoes == "stash" and self.stashed_at and copy.first.index <= self.stashed_at.index:
                 continue
             if change.undoes == "edits" and self._was_read_before_all_edits(copy):
-                copy.own_writes = []
+                copy.forget_own_writes()
                 copy.lost_track = False
             else:
                 self._mark(copy, turn, change.operation)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from difflib import SequenceMatcher
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import lru_cache
+
+from msgspec import Struct
 
 from inspector.model.file_text import Excerpt
 
@@ -13,14 +15,17 @@ _ANCHOR_LENGTH = 40
 # It takes more to believe that lines have moved right out of their old place.
 _FAR_ANCHOR_LENGTH = 160
 _ONCE_IN_EACH = 2
+# Each piece of a notice is set beside each read of its file, so the same few excerpts come again and again.
+_EXCERPTS_REMEMBERED = 64
 
 
-class Line(NamedTuple):
+class Line(Struct, frozen=True, gc=False):
     number: int
     text: str
 
 
-def lines_of(excerpt: Excerpt) -> list[Line]:
+@lru_cache(maxsize=_EXCERPTS_REMEMBERED)
+def lines_of(excerpt: Excerpt) -> Sequence[Line]:
     """Without blank lines and indentation, which clients change when they show a file."""
     stripped = map(str.strip, excerpt.text.split("\n"))
     return [Line(number, text) for number, text in enumerate(stripped, excerpt.first_line or 1) if text]
@@ -34,8 +39,9 @@ def contains(shown: Excerpt, held: Excerpt) -> bool:
     return _joined(held) in _joined(shown)
 
 
+@lru_cache(maxsize=_EXCERPTS_REMEMBERED)
 def _joined(excerpt: Excerpt) -> str:
-    return "".join(f"\n{line.text}\n" for line in lines_of(excerpt))
+    return "".join([f"\n{line.text}\n" for line in lines_of(excerpt)])
 
 
 def differing_lines(held: Excerpt, shown: Excerpt, *, shifted: bool) -> list[Line]:
@@ -43,28 +49,32 @@ def differing_lines(held: Excerpt, shown: Excerpt, *, shifted: bool) -> list[Lin
     old = lines_of(held)
     new = lines_of(shown)
     if not old or not new:
-        return new if held.whole else []
+        return list(new) if held.whole else []
     if not held.whole and (contains(shown, held) or not (shifted or _numbers_meet(old, new))):
         return []
     starts = _anchor(old, new)
     if starts is None:
         if held.whole and not contains(held, shown):
             held_texts = {line.text for line in old}
-            return [line for line in new if line.text not in held_texts] or new[:1]
+            return [line for line in new if line.text not in held_texts] or [new[0]]
         if held.whole or shifted or held.first_line is None or shown.first_line is None:
             return []
         starts = _same_number(old, new)
     return _mismatches(old, new, starts, held_is_whole=held.whole, shown_from_top=shown.first_line == 1)
 
 
-def _numbers_meet(old: list[Line], new: list[Line]) -> bool:
+def _numbers_meet(old: Sequence[Line], new: Sequence[Line]) -> bool:
     return old[0].number <= new[-1].number and new[0].number <= old[-1].number
 
 
-def _anchor(old: list[Line], new: list[Line]) -> tuple[int, int] | None:
+def _anchor(old: Sequence[Line], new: Sequence[Line]) -> tuple[int, int] | None:
     """The places in each of their longest common run, unless it could be boilerplate."""
+    from difflib import SequenceMatcher
+
     old_texts = [line.text for line in old]
     new_texts = [line.text for line in new]
+    if set(old_texts).isdisjoint(new_texts):
+        return None
     run = SequenceMatcher(None, old_texts, new_texts).find_longest_match()
     counts = Counter(old_texts + new_texts)
     length = sum(len(text) for text in old_texts[run.a : run.a + run.size] if counts[text] == _ONCE_IN_EACH)
@@ -72,13 +82,13 @@ def _anchor(old: list[Line], new: list[Line]) -> tuple[int, int] | None:
     return (run.a, run.b) if length >= needed else None
 
 
-def _same_number(old: list[Line], new: list[Line]) -> tuple[int, int]:
+def _same_number(old: Sequence[Line], new: Sequence[Line]) -> tuple[int, int]:
     first = max(old[0].number, new[0].number)
     return sum(line.number < first for line in old), sum(line.number < first for line in new)
 
 
 def _mismatches(
-    old: list[Line], new: list[Line], starts: tuple[int, int], *, held_is_whole: bool, shown_from_top: bool
+    old: Sequence[Line], new: Sequence[Line], starts: tuple[int, int], *, held_is_whole: bool, shown_from_top: bool
 ) -> list[Line]:
     """`starts` are places in each that hold the same line of the file."""
     offset = starts[0] - starts[1]
@@ -91,7 +101,7 @@ def _mismatches(
             found.append(line)
     lost_its_top = shown_from_top and offset > 0
     if not found and lost_its_top:
-        return new[:1]
+        return [new[0]]
     # One line more or less puts all the next ones out of step, and they are not what changed.
     held_texts = {line.text for line in old}
     gained = [line for line in found if line.text not in held_texts]

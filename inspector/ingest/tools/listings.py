@@ -26,7 +26,10 @@ _SHELL_WARNINGS = lazy_pattern(
     r"|/\S+/\.(?:\w*profile|\w+rc|zshenv|zlogin):)[^\n]*\n)+"
 )
 # No file has a billion lines, so a longer number is the file's own text.
-_GUTTER = lazy_pattern(r"^ *(\d{1,9})(?:\t|→|\| ?|: |$)", re.MULTILINE)
+_LINE_NUMBER = r" *(\d{1,9})(?:\t|→|\| ?|: |$)"
+_GUTTER = lazy_pattern(f"^{_LINE_NUMBER}", re.MULTILINE)
+# A pattern that starts with a literal is found much faster.
+_NEXT_GUTTER = lazy_pattern(f"\n{_LINE_NUMBER}", re.MULTILINE)
 _HEADING = lazy_pattern(r"[#*` ]*(?:File|Contents? of|Here's)")
 _WRAPPED = lazy_pattern(r"```\w*\n(.*)```|<(?:file|content)\b[^>]*>\n?(.*)</(?:file|content)>", re.DOTALL)
 
@@ -97,8 +100,8 @@ def _without_gutter(text: str) -> tuple[str, int] | None:
     last = _GUTTER.match(text, text.rfind("\n") + 1)
     if not first or not last:
         return None
-    stripped, count = _GUTTER.subn("", text)
-    if count != text.count("\n") + 1 or int(last[1]) - int(first[1]) != count - 1:
+    stripped, count = _NEXT_GUTTER.subn("\n", text[first.end() :])
+    if count != text.count("\n") or int(last[1]) - int(first[1]) != count:
         return None
     # Asked for offset 0, Claude Code calls the first line 0.
     return stripped, max(int(first[1]), 1)

@@ -70,6 +70,10 @@ class CommandEffects(Struct, frozen=True, kw_only=True, gc=False):
             return True
         return bool(_MANIFEST.fullmatch(name) and _CHANGES_PACKAGES.search(command))
 
+    def may_change_any(self) -> bool:
+        command, reaches = _examined(self.call, self.folder)
+        return bool(reaches or _RUNS_A_SCRIPT.search(command) or _CHANGES_PACKAGES.search(command))
+
 
 @lru_cache(maxsize=1024)
 def _examined(call: Block, folder: str) -> tuple[str, list[_Reach]]:
