@@ -1,5 +1,5 @@
 """`python -m inspector`. It ends in the ordinary way, so that a profiler or a coverage tool around it can report."""
 
-from inspector.cli.main import run
+from inspector.cli.entry import run
 
 run()

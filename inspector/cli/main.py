@@ -12,19 +12,17 @@ import click
 from inspector.cli import process
 from inspector.cli.app import demo, open_app
 from inspector.cli.check import check
+from inspector.cli.companion import hook, setup, status
 from inspector.cli.options import PATH
 from inspector.cli.profile import profile
 from inspector.cli.read import find, report, show
 from inspector.cli.recall import recall
 from inspector.cli.record import record
 from inspector.cli.simulate import simulate
-from inspector.errors import InspectorError
-from inspector.present.safe_text import crash_report, visible
 
 # As a shell reports them: 128 and the signal's number.
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
-_BAD_INPUT = 2
 
 
 def _is_mistyped_command(word: str) -> bool:
@@ -56,25 +54,20 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except InspectorError as error:
-            click.echo(f"inspector: {visible(str(error))}", err=True)
         except KeyboardInterrupt:
             sys.exit(_INTERRUPTED)
         except BrokenPipeError:
             sys.exit(_BROKEN_PIPE)
-        except OSError as error:
-            # The system's fault and not a bug, such as a full disk under the output.
-            click.echo(f"inspector: {error.strerror}" if error.strerror else crash_report(error), err=True)
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
         except Exception as error:
-            click.echo(crash_report(error), err=True)
-        sys.exit(_BAD_INPUT)
+            click.echo(process.describe_error(error), err=True)
+        sys.exit(process.BAD_INPUT)
 
 
 @click.group(
     cls=_Commands,
-    commands=[open_app, demo, report, profile, show, find, recall, simulate, check, record],
+    commands=[open_app, demo, report, profile, show, find, recall, simulate, check, record, setup, status, hook],
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[PATH] | COMMAND ...",
 )
@@ -93,11 +86,3 @@ def main() -> None:
 
     Exit codes: 0 done, 1 an assertion failed, 2 bad usage, unreadable input or no answer.
     """
-
-
-def run() -> None:
-    main(prog_name="inspector")
-
-
-def console_script() -> None:
-    process.run_and_exit(run)

@@ -7,6 +7,12 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+from inspector.errors import InspectorError
+from inspector.present.safe_text import crash_report, visible
+
+BAD_INPUT = 2
+"""The exit code."""
+
 # A record may nest 1,024 deep, which Python's own JSON code walks by recursion.
 _RECURSION_LIMIT = 2500
 
@@ -30,6 +36,15 @@ def keep_until_exit(value: object) -> None:
     """Spares the console script freeing a large trace object by object, which is slow."""
     if _kept is not None:
         _kept.append(value)
+
+
+def describe_error(error: Exception) -> str:
+    if isinstance(error, InspectorError):
+        return f"inspector: {visible(str(error))}"
+    if isinstance(error, OSError) and error.strerror:
+        # The system's fault and not a bug, such as a full disk under the output.
+        return f"inspector: {error.strerror}"
+    return crash_report(error)
 
 
 def run_and_exit(command: Callable[[], None]) -> NoReturn:

@@ -22,8 +22,8 @@ def check_target(path: Path, is_ours: Callable[[str], bool]) -> None:
         raise _cannot_write(path, error) from None
 
 
-def write_whole(path: Path, text: str) -> None:
-    """A file that was there stays as it was unless all of the new text could be written."""
+def write_whole(path: Path, text: str, *, new_mode: int = 0o666) -> None:
+    """A file that was there keeps its permissions, and stays as it was unless all of the new text could be written."""
     try:
         if path.exists() and not path.is_file():
             path.write_text(text, encoding="utf-8")  # A pipe or a device.
@@ -31,7 +31,8 @@ def write_whole(path: Path, text: str) -> None:
         target = path.resolve()
         draft = target.with_name(f".inspector-{os.getpid()}.tmp")
         try:
-            draft.write_text(text, encoding="utf-8")
+            draft.touch(mode=0o600 if target.exists() else new_mode)
+            draft.write_text(text, encoding="utf-8", newline="")
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)

@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inspector.analysis.analyser import Analyser
 from inspector.analysis.cost.prices import Prices
+from inspector.analysis.forecast import Forecast
+from inspector.analysis.forecasting import forecast_of
 from inspector.analysis.protocol import Setup
 from inspector.analysis.report import Report
 from inspector.analysis.stale.project import Project
@@ -17,6 +20,7 @@ from inspector.assembly.what_if import WhatIf
 from inspector.config import Config
 from inspector.errors import InspectorError
 from inspector.ingest.discovery import is_own_session
+from inspector.ingest.last_calls import last_calls
 from inspector.ingest.loader import Loader
 from inspector.ingest.sources.files import TraceFile
 from inspector.model.tokens import DEFAULT_WAIT, Tokenizer
@@ -98,6 +102,14 @@ class Session:
         """Without `try_fixes` nothing is replayed, and findings quote the last gains that were measured."""
         report = self._analyser.report(self.project, self.options.thread)
         return self._gains.with_gains(report, measure=try_fixes)
+
+    def forecast(self, recording: Report) -> Forecast | None:
+        forecast = forecast_of(recording, self._setup.prices)
+        if forecast is None or recording.thread or not self.path.is_file():
+            return forecast
+        # A compaction is in the file at once, and in the trace only with the next call.
+        last = last_calls(self.path)
+        return replace(forecast, just_compacted=last is not None and last.just_compacted)
 
     def simulate(self, what_if: WhatIf, on_progress: OnProgress = None) -> Report:
         from inspector.session.what_if_run import WhatIfRun

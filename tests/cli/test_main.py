@@ -24,7 +24,7 @@ def test_a_bare_word_that_names_no_file_is_a_mistyped_command(typed, message):
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_under_the_output_gets_a_message():
-    program = "from inspector.cli.main import console_script; console_script()"
+    program = "from inspector.cli.entry import console_script; console_script()"
     with open("/dev/full", "w") as full:
         command = [sys.executable, "-c", program, "report", demo_path("r1")]
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, cwd=REPOSITORY, text=True)

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from inspector.config import Config
 from inspector.errors import InspectorError
-from inspector.model.turns import Turn
+from inspector.model.calls import ModelCall
 
 # The first part of the prompt that a changed setting spoils.
 EVERYTHING, SYSTEM, MESSAGES = range(3)
@@ -190,7 +190,7 @@ _API_QUIRKS = {"bedrock-converse": {"merges_tool_runs": False}, "gemini": {"stor
 _OVERRIDABLE = ("minimum", "ttl", "look_back", "step")
 
 
-def rule_for(turn: Turn, config: Config) -> Rule:
+def rule_for(turn: ModelCall, config: Config) -> Rule:
     """The rule for this turn's model, API and host, with the user's overrides."""
     overrides = config.for_model(turn.model)
     rule = _named(overrides.cache) if overrides.cache else _built_in(turn)
@@ -204,7 +204,7 @@ def _named(name: str) -> Rule:
     return RULES[name]
 
 
-def _built_in(turn: Turn) -> Rule:
+def _built_in(turn: ModelCall) -> Rule:
     if turn.api == "llama.cpp":
         return RULES["llama.cpp"]  # A local server has its own cache, whatever the model is called.
     model = (turn.model or "").lower()

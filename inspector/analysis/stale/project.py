@@ -81,6 +81,10 @@ class Project:
         except (OSError, ValueError):
             return "cannot-read"
 
+    def files_read(self) -> list[str]:
+        """The full paths of those under the root that were asked for, whether or not they were there."""
+        return [path for path, loaded in self._files.items() if loaded.content != "outside-root"]
+
     def refresh(self) -> bool:
         """Forget what has changed since it was read, and say whether anything had."""
         changed = [path for path, loaded in list(self._files.items()) if _signature(path) != loaded.signature]

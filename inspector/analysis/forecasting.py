@@ -1,0 +1,119 @@
+"""Working a forecast out: from a report, or from a session's last calls where there is no time for one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from inspector.analysis.cache.rules import LONG_TTL, rule_for
+from inspector.analysis.cost.prices import Prices
+from inspector.analysis.forecast import RECENT_TURNS, Forecast, Room, TokenPrices, growth_of
+from inspector.config import Config
+from inspector.model.agents import Agent, Trigger, agent_of, trigger_of
+from inspector.model.calls import ModelCall, Usage
+from inspector.model.turns import Turn
+
+if TYPE_CHECKING:
+    from inspector.analysis.report import Report
+
+# A miss is expected again only if each of this many turns in a row had one.
+_MISSES_IN_A_ROW = 3
+
+
+def forecast_of(report: Report, prices: Prices) -> Forecast | None:
+    """For the conversation that the person is having. None until a call has been answered."""
+    turn = newest_turn(report)
+    if turn is None:
+        return None
+    recent = [each for each in report.trace.threads[turn.thread].turns[-RECENT_TURNS:] if not each.failed] or [turn]
+    verdicts = [report.verdict(each) for each in recent]
+    # A turn that only read does not show for how long the session's writes are bought.
+    writers = [verdict for verdict in verdicts if verdict.turn.usage and verdict.turn.usage.cache_write]
+    is_cached = not verdicts[-1].prediction.scope.rule.opt_in or any(
+        verdict.read or verdict.prediction.write for verdict in verdicts
+    )
+    lifetime = (writers or verdicts)[-1].lifetime if is_cached else None
+    stale = [state.name for state in report.stale if state.fails and state.stale_at(turn)]
+    return Forecast(
+        model=turn.model,
+        room=room_at(report, turn),
+        prices=_token_prices(turn, turn.tokens, prices, lifetime=lifetime, is_cached=is_cached),
+        output=_mean_output([each.usage for each in recent if each.usage]),
+        missed=min(verdict.lost for verdict in verdicts[-_MISSES_IN_A_ROW:]),
+        called_at=turn.time,
+        lifetime=lifetime,
+        stale=tuple(dict.fromkeys(stale)),
+        lost=_lost_at(report, turn),
+    )
+
+
+def first_forecast(calls: Sequence[ModelCall], agent: Agent, config: Config) -> Forecast:
+    """From an agent's last calls, each with its usage. What is stale or lost stays unknown."""
+    call = calls[-1]
+    usages = [each.usage for each in calls if each.usage]
+    sizes = [usage.input for usage in usages]
+    writes = [usage for usage in usages if usage.cache_write]
+    bought = LONG_TTL if writes and writes[-1].long_write else None
+    lifetime = rule_for(call, config).lifetime(call.settings, bought)
+    prices = Prices(config)
+    trigger = trigger_of(agent, (), call.budget or prices.tariff(call).window)
+    forecast = Forecast(
+        model=call.model,
+        room=_room_until(trigger, sizes) if sizes[-1] <= trigger.tokens else _room_within(None, sizes),
+        prices=_token_prices(call, sizes[-1], prices, lifetime=lifetime, is_cached=True),
+        output=_mean_output(usages[-RECENT_TURNS:]),
+        called_at=call.time,
+        lifetime=lifetime,
+    )
+    prices.save()
+    return forecast
+
+
+def newest_turn(report: Report) -> Turn | None:
+    """The main thread's last answered call, where there is a main thread. Sub-agents and side jobs come and go."""
+    answered = [turn for turn in report.timeline if not turn.failed]
+    in_main = [turn for turn in answered if turn.thread.name == "main"]
+    return (in_main or answered)[-1] if answered else None
+
+
+def room_at(report: Report, turn: Turn) -> Room:
+    """Up to the point at which the agent compacts, where an agent that we know wrote the trace."""
+    sizes = [turn.tokens]
+    start = turn
+    while start.parent and not start.compacted and len(sizes) <= RECENT_TURNS:
+        start = start.parent
+        sizes.insert(0, start.tokens)
+    budget = report.budgets.of(turn)
+    agent = agent_of(report.trace)
+    if agent is None or (report.what_if and report.what_if.is_budgeted):
+        return _room_within(budget - turn.reserve if budget else None, sizes)
+    same_model = [each for each in report.trace.threads[turn.thread].turns if each.model == turn.model]
+    return _room_until(trigger_of(agent, same_model, budget), sizes)
+
+
+def _room_until(trigger: Trigger, sizes: Sequence[int]) -> Room:
+    return Room(tokens=sizes[-1], per_turn=growth_of(sizes), limit=trigger.tokens, compacts=True, window=trigger.window)
+
+
+def _room_within(limit: int | None, sizes: Sequence[int]) -> Room:
+    return Room(tokens=sizes[-1], per_turn=growth_of(sizes), limit=limit)
+
+
+def _token_prices(
+    call: ModelCall, tokens: int, prices: Prices, *, lifetime: float | None, is_cached: bool
+) -> TokenPrices | None:
+    rates = prices.rates(call, tokens)
+    if rates is None:
+        return None
+    if not is_cached:
+        return TokenPrices(held=rates.input, new=rates.input, output=rates.output)
+    write = rates.cache_write_long if lifetime and lifetime >= LONG_TTL else rates.cache_write
+    return TokenPrices(held=rates.cache_read, new=write, output=rates.output)
+
+
+def _mean_output(usages: Sequence[Usage]) -> float:
+    return sum(usage.output or 0 for usage in usages) / max(len(usages), 1)
+
+
+def _lost_at(report: Report, turn: Turn) -> int:
+    return 0
