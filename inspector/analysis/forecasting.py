@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from inspector.analysis.cache.rules import LONG_TTL, rule_for
 from inspector.analysis.cost.prices import Prices
+from inspector.analysis.decisions.cues import Weight
 from inspector.analysis.forecast import RECENT_TURNS, Forecast, Room, TokenPrices, growth_of
 from inspector.config import Config
-from inspector.model.agents import Agent, Trigger, agent_of, trigger_of
+from inspector.model.agents import Agent, Trigger, agent_of, trigger_of, usual_trigger
 from inspector.model.calls import ModelCall, Usage
 from inspector.model.turns import Turn
 
@@ -56,10 +57,10 @@ def first_forecast(calls: Sequence[ModelCall], agent: Agent, config: Config) -> 
     bought = LONG_TTL if writes and writes[-1].long_write else None
     lifetime = rule_for(call, config).lifetime(call.settings, bought)
     prices = Prices(config)
-    trigger = trigger_of(agent, (), call.budget or prices.tariff(call).window)
+    trigger = usual_trigger(agent, {call.model or ""}, max(sizes), call.budget or prices.tariff(call).window)
     forecast = Forecast(
         model=call.model,
-        room=_room_until(trigger, sizes) if sizes[-1] <= trigger.tokens else _room_within(None, sizes),
+        room=_room_until(trigger, sizes),
         prices=_token_prices(call, sizes[-1], prices, lifetime=lifetime, is_cached=True),
         output=_mean_output(usages[-RECENT_TURNS:]),
         called_at=call.time,
@@ -116,4 +117,7 @@ def _mean_output(usages: Sequence[Usage]) -> float:
 
 
 def _lost_at(report: Report, turn: Turn) -> int:
-    return 0
+    """As in R3's findings: a first summary rightly drops a request that has been met."""
+    missing = [entry for entry in report.ledger.recall(turn) if entry.fate == "missing"]
+    worth_keeping = [entry for entry in missing if entry.weight > Weight.CHATTER]
+    return sum(entry.weight == Weight.RULE or entry.was_in_summary for entry in worth_keeping)

@@ -18,7 +18,7 @@ from inspector.present.forecast import clock, joined, phrases
 
 # A file of up to this many bytes is analysed in less time than the analyses take to import.
 _SMALL_FILE = 2 << 20
-# While an agent works, the note is always a call or two behind. The line tells its age from this many seconds on.
+# While an agent works, the note is always a call or two behind. Past this many seconds, the line tells its age.
 _WORTH_DATING = 15
 
 
@@ -120,8 +120,9 @@ def status_line(status: Status, width: int | None) -> str:
     remark = ""
     if status.forecast.stale is None:
         remark = "checking…"
-    elif not status.is_current and status.analysed_at and status.now - status.analysed_at > _WORTH_DATING:
-        remark = f"checked {clock(status.analysed_at)}"
+    elif not status.is_current and status.analysed_at:
+        is_old = status.now - status.analysed_at > _WORTH_DATING
+        remark = f"checked {clock(status.analysed_at)}" if is_old else "…"
     return joined(phrases(status.forecast, status.now, width, remark))
 
 
@@ -139,7 +140,7 @@ def status_data(status: Status) -> Json:
             "limit_tokens": forecast.room.limit,
             "compacts": forecast.room.compacts,
             "turns_left": forecast.turns_left,
-            "stale": forecast.stale,
-            "lost": forecast.lost,
+            "stale": None if forecast.just_compacted else forecast.stale,
+            "lost": None if forecast.just_compacted else forecast.lost,
         }
     return data | {"analysed_at": status.analysed_at, "current": status.is_current}

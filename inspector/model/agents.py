@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import islice
 from typing import Literal
 
@@ -131,8 +131,9 @@ class Trigger(Struct, frozen=True, kw_only=True):
 
 def trigger_of(agent: Agent, turns: Sequence[Turn], model_window: int | None) -> Trigger:
     """For recorded turns that had this window. Their own automatic compactions outrank the agent's formula."""
-    window = _window_in_force(agent, turns, model_window)
-    usual = Trigger(agent=agent, window=window, tokens=agent.trigger(window))
+    peak = max((turn.tokens for turn in turns), default=0)
+    usual = usual_trigger(agent, {turn.model for turn in turns if turn.model}, peak, model_window)
+    window = usual.window
     reached = max((turn.parent.tokens for turn in turns if turn.parent and is_automatic(turn, usual)), default=None)
     if reached is None or usual.tokens * _JUST_SHORT <= reached <= usual.tokens:
         return usual
@@ -142,17 +143,15 @@ def trigger_of(agent: Agent, turns: Sequence[Turn], model_window: int | None) ->
     return Trigger(agent=agent, window=window, tokens=reached)
 
 
-def _window_in_force(agent: Agent, turns: Sequence[Turn], model_window: int | None) -> int:
-    """The agent's default for the model, unless the session outgrew that."""
-    peak = max((turn.tokens for turn in turns), default=0)
+def usual_trigger(agent: Agent, models: Set[str], peak: int, model_window: int | None) -> Trigger:
+    """In the agent's default window for the models, unless a prompt of `peak` tokens outgrew that."""
     window = model_window or max(agent.usual_window, agent.window_for(peak))
-    models = {turn.model for turn in turns if turn.model}
     cap = agent.default_window_cap
     if agent is CLAUDE_CODE and models and all(map(_LONG_WINDOW_ON_REQUEST.search, models)):
         cap = agent.usual_window
     if cap and peak <= agent.trigger(cap):
-        return min(window, cap)
-    return window
+        window = min(window, cap)
+    return Trigger(agent=agent, window=window, tokens=agent.trigger(window))
 
 
 def is_automatic(turn: Turn, trigger: Trigger) -> bool:

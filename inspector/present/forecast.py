@@ -23,8 +23,10 @@ class Phrase(NamedTuple):
 
 def phrases(forecast: Forecast, now: float, width: int | None = None, remark: str = "") -> list[Phrase]:
     """In fewer words, if the usual ones would be wider than `width`. A `remark` comes last."""
+    if forecast.just_compacted:
+        return [Phrase("just compacted; the next call will show the new window")]
     for brief in (False, True):
-        said = [*_turn_and_cache(forecast, now, brief), *_limit(forecast, brief), *_damage(forecast, brief)]
+        said = [*_turn_and_cache(forecast, now, brief), _limit(forecast, brief), *_damage(forecast, brief)]
         if remark:
             said.append(Phrase(remark))
         if width is None or len(joined(said)) <= width:
@@ -50,8 +52,6 @@ def clock(moment: float) -> str:
 
 
 def _turn_and_cache(forecast: Forecast, now: float, brief: bool) -> list[Phrase]:
-    if forecast.just_compacted:
-        return [Phrase("just compacted")]
     expires_at = forecast.expires_at
     if forecast.is_cold(now):
         resuming = Phrase(f"resuming {_cost(forecast.cold_usd)}", forecast.cold_matters)
@@ -68,20 +68,18 @@ def _turn_and_cache(forecast: Forecast, now: float, brief: bool) -> list[Phrase]
     return [next_turn, Phrase(cache, forecast.is_expiry_near(now))]
 
 
-def _limit(forecast: Forecast, brief: bool) -> list[Phrase]:
+def _limit(forecast: Forecast, brief: bool) -> Phrase:
     room = forecast.room
-    if forecast.just_compacted:
-        return []
     if room.limit is None:
-        return [Phrase(f"{short(room.tokens)} tokens")]
+        return Phrase(f"{short(room.tokens)} tokens")
     event = "compacts" if room.compacts else "full"
     if room.turns_left is None:
-        return [Phrase(f"{short(room.tokens)}, {event} at {short(room.limit)}")]
+        return Phrase(f"{short(room.tokens)}, {event} at {short(room.limit)}")
     turns = about(plural(room.turns_left, "turn"))
     if brief:
-        return [Phrase(f"{turns} left", forecast.is_limit_near)]
+        return Phrase(f"{turns} left", forecast.is_limit_near)
     when = f"in {turns}" if room.turns_left else "any turn now"
-    return [Phrase(f"{event} at {short(room.limit)} {when}", forecast.is_limit_near)]
+    return Phrase(f"{event} at {short(room.limit)} {when}", forecast.is_limit_near)
 
 
 def _damage(forecast: Forecast, brief: bool) -> list[Phrase]:

@@ -266,6 +266,7 @@ GROUPS: dict[str, list[Action]] = {
     ],
     "App": [
         Action(name="sessions", runs="app.sessions", keys="o", shown_as="o", description="Open another session"),
+        Action(name="toggle_bell", keys="B", shown_as="B", description="Ring the bell at warnings, or stop"),
         Action(name="switch_theme", runs="app.switch_theme", keys="T", shown_as="T", description="Dark or light theme"),
         Action(
             name="command_palette",

@@ -10,6 +10,7 @@ from textual.containers import Horizontal
 from textual.screen import Screen
 
 from inspector.tui import chrome
+from inspector.tui.forecast_line import ForecastLine
 from inspector.tui.palette import Palette
 from inspector.tui.text import Part, line
 from inspector.tui.timeline import timeline_lines
@@ -52,6 +53,7 @@ class Painter:
         self.zoomed = False
         self.rows = Rows("rows")
         self.detail = Prose("detail")
+        self.forecast = ForecastLine()
         self._screen = screen
         self._title = title
         self._header = Lines("header")
@@ -66,6 +68,7 @@ class Painter:
     def compose(self) -> ComposeResult:
         yield from (self._header, self._tabs, self._headline, self._timeline, self._lead)
         yield Horizontal(self.rows, self.detail, id="panes")
+        yield self.forecast
         yield self._footer
 
     @property

@@ -40,7 +40,7 @@ from inspector.tui.widgets import Clicked, row_within
 
 _NOTICE_SECONDS = 4
 _NOTICE_WIDTH = 200
-_ACTIONS_WITHOUT_A_TRACE = ("help", "view", "pick_thread")
+_ACTIONS_WITHOUT_A_TRACE = ("help", "view", "pick_thread", "toggle_bell")
 
 News = TraceUpdate | Outcome | NamedProfile | Exception
 
@@ -140,6 +140,7 @@ class TraceScreen(Screen[None]):
     def on_published(self, event: Published) -> None:
         news = event.news
         if isinstance(news, TraceUpdate):
+            self._painter.forecast.take(news)
             self._draw_news(self._inbox.take_update(news, palette_of(self.app)))
         elif isinstance(news, NamedProfile):
             self._take_profile(news)
@@ -325,6 +326,15 @@ class TraceScreen(Screen[None]):
             self._draw_what_if()
             return
         self._draw()
+
+    def action_toggle_bell(self) -> None:
+        forecast = self._painter.forecast
+        forecast.rings = not forecast.rings
+        forecast.redraw()
+        if forecast.rings:
+            self._tell("The bell will ring for a new warning, and shortly before the cache expires or a compaction.")
+        else:
+            self._tell("The bell is off.")
 
     def action_help(self) -> None:
         from inspector.tui.dialogs import Help

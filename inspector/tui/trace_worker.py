@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from inspector.analysis.forecast import Forecast
 from inspector.analysis.report import Report
 from inspector.errors import InspectorError
 from inspector.ingest.discovery import LIVE_FOR
@@ -44,6 +45,8 @@ class TraceUpdate(Struct, frozen=True, kw_only=True):
     """The thread that was asked for."""
     report: Report | None
     """It has at least one turn."""
+    forecast: Forecast | None = None
+    """None while loading."""
     waiting: str = ""
     """Why there is no report."""
     progress: float | None = None
@@ -191,6 +194,7 @@ class TraceWorker(threading.Thread):
             trace=report.trace if report else session.loader.trace.snapshot(),
             thread_name=session.options.thread,
             report=report,
+            forecast=session.forecast(report) if report and progress is None else None,
             waiting=waiting,
             progress=progress,
         )
