@@ -21,8 +21,6 @@ from inspector.model.turns import Thread, Turn
 
 # A file that is read again within this many turns was needed all along.
 _SOON = 10
-# Growth is the mean over this many turns, since one turn's is mostly noise.
-_GROWTH_TURNS = 20
 # A summary is near empty if much was replaced, and it is small both by itself and beside that.
 _MUCH_REPLACED = 5000
 _TINY_SUMMARY = 200
@@ -62,25 +60,6 @@ class Compaction(Struct, frozen=True, kw_only=True):
         if self.summary is None or self.summary.opaque or self.replaced < _MUCH_REPLACED:
             return False
         return self.summary_tokens < min(_TINY_SUMMARY, self.replaced * _TINY_SHARE)
-
-
-class Growth(Struct, frozen=True, kw_only=True):
-    per_turn: float
-    turns_left: int | None
-
-
-def growth_at(turn: Turn, budget: int | None) -> Growth:
-    """Over the last turns, back to the last compaction at most."""
-    start = turn
-    steps = 0
-    while start.parent and not start.compacted and steps < _GROWTH_TURNS:
-        start = start.parent
-        steps += 1
-    per_turn = (turn.tokens - start.tokens) / steps if steps else 0.0
-    if not budget or per_turn <= 0:
-        return Growth(per_turn=per_turn, turns_left=None)
-    room = budget - turn.reserve - turn.tokens
-    return Growth(per_turn=per_turn, turns_left=max(int(room / per_turn), 0))
 
 
 def audit(

@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 
 from rich.text import Text
 
-from inspector.analysis.decisions.compactions import Compaction, growth_at
+from inspector.analysis.decisions.compactions import Compaction
 from inspector.analysis.decisions.cues import Weight
 from inspector.analysis.decisions.fates import Entry, by_concern
 from inspector.analysis.decisions.tracker import DecisionOutcome
 from inspector.analysis.finding import Finding
+from inspector.analysis.forecast import Room
+from inspector.analysis.forecasting import room_at
 from inspector.model.blocks import Lane
 from inspector.model.names import one_line
 from inspector.model.said import Said
@@ -92,7 +94,7 @@ class EvictionsView(View):
             lost.append(labelled("Lost", self.wording(finding).message, self.palette, self.palette.warn))
         return [
             *lost,
-            labelled(f"Turn {turn.number}", _growth(turn, self.report.budgets.of(turn)), self.palette),
+            labelled(f"Turn {turn.number}", _growth(turn, room_at(self.report, turn)), self.palette),
             labelled("Action", self.action("R3"), self.palette),
             *done_when(self.report, "R3", self.palette, width),
         ]
@@ -262,16 +264,16 @@ class EvictionsView(View):
         return self.finding_at(evidence.turn, "R3") if evidence else None
 
 
-def _growth(turn: Turn, budget: int | None) -> str:
-    growth = growth_at(turn, budget)
-    if growth.per_turn >= 1:
-        trend = f"growing {short(growth.per_turn)} a turn"
+def _growth(turn: Turn, room: Room) -> str:
+    if room.per_turn >= 1:
+        trend = f"growing {short(room.per_turn)} a turn"
     elif turn.compacted:
         trend = "just compacted"
     else:
         trend = "not growing"
-    limit = short(budget) if budget else "an unknown window"
+    limit = short(room.limit) if room.limit else "an unknown window"
     told = f"{size_of(turn)} of {limit}, {trend}"
-    if growth.turns_left is not None:
-        told += f"; full in ~{plural(growth.turns_left, 'turn')}"
+    if room.turns_left is not None:
+        event = "compacts" if room.compacts else "full"
+        told += f"; {event} in ~{plural(room.turns_left, 'turn')}"
     return told
