@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from inspector.ingest.difference import Difference
 from inspector.model.blocks import Block, Lane, Placed
 from inspector.model.calls import Usage
+from inspector.model.shares import share
 from inspector.model.tokens import count, estimate
 from inspector.model.window import Window
 
@@ -26,22 +27,6 @@ _SPREAD = 10
 # One call adds about this many blocks at most.
 _NEWEST_BLOCKS = 8
 _WALK_STEP = 32
-
-
-def share(total: int, weights: Sequence[int]) -> list[int]:
-    """Split a total in proportion, exactly."""
-    whole = sum(weights)
-    if not whole:
-        weights = [1] * len(weights)
-        whole = len(weights)
-    sizes = []
-    seen = given = 0
-    for weight in weights:
-        seen += weight
-        reached = total * seen // whole
-        sizes.append(reached - given)
-        given = reached
-    return sizes
 
 
 class Sizer:

@@ -12,7 +12,7 @@ from inspector.analysis.cost.profile_charges import Accounts, Blockless, Charge
 from inspector.analysis.cost.profile_sums import PriceSums
 from inspector.analysis.cost.turn_costs import settled_bill
 from inspector.analysis.report import Report
-from inspector.ingest.sizing import share
+from inspector.model.shares import share
 from inspector.model.tokens import count
 from inspector.model.trace import HeadPiece
 from inspector.model.turns import Turn

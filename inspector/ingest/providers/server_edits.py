@@ -12,8 +12,8 @@ from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.evictions import ListedEviction
 from inspector.ingest.providers.exchange import Response
 from inspector.ingest.providers.pieces import Prompt, head_length
-from inspector.ingest.sizing import share
 from inspector.model.blocks import Block
+from inspector.model.shares import share
 
 SERVER = "server"
 """The role of a summary that the server wrote. It ignores the history that a client sends ahead of one."""
