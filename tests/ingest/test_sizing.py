@@ -4,9 +4,10 @@ from hypothesis import strategies as st
 
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
-from inspector.ingest.sizing import Sizer, share
+from inspector.ingest.sizing import Sizer
 from inspector.model.blocks import missing_head, missing_history
 from inspector.model.calls import ModelCall, Usage
+from inspector.model.shares import share
 from inspector.model.tokens import Tokenizer
 from tests.traces import prose
 
