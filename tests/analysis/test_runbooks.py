@@ -274,6 +274,7 @@ def test_removing_evidence_never_gives_a_new_pass(make, damages, margin, phrase)
 
 def test_r2_says_when_it_could_not_look_at_the_files():
     session = Transcript()
+    session.say("Set x to 2.")
     session.use("Read", "1\tx = 1", file_path="/elsewhere/project/a.py")
     session.use("Write", "ok", file_path="/elsewhere/project/a.py", content="x = 2")
     rows = session.done()
