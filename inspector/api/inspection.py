@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,9 @@ from inspector.present.json_data import report_data
 from inspector.present.profile import named
 from inspector.present.profile_text import profile_data
 from inspector.present.recall import Recall, recall
+from inspector.present.savings import WordedSaving, worded_savings
 from inspector.present.wording import Quoter
+from inspector.session.savings_run import savings_of
 from inspector.session.session import Options, Session
 
 StrPath = str | os.PathLike[str]
@@ -103,7 +106,13 @@ class Inspection:
         """Where the money went: what `inspector profile --json` prints."""
         levels = levels_from(by)
         found = profile_of(self.report, None if turn is None else self.report.turn(turn))
-        return profile_data(named(self.report, found, levels, Quoter(self.report.cwd)))
+        savings = self.savings if turn is None else []
+        return profile_data(named(self.report, found, levels, Quoter.of(self.report)), savings)
+
+    @cached_property
+    def savings(self) -> list[WordedSaving]:
+        """The changes that pay, the best first. They are replayed on first use."""
+        return worded_savings(savings_of(self.report, self._session.workbench()), self.report)
 
     def recall(self, turn: int | None = None, *, max_tokens: int | None = None, reworded: bool = False) -> Recall:
         """What the person said that this turn's window no longer holds. None is the last turn."""

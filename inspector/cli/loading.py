@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from inspector.cli.output import Progress
-from inspector.cli.process import keep_until_exit
+from inspector.cli.process import keep_until_exit, resume_collector
 from inspector.errors import InspectorError
 
 if TYPE_CHECKING:
     from inspector.analysis.report import Report
+    from inspector.present.savings import WordedSaving
     from inspector.session.session import Options, Session
 
 
@@ -30,7 +31,21 @@ def read_trace(path: Path, options: Options) -> Session:
     return session
 
 
-def read_report(path: Path, options: Options, *, try_fixes: bool = True) -> Report:
-    session = read_trace(path, options)
+def find_savings(session: Session, report: Report) -> list[WordedSaving]:
+    from inspector.present.savings import worded_savings
+    from inspector.session.savings_run import savings_of
+
+    # Each replay leaves a whole simulated trace behind.
+    resume_collector()
+    with Progress() as progress:
+        savings = savings_of(report, session.workbench(), lambda: progress.show("replaying what might save"))
+    return worded_savings(savings, report)
+
+
+def report_of(session: Session, *, try_fixes: bool = True) -> Report:
     with Progress() as progress:
         return session.report(try_fixes, progress.simulating)
+
+
+def read_report(path: Path, options: Options, *, try_fixes: bool = True) -> Report:
+    return report_of(read_trace(path, options), try_fixes=try_fixes)

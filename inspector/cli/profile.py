@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inspector.cli.loading import read_report
+from inspector.cli.loading import find_savings, read_trace, report_of
 from inspector.cli.options import JSON, PATH, trace_options
 from inspector.cli.output import print_json, print_lines
 
@@ -27,12 +27,21 @@ if TYPE_CHECKING:
 @click.option("--turn", "number", type=int, help="Only this turn's window and reply.")
 @click.option("--folded", type=PATH, metavar="FILE", help="Also write stacks for flamegraph.pl or speedscope.")
 @click.option("--excerpts", is_flag=True, help="Let that file name commands and prompts, with credentials masked.")
+@click.option("--no-savings", is_flag=True, help="Do not replay the changes that might save.")
 @JSON
 @trace_options
 def profile(
-    *, path: Path, by: str, number: int | None, folded: Path | None, excerpts: bool, as_json: bool, options: Options
+    *,
+    path: Path,
+    by: str,
+    number: int | None,
+    folded: Path | None,
+    excerpts: bool,
+    no_savings: bool,
+    as_json: bool,
+    options: Options,
 ) -> None:
-    """Print where the money went.
+    """Print where the money went, and what would save most.
 
     Each block pays for being written and for every turn that reads it, and a reply pays for its output.
 
@@ -51,7 +60,8 @@ def profile(
     if excerpts and not folded:
         raise click.UsageError("--excerpts goes with --folded.")
     levels = levels_from(by)
-    report = read_report(path, options, try_fixes=False)
+    session = read_trace(path, options)
+    report = report_of(session, try_fixes=False)
     found = profile_of(report, None if number is None else report.turn(number))
     if folded:
         from inspector.present.export_quoters import export_quoter
@@ -59,8 +69,12 @@ def profile(
         exported = named(report, found, levels, export_quoter(report, excerpts=excerpts))
         profile_text.write_folded(folded, exported.tree)
     shown = named(report, found, levels, Quoter.of(report))
+    looks_for_savings = bool(found.total_usd) and not (no_savings or found.turn or report.what_if)
+    savings = find_savings(session, report) if looks_for_savings else []
     if as_json:
-        print_json(profile_text.profile_data(shown))
-    else:
-        title = terminal.title_lines(path.name, report)
-        print_lines([*title, *profile_text.profile_lines(shown), *terminal.skipped_lines(report)])
+        print_json(profile_text.profile_data(shown, savings))
+        return
+    lines = [*terminal.title_lines(path.name, report), *profile_text.profile_lines(shown)]
+    if looks_for_savings:
+        lines += terminal.saving_lines(savings)
+    print_lines([*lines, *terminal.skipped_lines(report)])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inspector.cli.loading import read_report, read_trace
+from inspector.cli.loading import find_savings, read_report, read_trace, report_of
 from inspector.cli.options import JSON, PATH, trace_options
 from inspector.cli.output import print_json, print_lines
 
@@ -36,12 +36,13 @@ def report(
 
     if excerpts and not html:
         raise click.UsageError("--excerpts goes with --html.")
-    found = read_report(path, options)
+    session = read_trace(path, options)
+    found = report_of(session)
     old = read_trace(baseline, options).recording(try_fixes=False) if baseline else None
     if html:
         from inspector.present.page import write_page
 
-        write_page(html, path.name, found, excerpts=excerpts)
+        write_page(html, path.name, found, find_savings(session, found), excerpts=excerpts)
     if as_json:
         data = json_data.report_data(found)
         if old:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from inspector.model.blocks import Block
 from inspector.model.trace import TraceSnapshot
 from inspector.model.turns import Turn
 
@@ -24,6 +25,10 @@ _NEAR_TRIGGER = 0.8
 _SMALL_WINDOW = 100_000
 # Claude Code gives these models more than 200k only if the user picks their long window, and then all of it.
 _LONG_WINDOW_ON_REQUEST = re.compile(r"claude-(?:opus|sonnet)-4[-.]6")
+
+MCP_PREFIX = "mcp__"
+_SHELL_TOOLS = ("Bash", "shell", "shell_command", "exec_command", "write_stdin", "exec")
+OutputKind = Literal["shell", "mcp", "other"]
 
 
 class Agent(Struct, frozen=True, kw_only=True):
@@ -107,6 +112,14 @@ def _system_openings(trace: TraceSnapshot) -> Iterator[str]:
         first = thread.turns[0]
         for block in first.window.blocks(first.tools_end, first.head_end):
             yield block.text[:_INTRODUCTION_LENGTH]
+
+
+def output_kind(result: Block) -> OutputKind:
+    """The agents limit the output of these kinds of tool by different settings."""
+    tool = (result.call or result).tool or ""
+    if tool.startswith(MCP_PREFIX):
+        return "mcp"
+    return "shell" if tool in _SHELL_TOOLS else "other"
 
 
 class Trigger(Struct, frozen=True, kw_only=True):

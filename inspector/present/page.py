@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -18,6 +19,7 @@ from inspector.present.figures import about, dollars, short
 from inspector.present.lanes import COLOURS, STACKING
 from inspector.present.page_profile import drawn_profile
 from inspector.present.safe_text import visible
+from inspector.present.savings import WordedSaving
 from inspector.present.shared_finding import shared
 from inspector.present.timeline import MARKS, Column, Mark, timeline_of
 from inspector.present.wording import Quoter
@@ -66,17 +68,17 @@ class _Table(Struct, frozen=True, kw_only=True):
     """Of all that there are."""
 
 
-def write_page(target: Path, name: str, report: Report, *, excerpts: bool) -> None:
+def write_page(target: Path, name: str, report: Report, savings: Sequence[WordedSaving], *, excerpts: bool) -> None:
     """`name` is the trace's. Only a page of ours is replaced."""
     check_target(target, _is_a_page)
-    write_whole(target, _render(name, report, excerpts))
+    write_whole(target, _render(name, report, savings, excerpts))
 
 
 def _is_a_page(text: str) -> bool:
     return text.lstrip().startswith("<!doctype html>") and "· context-inspector</title>" in text
 
 
-def _render(name: str, report: Report, excerpts: bool) -> str:
+def _render(name: str, report: Report, savings: Sequence[WordedSaving], excerpts: bool) -> str:
     quoter = export_quoter(report, excerpts=excerpts)
     environment = Environment(
         loader=PackageLoader("inspector.present", "."),
@@ -98,6 +100,7 @@ def _render(name: str, report: Report, excerpts: bool) -> str:
         ],
         excerpts=excerpts,
         chart=_chart(report),
+        savings=savings,
         profile=drawn_profile(report, quoter),
         findings=[shared(finding, quoter) for finding in report.findings[:_MOST_ROWS]],
         finding_count=len(report.findings),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from click import style
@@ -21,6 +21,7 @@ from inspector.present.json_data import SCHEMA, Data
 from inspector.present.lanes import COLOURS
 from inspector.present.profile import NO_PRICE, NamedProfile, amount, bar, counted, printable, shortened, together
 from inspector.present.safe_text import visible
+from inspector.present.savings import WordedSaving
 from inspector.present.tables import describe_what_if
 from inspector.present.wording import Quoter
 
@@ -116,7 +117,7 @@ def _colour(lane: Lane | None) -> tuple[int, int, int] | None:
     return red, green, blue
 
 
-def profile_data(shown: NamedProfile) -> Data:
+def profile_data(shown: NamedProfile, savings: Sequence[WordedSaving] = ()) -> Data:
     report = shown.report
     profile = shown.profile
     return {
@@ -130,6 +131,7 @@ def profile_data(shown: NamedProfile) -> Data:
         "cost_gaps": gap_sentences(report.summary, Quoter(None)),
         # The tree's own sum may differ from the bill in a float's last digit.
         "tree": _node_data(shown.tree) | {"usd": profile.total_usd},
+        "savings": [asdict(saving) for saving in savings],
     }
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import shlex
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from click import style
 
@@ -16,15 +17,19 @@ from inspector.model.textdiff import common_prefix
 from inspector.model.turns import Turn
 from inspector.present import tables
 from inspector.present.catalogue.cache import describe
+from inspector.present.catalogue.cost import NOTABLE_BILL
 from inspector.present.catalogue.findings import word
 from inspector.present.catalogue.judgements import SUBJECTS, why
 from inspector.present.checks import Check
-from inspector.present.figures import place, plural, short
+from inspector.present.figures import percent, place, plural, short
 from inspector.present.headline import headline
 from inspector.present.safe_text import visible
 from inspector.present.what_if_text import no_effect_line
 from inspector.present.wording import Quoter
 from inspector.simulation.experiments import Trial
+
+if TYPE_CHECKING:
+    from inspector.present.savings import WordedSaving
 
 _COLOURS = {
     **dict.fromkeys(("error", "problem", "fail"), "red"),
@@ -35,6 +40,7 @@ _COLOURS = {
 _RUNBOOK_WIDTH = 18
 _STATUS_WIDTH = 9
 _PASTE_INDENT = 9
+_DOMINANT_SHARE = 0.5
 _SKIPPED_SHOWN = 20
 # In a pipe nothing is wrapped, so that a message can be searched for.
 _UNWRAPPED = 10_000
@@ -85,7 +91,39 @@ def report_lines(name: str, report: Report) -> Iterator[str]:
     if report.turns:
         yield ""
         yield from table(tables.summary_rows(report))
+        yield from _pointer_to_profile(report)
     yield from finding_lines(report)
+
+
+def _pointer_to_profile(report: Report) -> Iterator[str]:
+    """A report replays no saving, and its findings say nothing of the cost of a large window."""
+    if report.what_if or (report.summary.cost_usd or 0) < NOTABLE_BILL:
+        return
+    parts = report.cost_parts()
+    if parts and parts.read > parts.total * _DOMINANT_SHARE:
+        share = percent(parts.read / parts.total)
+        told = (
+            f"Carrying the window is {share} of the cost. `inspector profile` shows what fills it, and what would save."
+        )
+        yield ""
+        yield _wrapped(told, indent="  ")
+
+
+def saving_lines(savings: Sequence[WordedSaving]) -> Iterator[str]:
+    from inspector.present.savings import NO_SAVING
+
+    yield ""
+    if not savings:
+        yield f"  {NO_SAVING}"
+        return
+    yield style("  What would save most" + (", each replayed by itself" if len(savings) > 1 else ""), bold=True)
+    for saving in savings:
+        yield ""
+        yield "  " + style(saving.summary, fg="green", bold=True)
+        yield _wrapped(f"{saving.forgets} {saving.assumes}")
+        yield _wrapped(f"See it: inspector simulate PATH {shlex.join(saving.options)}")
+        yield _wrapped(f"Fix: {saving.fix}")
+        yield from paste_lines(saving.paste)
 
 
 def baseline_lines(name: str, baseline: Report, report: Report) -> Iterator[str]:

@@ -56,7 +56,10 @@ class Trial(Struct, frozen=True, kw_only=True):
 
 
 def trial(simulate: Simulate, what_if: WhatIf) -> Trial:
-    report = simulate(what_if)
+    return trial_of(simulate(what_if), what_if)
+
+
+def trial_of(report: Report, what_if: WhatIf) -> Trial:
     agent = agent_of(report.trace)
     budget = what_if.resolved().budget
     return Trial(

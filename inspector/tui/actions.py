@@ -234,6 +234,13 @@ GROUPS: dict[str, list[Action]] = {
             hint=Hint("f", "try the fix"),
         ),
         Action(
+            name="try_saving",
+            keys="dollar_sign",
+            shown_as="$",
+            description="Try the best saving, then the next",
+            hint=Hint("$", "try saving"),
+        ),
+        Action(
             name="compare",
             runs="study('compare')",
             keys="c",

@@ -7,12 +7,17 @@ from functools import lru_cache
 
 from rich.text import Text
 
+from inspector.analysis.cost.bill import Parts
 from inspector.analysis.report import Report
+from inspector.model.agents import agent_of
 from inspector.model.names import one_line
 from inspector.present import tables
-from inspector.present.figures import plural, short
+from inspector.present.catalogue.cost import NOTABLE_BILL, parts_by_name, split_sentence
+from inspector.present.figures import about, dollars, plural, short
 from inspector.present.headline import headline
+from inspector.present.savings import leading_saving, summary_of, word_saving
 from inspector.present.wording import Quoter
+from inspector.simulation.savings import Saving
 from inspector.tui.actions import ACTIONS, VIEW_NAMES
 from inspector.tui.palette import Palette
 from inspector.tui.playback import Playback
@@ -114,15 +119,62 @@ def tabs(current: str, state: ViewState, width: int) -> Text:
     return spread(left, line((warning, palette.warn)), width)
 
 
-def headline_line(state: ViewState) -> Text:
+def headline_line(state: ViewState, width: int, *, is_on_cost: bool) -> Text:
     palette = state.palette
     if not state.what_if.changes_anything:
-        return _worst(state.report, palette)
+        saving = leading_saving(state.savings or (), state.report)
+        return _offer(saving, state, width, is_on_cost=is_on_cost) if saving else _worst(state.report, palette)
     badge = (" WHAT-IF ", f"bold reverse {palette.what_if}")
     label = line(badge, (f" {tables.describe_what_if(state.what_if)} ", palette.what_if))
     if state.working:
         return label.append_text(line(("working…", palette.quiet)))
+    if saving := state.tried_saving:
+        return label.append_text(_outcome(saving, state))
     return label.append_text(_worst(state.report, palette))
+
+
+def _offer(saving: Saving, state: ViewState, width: int, *, is_on_cost: bool) -> Text:
+    """With the setting itself, if there is room. The Cost view has that and the keys below."""
+    palette = state.palette
+    offer = line(("↓ ", f"bold {palette.good}"), (summary_of(saving), "bold"))
+    if is_on_cost:
+        return offer
+    keys = line("  ", palette.key("$"), (" tries it  ", palette.quiet), palette.key("7"), (" says how", palette.quiet))
+    paste = word_saving(saving, agent_of(state.recording.trace)).paste
+    if paste and offer.cell_len + len(f"  {paste}") + keys.cell_len <= width:
+        offer.append_text(line((f"  {paste}", palette.accent)))
+    return offer.append_text(keys)
+
+
+def _outcome(saving: Saving, state: ViewState) -> Text:
+    """From the figures on screen, which are newer than the saving's while the file grows."""
+    saved = (state.recording.summary.cost_usd or 0) - (state.report.summary.cost_usd or 0)
+    worded = word_saving(saving, agent_of(state.recording.trace))
+    return line((f"saves {about(dollars(saved))}. ", f"bold {state.palette.good}"), worded.forgets)
+
+
+def money_lines(state: ViewState, width: int) -> list[Text]:
+    """Under the headline of a bill that is worth it: where the money went, and the saving if a fault stands above."""
+    if (state.recording.summary.cost_usd or 0) < NOTABLE_BILL:
+        return []
+    quiet = state.palette.quiet
+    parts = _cost_parts(state.report)
+    split = line("  ", (tables.cost_of(state.report.summary), "bold"), (f": {split_sentence(parts)}", quiet))
+    saving = state.saving_at_hand
+    if parts is None or saving is None:
+        return [split]
+    if state.what_if.changes_anything or leading_saving([saving], state.report):
+        return [split]
+    offer = line(". ", (summary_of(saving), state.palette.good))
+    if split.cell_len + offer.cell_len > width:
+        label, usd = max(parts_by_name(parts).items(), key=lambda part: part[1])
+        split = line("  ", (f"{label.capitalize()}: {dollars(usd)}", quiet))
+    return [split.append_text(offer)]
+
+
+@lru_cache(maxsize=2)
+def _cost_parts(report: Report) -> Parts | None:
+    return report.cost_parts()
 
 
 @lru_cache(maxsize=2)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from inspector.assembly.what_if import WhatIf
 from inspector.tui.palette import Palette
+from inspector.tui.savings_worker import Saved
 from inspector.tui.simulation_worker import Outcome
 from inspector.tui.trace_worker import TraceUpdate
 from inspector.tui.view_state import ViewState
@@ -21,12 +22,15 @@ class Inbox:
         """The latest."""
         self.state: ViewState | None = None
         """None while there is no turn to show."""
+        self._saved: Saved | None = None
         self._what_ifs = what_ifs
         self._waiting_what_if = first_what_if
 
     def take_update(self, update: TraceUpdate, palette: Palette) -> Replaced:
         started_over = self.update is None or self.update.reading != update.reading
         self.update = update
+        if self.state and self._saved and not self._saved.holds_for(update):
+            self.state.savings = None
         self._what_ifs.follow(update, started_over=started_over)
         if update.report is None:
             if self.state:
@@ -47,6 +51,11 @@ class Inbox:
         if update.progress is None:
             self._what_ifs.keep_up(self.state)
         return replaced
+
+    def take_savings(self, saved: Saved) -> None:
+        if self.state and saved.holds_for(self.update):
+            self._saved = saved
+            self.state.savings = saved.savings
 
     def take_outcome(self, outcome: Outcome) -> Replaced | None:
         """None if it came too late to be of use."""

@@ -107,7 +107,9 @@ class Painter:
 
         self._header.show([chrome.header(self._title, state, status, width)])
         self._tabs.show([chrome.tabs(self.view_name, state, width), *gap])
-        self._headline.show([*self._headline_lines(state, tall), *gap])
+        # The Cost view says all of this itself.
+        money = [] if self.view_name == CostView.name or self.zoomed else chrome.money_lines(state, width)
+        self._headline.show([*self._headline_lines(state, tall), *money, *gap])
         if self.zoomed:
             self._timeline.show([])
             self._lead.show([])
@@ -115,7 +117,7 @@ class Painter:
             lead = [*view.lead(width, tall), *gap]
             chart = view.chart(width, tall, selected)
             if chart is None:
-                height = self._chart_height(state, len(lead), tall)
+                height = self._chart_height(state, len(lead), tall, len(money))
                 chart = timeline_lines(state, width, height, by_cache=view.charts_cache, with_legend=tall)
             self._timeline.show([*chart, *gap])
             self._lead.show(lead)
@@ -150,13 +152,13 @@ class Painter:
         self.detail.show(lambda _width: lines)
 
     def _headline_lines(self, state: ViewState, tall: bool) -> list[Text]:
-        headline = chrome.headline_line(state)
+        headline = chrome.headline_line(state, self.width, is_on_cost=self.view_name == CostView.name)
         if not tall:
             return [headline]
         return headline.wrap(self._screen.app.console, self.width, no_wrap=False)[:_HEADLINE_LINES]
 
-    def _chart_height(self, state: ViewState, lead_lines: int, tall: bool) -> int:
-        height = min((self._screen.size.height - _FRAME_LINES) // 3, _HIGHEST_CHART)
+    def _chart_height(self, state: ViewState, lead_lines: int, tall: bool, money_lines: int) -> int:
+        height = min((self._screen.size.height - _FRAME_LINES) // 3, _HIGHEST_CHART) - money_lines
         if not tall:
             # The panes have no lines to spare, so the chart pays for the phrases' bands and a long lead.
             height -= len(state.followed()) + max(lead_lines - _USUAL_LEAD_LINES, 0)
@@ -167,10 +169,17 @@ class Painter:
         names = []
         if self.zoomed or state.search or state.study or state.what_if.changes_anything:
             names.append("back")
+        if state.tried_saving:
+            names.append("copy_paste")
         if state.search:
             names.append("pin_phrase")
         has_fix = state.what_if.fixes or any(finding.gain for finding in state.recording.findings)
-        names += [name for name in view.keys if has_fix or name != "try_fix"]
+        is_of_use = {
+            "try_fix": has_fix,
+            "try_saving": state.savings,
+            "copy_paste": view.paste(self.selected),
+        }
+        names += [name for name in view.keys if is_of_use.get(name, True)]
         if state.has_threads:
             names.append("pick_thread")
         if not view.steps_through_turns:

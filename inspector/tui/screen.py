@@ -19,6 +19,7 @@ from inspector.model.names import one_line
 from inspector.present.figures import parse_tokens
 from inspector.present.profile import NamedProfile
 from inspector.present.safe_text import visible
+from inspector.present.savings import NO_SAVING, STILL_REPLAYING, leading_saving, word_saving
 from inspector.session.demos import display_name
 from inspector.session.session import Options
 from inspector.tui import chrome
@@ -28,6 +29,7 @@ from inspector.tui.inbox import Inbox, Replaced
 from inspector.tui.painter import Painter
 from inspector.tui.palette import palette_of
 from inspector.tui.playback import Playback
+from inspector.tui.savings_worker import Saved, SavingsWorker
 from inspector.tui.simulation_worker import Outcome, Study
 from inspector.tui.timeline import position_at
 from inspector.tui.trace_worker import TraceUpdate, TraceWorker
@@ -41,8 +43,9 @@ from inspector.tui.widgets import Clicked, row_within
 _NOTICE_SECONDS = 4
 _NOTICE_WIDTH = 200
 _ACTIONS_WITHOUT_A_TRACE = ("help", "view", "pick_thread", "toggle_bell")
+_VIEWS_OF_FINDINGS = ("Cache", "Stale", "Evictions", "Findings")
 
-News = TraceUpdate | Outcome | NamedProfile | Exception
+News = TraceUpdate | Outcome | NamedProfile | Saved | Exception
 
 
 class Published(Message):
@@ -70,6 +73,7 @@ class TraceScreen(Screen[None]):
         super().__init__()
         self._trace_worker = TraceWorker(path, options, self._publish)
         self._what_ifs = WhatIfController(self._publish)
+        self._savings_worker = SavingsWorker(self._publish)
         self._inbox = Inbox(self._what_ifs, options.what_if)
         self._playback = Playback(self, self._play_on)
         self._painter = Painter(self, display_name(path))
@@ -88,14 +92,17 @@ class TraceScreen(Screen[None]):
     def on_mount(self) -> None:
         self._trace_worker.start()
         self._what_ifs.start()
+        self._savings_worker.start()
         self.app.theme_changed_signal.subscribe(self, lambda _theme: self._draw())
 
     def on_unmount(self) -> None:
+        self._savings_worker.stop()
         self._what_ifs.stop()
         self._trace_worker.stop()
 
     def on_key(self) -> None:
         self._trace_worker.give_way()
+        self._savings_worker.give_way()
 
     def on_resize(self) -> None:
         self._draw()
@@ -142,6 +149,10 @@ class TraceScreen(Screen[None]):
         if isinstance(news, TraceUpdate):
             self._painter.forecast.take(news)
             self._draw_news(self._inbox.take_update(news, palette_of(self.app)))
+            self._savings_worker.follow(news)
+        elif isinstance(news, Saved):
+            self._inbox.take_savings(news)
+            self._draw()
         elif isinstance(news, NamedProfile):
             self._take_profile(news)
         elif isinstance(news, InspectorError):
@@ -305,11 +316,21 @@ class TraceScreen(Screen[None]):
             self._tell("There is no finding here to copy.")
 
     def action_copy_paste(self) -> None:
-        if paste := self._painter.view(self.state).paste(self._painter.selected):
+        if paste := self._paste_at_hand():
             self.app.copy_to_clipboard(visible(paste))
             self._tell(f"Copied: {one_line(paste, _NOTICE_WIDTH)}")
         else:
             self._tell("There is nothing to paste here.")
+
+    def _paste_at_hand(self) -> str | None:
+        """The selected finding's where the view lists findings, and elsewhere the saving's first."""
+        view = self._painter.view(self.state)
+        saving = self.state.saving_at_hand
+        of_row = view.paste(self._painter.selected)
+        of_saving = word_saving(saving, view.quoter.reader).paste if saving else None
+        if view.name in _VIEWS_OF_FINDINGS and not self.state.tried_saving:
+            return of_row
+        return of_saving or of_row
 
     def action_back(self) -> None:
         state = self.state
@@ -446,6 +467,13 @@ class TraceScreen(Screen[None]):
         else:
             self._tell("No replayable fix would help this trace.")
 
+    def action_try_saving(self) -> None:
+        if self.state.savings:
+            self._what_ifs.try_next_saving(self.state)
+            self._draw_what_if()
+        else:
+            self._tell(STILL_REPLAYING if self.state.savings is None else NO_SAVING)
+
     def action_study(self, study: Study) -> None:
         self._what_ifs.toggle_study(self.state, study)
         self._painter.view_name = "Budget"
@@ -472,7 +500,8 @@ class TraceScreen(Screen[None]):
                 if name := chrome.tab_at(event.x, self.state, self._painter.width):
                     self.action_view(name)
             case "headline":
-                self.action_view("Findings")
+                is_about_money = event.y > 0 or leading_saving(self.state.savings or (), self.state.recording)
+                self.action_view(CostView.name if is_about_money else "Findings")
             case "timeline" if isinstance(view, CostView):
                 self._click_icicle(view, event)
             case "rows" if isinstance(view, CostView) and event.y < 0:

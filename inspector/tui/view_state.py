@@ -13,6 +13,7 @@ from inspector.model.blocks import Block
 from inspector.model.said import Said
 from inspector.model.turns import INDEX, Turn
 from inspector.simulation.experiments import Trial
+from inspector.simulation.savings import Saving
 from inspector.tui.cost_explorer import CostExplorer
 from inspector.tui.palette import Palette
 from inspector.tui.simulation_worker import Study
@@ -35,6 +36,9 @@ class ViewState:
     trials: tuple[Trial, ...] = ()
     study_finished: bool = False
 
+    savings: tuple[Saving, ...] | None = None
+    """The recording's, the best first. None until they have been worked out."""
+
     # The place.
     cursor: int | None = None
     """A turn's index in the trace. None stays on the newest."""
@@ -56,6 +60,16 @@ class ViewState:
     def report(self) -> Report:
         """The what-if once there is one, else the recording."""
         return self.simulated or self.recording
+
+    @property
+    def tried_saving(self) -> Saving | None:
+        """The one that the what-if is."""
+        return next((saving for saving in self.savings or () if saving.change.what_if == self.what_if), None)
+
+    @property
+    def saving_at_hand(self) -> Saving | None:
+        """The one that is being tried, or else the best."""
+        return self.tried_saving or next(iter(self.savings or ()), None)
 
     @property
     def turns(self) -> Sequence[Turn]:

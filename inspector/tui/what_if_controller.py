@@ -162,6 +162,12 @@ class WhatIfController:
             self.change_to(state, replace(state.what_if, fixes=()))
         return bool(applied)
 
+    def try_next_saving(self, state: ViewState) -> None:
+        """After the last comes the recording again."""
+        what_ifs = [saving.change.what_if for saving in state.savings or ()]
+        place = what_ifs.index(state.what_if) + 1 if state.what_if in what_ifs else 0
+        self.change_to(state, [*what_ifs, WhatIf()][place])
+
     def toggle_study(self, state: ViewState, study: Study) -> None:
         state.study = None if state.study == study else study
         what_if = state.what_if

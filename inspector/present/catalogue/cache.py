@@ -25,7 +25,7 @@ from inspector.analysis.finding import Finding
 from inspector.analysis.gain import Gain
 from inspector.model.blocks import Block
 from inspector.present.figures import about, dollars, duration, percent, plural, short
-from inspector.present.remedies.cache_cases import pauses_of, remedy_for_misses, usable_gain
+from inspector.present.remedies.cache_cases import builders_gain, pauses_of, remedy_for_misses, saved_by
 from inspector.present.wording import Entry, Quoter, Wording
 
 # Characters quoted of a changed text, and of a setting's value.
@@ -103,7 +103,9 @@ def detail_of(verdict: Verdict, quoter: Quoter) -> str | None:
 
 def describe_gain(gain: Gain) -> str:
     flags = " ".join(f"--fix {fix}" for fix in gain.fixes)
-    return f"{flags}: hit rate {percent(gain.before.hit_rate)} to {percent(gain.after.hit_rate)}, saves {_saving(gain)}"
+    return (
+        f"{flags}: hit rate {percent(gain.before.hit_rate)} to {percent(gain.after.hit_rate)}, saves {saved_by(gain)}"
+    )
 
 
 def _word_misses(finding: Finding[Misses], quoter: Quoter) -> Wording:
@@ -117,20 +119,9 @@ def _word_misses(finding: Finding[Misses], quoter: Quoter) -> Wording:
         opening += f". That is {percent(finding.evidence.extent.share_of_reads)} of what the cache should have served"
     message = _sentences(f"{opening}.", _pauses(finding.evidence) or _evidence_of(first, quoter))
     remedy = remedy_for_misses(finding, quoter.reader)
-    gain = usable_gain(finding, quoter.reader)
-    return Wording(message=message, fix=_sentences(remedy.fix, _word_gain(gain, quoter)), paste=remedy.paste)
-
-
-def _word_gain(gain: Gain | None, quoter: Quoter) -> str | None:
-    if gain is None:
-        return None
-    if quoter.reader is None:
-        return f"{describe_gain(gain)}."
-    return f"Replayed, that saves about {_saving(gain)}."
-
-
-def _saving(gain: Gain) -> str:
-    return f"{short(gain.tokens)} uncached tokens" if gain.saved is None else dollars(gain.saved)
+    gain = builders_gain(finding) if quoter.reader is None else None
+    fix = _sentences(remedy.fix, f"{describe_gain(gain)}." if gain else None)
+    return Wording(message=message, fix=fix, paste=remedy.paste)
 
 
 def _pauses(misses: Misses) -> str | None:

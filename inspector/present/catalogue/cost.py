@@ -8,6 +8,9 @@ from inspector.analysis.summary import Figures, Summary
 from inspector.present.figures import dollars, plural
 from inspector.present.wording import Quoter
 
+NOTABLE_BILL = 1
+"""From this many dollars on, a reader wants to know where they went without asking."""
+
 # With caching, plain input is a few tokens a call, and would only make the line longer.
 _LEAST_SHARE_TOLD = 0.001
 # For each kind, the noun that its count is of, and its sentence.
@@ -48,6 +51,10 @@ def split_sentence(parts: Parts | None) -> str:
 
 
 def told_parts(parts: Parts) -> dict[str, str]:
+    return {label: dollars(usd) for label, usd in parts_by_name(parts).items()}
+
+
+def parts_by_name(parts: Parts) -> dict[str, float]:
     """The dollars of each part that is worth telling, by its name."""
     least = parts.total * _LEAST_SHARE_TOLD
     amounts = {
@@ -56,7 +63,7 @@ def told_parts(parts: Parts) -> dict[str, str]:
         "plain input": parts.input,
         "output": parts.output,
     }
-    return {label: dollars(usd) for label, usd in amounts.items() if usd > least}
+    return {label: usd for label, usd in amounts.items() if usd > least}
 
 
 def gap_sentences(summary: Summary, quoter: Quoter) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from inspector.analysis.finding import Finding
 from inspector.analysis.structure.analysis import MAX_BREAKPOINTS
 from inspector.analysis.structure.faults import Fault
+from inspector.model.agents import MCP_PREFIX, output_kind
 from inspector.model.blocks import Block
 from inspector.present.figures import dollars, percent, plural, short
 from inspector.present.remedies.advice import Advice, worded
@@ -12,8 +13,6 @@ from inspector.present.remedies.structure import REMEDIES
 from inspector.present.wording import Entry, Quoter, Wording
 
 _TOOLS_NAMED = 3
-_MCP_PREFIX = "mcp__"
-_SHELL_TOOLS = ("Bash", "shell", "shell_command", "exec_command", "write_stdin", "exec")
 # The limit on tool output that we suggest: half the size from which a result counts as crowding.
 _OUTPUT_TOKENS = 4000
 _OUTPUT_CHARACTERS = 16_000
@@ -87,7 +86,7 @@ def _unused_tools(finding: Finding[tuple[str, ...]], quoter: Quoter) -> Wording:
     message = f"{tools} defined but never called ({', '.join(names)}): {short(finding.tokens)} tokens a turn"
     if finding.usd is not None:
         message += f", about {dollars(finding.usd)} in all"
-    has_mcp_tools = any(name.startswith(_MCP_PREFIX) for name in finding.evidence)
+    has_mcp_tools = any(name.startswith(MCP_PREFIX) for name in finding.evidence)
     return worded(f"{message}.", REMEDIES["unused-tools/mcp" if has_mcp_tools else "unused-tools"], quoter)
 
 
@@ -101,12 +100,9 @@ def _advice_on(finding: Finding[Fault]) -> Advice:
 
 def _advice_on_crowding(result: Block, tokens: int) -> Advice:
     """A client's limit is named only if it governs this tool, and would have cut this result."""
-    tool = (result.call or result).tool or ""
-    if tokens > _OUTPUT_TOKENS and len(result.text) > _OUTPUT_CHARACTERS:
-        if tool in _SHELL_TOOLS:
-            return REMEDIES["crowding-result/shell"]
-        if tool.startswith(_MCP_PREFIX):
-            return REMEDIES["crowding-result/mcp"]
+    kind = output_kind(result)
+    if kind != "other" and tokens > _OUTPUT_TOKENS and len(result.text) > _OUTPUT_CHARACTERS:
+        return REMEDIES[f"crowding-result/{kind}"]
     return REMEDIES["crowding-result"]
 
 

@@ -117,17 +117,17 @@ REMEDIES: dict[str, Advice] = {
     "expired/hour-pays": Advice(
         builder=Remedy(
             fix="$bridged under an hour. Ask for the one-hour lifetime on each breakpoint.",
-            paste='{"cache_control": {"type": "ephemeral", "ttl": "1h"}}',
+            paste=settings.HOUR_BREAKPOINT,
         ),
         agent=Remedy(fix=_COMPACT_BEFORE_A_BREAK, paste="/compact"),
         claude_code=Remedy(
-            fix="$bridged under an hour. To keep the cache that long, add this to $settings.", paste=settings.HOUR_CACHE
+            fix="$bridged under an hour. To save about $saving, add this to $settings.", paste=settings.HOUR_CACHE
         ),
     ),
     "no-breakpoint": Advice(
         builder=Remedy(
             fix="Add this to the request, and check that no adapter strips it.",
-            paste='{"cache_control": {"type": "ephemeral"}}',
+            paste=settings.BREAKPOINT,
         ),
         agent=_GATEWAY,
     ),

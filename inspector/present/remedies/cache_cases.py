@@ -11,7 +11,8 @@ from inspector.analysis.cache.severity import nature_of
 from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.finding import Finding
 from inspector.analysis.gain import Gain
-from inspector.model.agents import CLAUDE_CODE, Agent
+from inspector.model.agents import Agent
+from inspector.present.figures import dollars, short
 from inspector.present.remedies.advice import Remedy
 from inspector.present.remedies.cache import REMEDIES
 
@@ -25,14 +26,22 @@ def remedy_for_misses(finding: Finding[Misses], reader: Agent | None) -> Remedy:
     case = pick_case(finding) if pick_case else None
     advice = REMEDIES[f"{finding.code}/{case}" if case else finding.code]
     extent = misses.extent
-    return advice.remedy_for(reader, times=f"{extent.times:,}", calls=f"{extent.calls:,}", bridged=_bridged(misses))
+    return advice.remedy_for(
+        reader,
+        times=f"{extent.times:,}",
+        calls=f"{extent.calls:,}",
+        bridged=_bridged(misses),
+        saving=saved_by(finding.gain) if finding.gain else "",
+    )
 
 
-def usable_gain(finding: Finding[Misses], reader: Agent | None) -> Gain | None:
-    """The measured gain, if this reader can make the change that was replayed."""
-    if finding.code == "expired":
-        return finding.gain if _hour_pays(finding) and reader in (None, CLAUDE_CODE) else None
-    return finding.gain if reader is None else None
+def builders_gain(finding: Finding[Misses]) -> Gain | None:
+    """The measured gain, unless it is a longer lifetime's and was won on other pauses than these."""
+    return None if finding.code == "expired" and not _hour_pays(finding) else finding.gain
+
+
+def saved_by(gain: Gain) -> str:
+    return f"{short(gain.tokens)} uncached tokens" if gain.saved is None else dollars(gain.saved)
 
 
 def pauses_of(verdicts: Sequence[Verdict]) -> list[Idle]:

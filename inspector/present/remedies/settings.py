@@ -1,4 +1,8 @@
-"""The clients' settings that we name. Each was tried on the real client; docs/remedies.md has the versions."""
+"""The settings that we name. A client's were each tried on the real one; docs/remedies.md has the versions."""
+
+# Anthropic's API.
+BREAKPOINT = '{"cache_control": {"type": "ephemeral"}}'
+HOUR_BREAKPOINT = '{"cache_control": {"type": "ephemeral", "ttl": "1h"}}'
 
 # Claude Code. Sub-agents and the call that writes a summary have a cache lifetime of their own.
 HOUR_CACHE = '{"promptCacheTtl": "1h", "subagentPromptCacheTtl": "1h"}'

@@ -22,6 +22,7 @@ class CacheView(FindingListView):
     """Rows are the causes of misses, the dearest first."""
 
     name = "Cache"
+    runbook = "R1"
     keys = ("open_evidence", "try_fix", "copy_paste", "next_row", "next_turn", "copy_finding")
     charts_cache = True
     shows_runbook = False

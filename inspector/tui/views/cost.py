@@ -15,6 +15,7 @@ from inspector.present.catalogue.cost import gap_sentences, split_sentence, told
 from inspector.present.figures import percent, place, short
 from inspector.present.lanes import COLOURS
 from inspector.present.profile import NO_PRICE, amount, bar, counted, dearest, described, printable, shortened
+from inspector.present.savings import NO_SAVING, STILL_REPLAYING, summary_of, word_saving, worded_savings
 from inspector.tui import icicle
 from inspector.tui.cost_explorer import Order
 from inspector.tui.details import block_lines, divider
@@ -40,7 +41,7 @@ class CostView(View):
     """Rows are the children of the node that is zoomed in on."""
 
     name = "Cost"
-    keys = ("zoom_out", "open_evidence", "regroup", "sort", "next_row")
+    keys = ("try_saving", "copy_paste", "zoom_out", "open_evidence", "regroup", "sort", "next_row")
     steps_through_turns = False
 
     def __init__(self, state: ViewState) -> None:
@@ -76,7 +77,30 @@ class CostView(View):
         if shown.profile.total_usd is None:
             return [line((NO_PRICE, self.palette.warn))]
         split = split_sentence(shown.profile.parts)
-        return [line((shown.total, "bold"), f": {split}" if split else "")]
+        return [line((shown.total, "bold"), f": {split}" if split else ""), *self._saving_lines(width, tall)]
+
+    def _saving_lines(self, width: int, tall: bool) -> list[Text]:
+        """The saving at hand, with how to make it. A tall screen has a line for each of the others."""
+        palette = self.palette
+        saving = self.state.saving_at_hand
+        if saving is None:
+            return [line((STILL_REPLAYING if self.state.savings is None else NO_SAVING, palette.quiet))]
+        worded = word_saving(saving, self.quoter.reader)
+        lines = [line((worded.summary, f"bold {palette.good}"), f" {worded.forgets}")]
+        fix = line(worded.fix)
+        paste = line((worded.paste or "", palette.accent))
+        if fix.cell_len + paste.cell_len < width:
+            lines.append(fix.append(" ").append_text(paste))
+        else:
+            lines += filter(None, [fix, paste])
+        if tall:
+            others = [summary_of(other) for other in self.state.savings or () if other is not saving]
+            lines += [line((text, palette.quiet)) for text in (worded.assumes, *others)]
+        return lines
+
+    def paste(self, index: int) -> str | None:
+        saving = self.state.saving_at_hand
+        return word_saving(saving, self.quoter.reader).paste if saving else None
 
     def list_percent(self, width: int) -> int:
         return _TABLE_PERCENT if width >= _ROOM_FOR_DETAIL else 100
@@ -154,6 +178,9 @@ class CostView(View):
             yield line()
             yield from block_lines(charge.block, self.palette)
         elif not self.explorer.path:
+            for saving in worded_savings(self.state.savings or (), self.report):
+                yield line()
+                yield line((saving.summary, self.palette.good), f" {saving.forgets} {saving.assumes}")
             for gap in gap_sentences(self.report.summary, self.quoter):
                 yield line()
                 yield line((gap, self.palette.quiet))

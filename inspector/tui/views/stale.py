@@ -51,6 +51,7 @@ def _rows(sources: Iterable[SourceState]) -> list[list[SourceState]]:
 
 class StaleView(View):
     name = "Stale"
+    runbook = "R2"
     keys = ("next_row", "open_evidence", "copy_paste", "scroll_down", "copy_finding")
 
     def __init__(self, state: ViewState) -> None:

@@ -39,6 +39,8 @@ class View(ABC):
     name: ClassVar[str]
     keys: ClassVar[tuple[str, ...]]
     """The actions that the footer offers first."""
+    runbook: ClassVar[Runbook | None] = None
+    """The one that its "Action" line is about."""
     follows_turn: ClassVar[bool] = False
     """Its list is about the turn on screen, and starts over when that changes."""
     row_moves_cursor: ClassVar[bool] = False
@@ -106,16 +108,20 @@ class View(ABC):
         return self.row_count == 0
 
     def paste(self, index: int) -> str | None:
-        """What there is to paste for a row."""
-        finding = self.finding(index)
-        return self.wording(finding).paste if finding else None
+        """What there is to paste for a row, or else for the "Action" line."""
+        findings = (self.finding(index), self._worst_of(self.runbook))
+        pastes = (self.wording(finding).paste for finding in findings if finding)
+        return next(filter(None, pastes), None)
 
     def action(self, runbook: Runbook) -> str:
         """What to do about a runbook's worst finding."""
-        for finding in self.report.findings:
-            if finding.runbook == runbook and finding.severity != "info":
-                return self.wording(finding).in_one_line
-        return self.nothing_to_do(runbook)
+        worst = self._worst_of(runbook)
+        return self.wording(worst).in_one_line if worst else self.nothing_to_do(runbook)
+
+    def _worst_of(self, runbook: Runbook | None) -> Finding[Any] | None:
+        return next(
+            (each for each in self.report.findings if each.runbook == runbook and each.severity != "info"), None
+        )
 
     def nothing_to_do(self, runbook: Runbook) -> str:
         """The action for a runbook with no finding. Only one that was examined needs none."""

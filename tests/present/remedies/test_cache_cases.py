@@ -28,7 +28,7 @@ def test_short_pauses_get_the_setting_for_an_hour_and_its_gain():
     found = finding(load(with_pauses(600, 900, 1200)), "expired")
     assert json.loads(found.paste) == {"promptCacheTtl": "1h", "subagentPromptCacheTtl": "1h"}
     assert "settings.json" in found.fix
-    assert "saves about $" in found.fix
+    assert "save about $" in found.fix
     assert "--fix" not in found.fix
 
 
