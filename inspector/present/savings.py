@@ -129,6 +129,7 @@ def _remedy(change: Change, reader: Agent | None) -> Remedy:
         reader,
         window=str(change.window),
         trigger=str(change.trigger),
+        size=short(change.trigger),
         budget=short(change.what_if.budget),
         limit=str(change.output_tokens),
         characters=str(change.output_characters),

@@ -131,7 +131,8 @@ def _pauses(misses: Misses) -> str | None:
     longest = duration(max((pause.seconds for pause in pauses), default=0))
     if shortest == longest:
         return None
-    return f"The thread was idle for {shortest} to {longest}; entries last {duration(pauses[0].ttl)}."
+    lifetimes = " or ".join(map(duration, sorted({pause.ttl for pause in pauses})))
+    return f"The thread was idle for {shortest} to {longest}; entries last {lifetimes}."
 
 
 def _loss(finding: Finding[Misses]) -> str:
@@ -201,8 +202,8 @@ def _word_setting(change: SettingChange, quoter: Quoter) -> str:
     def value(given: str | None) -> str:
         return "default" if given is None else quoter.text(given, _SETTING_WIDTH)
 
-    if change.name == "thinking level" and {change.before, change.after} == {"on", None}:
-        return "Thinking was switched on" if change.after else "Thinking was switched off"
+    if change.name == "thinking level" and {change.before, change.after} in ({"on", None}, {"on", "off"}):
+        return "Thinking was switched on" if change.after == "on" else "Thinking was switched off"
     return f"{change.name}: {value(change.before)} to {value(change.after)}"
 
 

@@ -139,10 +139,11 @@ def _stale_source(finding: Finding[StaleSources], quoter: Quoter) -> Wording:
     states = finding.evidence.states
     reason = finding.evidence.reason
     names = _names(states, quoter)
-    if len({state.name for state in states}) == 1:
+    count = len({state.name for state in states})
+    if count == 1:
         message = f"{names} is stale ({_REASONS[reason]}): {note_of(states[0])}."
     else:
-        message = f"{len(states)} sources are stale ({_REASONS[reason]}): {names}."
+        message = f"{count} sources are stale ({_REASONS[reason]}): {names}."
     held = [state for state in states if state.left_at is None and not state.first.thread.own_file]
     advice = _advice_on_stale(finding.evidence, is_held=bool(held))
     return worded(message, advice, quoter, names=_names_to_paste(held or states, quoter))

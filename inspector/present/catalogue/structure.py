@@ -86,8 +86,9 @@ def _unused_tools(finding: Finding[tuple[str, ...]], quoter: Quoter) -> Wording:
     message = f"{tools} defined but never called ({', '.join(names)}): {short(finding.tokens)} tokens a turn"
     if finding.usd is not None:
         message += f", about {dollars(finding.usd)} in all"
-    has_mcp_tools = any(name.startswith(MCP_PREFIX) for name in finding.evidence)
-    return worded(f"{message}.", REMEDIES["unused-tools/mcp" if has_mcp_tools else "unused-tools"], quoter)
+    from_mcp = sum(name.startswith(MCP_PREFIX) for name in finding.evidence)
+    advice = REMEDIES["unused-tools/mcp" if from_mcp else "unused-tools"]
+    return worded(f"{message}.", advice, quoter, from_mcp=f"{from_mcp:,}")
 
 
 def _advice_on(finding: Finding[Fault]) -> Advice:

@@ -9,7 +9,9 @@ _ADD_ON = Remedy(
 _SWITCH_EARLY = Remedy(
     fix="Each switch pays for the whole window again. Choose before your first message, or just after /compact."
 )
-_COMPACT_BEFORE_A_BREAK = "Before a break, run this while the cache is warm; after one, start new work with $clear."
+_COMPACT_BEFORE_A_BREAK = (
+    "Compact before a break, while the cache is still warm; after one, start new work with $clear."
+)
 _GATEWAY = Remedy(fix="If $agent goes through a gateway, have that pass requests on unchanged.")
 _ONE_HOST = "Each host has its own cache. Pin one; on OpenRouter, send a session_id or set provider.only."
 _ONE_SWITCH = Remedy(
@@ -91,7 +93,7 @@ REMEDIES: dict[str, Advice] = {
     ),
     "resumed": Advice(
         builder=Remedy(fix=_RESTARTED),
-        agent=Remedy(fix="A restart pays for the whole window again. Run this before you quit.", paste="/compact"),
+        agent=Remedy(fix="A restart pays for the whole window again. Compact before you quit.", paste="/compact"),
     ),
     "resumed/small-window": for_anyone(_RESTARTED),
     "resumed/often": for_anyone("Keep one client running for the conversation, instead of resuming for each message."),

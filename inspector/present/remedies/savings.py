@@ -10,8 +10,8 @@ _LIMIT_CODEX = Remedy(fix=_ADD, paste=settings.TOOL_OUTPUT_LIMIT)
 
 REMEDIES: dict[str, Advice] = {
     "compaction": Advice(
-        builder=Remedy(fix="Summarise the history when the prompt reaches $trigger tokens."),
-        agent=Remedy(fix="Run this whenever the window reaches $trigger tokens.", paste="/compact"),
+        builder=Remedy(fix="Summarise the history when the prompt reaches $size tokens."),
+        agent=Remedy(fix="Run this whenever the window reaches $size tokens.", paste="/compact"),
         claude_code=Remedy(
             fix="Add this to $settings. Compaction starts 33k below it.", paste=settings.COMPACTION_WINDOW
         ),

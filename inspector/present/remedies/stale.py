@@ -3,8 +3,8 @@
 from inspector.present.remedies.advice import Advice, Remedy, builders_only, for_anyone
 
 _TELL = "Tell $agent this before it goes on."
-_FETCH_AGAIN = Remedy(fix=_TELL, paste="Your copy of $names is out of date. Fetch it again before you rely on it.")
-_READ_AGAIN = Remedy(fix=_TELL, paste="Your copy of $names is out of date. Read it again before you rely on it.")
+_FETCH_AGAIN = Remedy(fix=_TELL, paste="What you read of $names is out of date. Fetch it again before you rely on it.")
+_READ_AGAIN = Remedy(fix=_TELL, paste="What you read of $names is out of date. Read it again before you rely on it.")
 
 REMEDIES: dict[str, Advice] = {
     "stale-source": Advice(builder=Remedy(fix="Read the file again."), agent=_READ_AGAIN),
@@ -16,7 +16,7 @@ REMEDIES: dict[str, Advice] = {
     ),
     "stale-source/file-deleted": Advice(
         builder=Remedy(fix="Take it out of the window and out of the index."),
-        agent=Remedy(fix=_TELL, paste="Since you read it, $names has been deleted. Do not rely on your copy."),
+        agent=Remedy(fix=_TELL, paste="What you read of $names has since been deleted. Do not rely on it."),
     ),
     "stale-source/behind-head": Advice(
         builder=Remedy(fix="Refresh the index for the files that later commits changed."), agent=_READ_AGAIN

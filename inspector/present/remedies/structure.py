@@ -67,8 +67,9 @@ REMEDIES: dict[str, Advice] = {
         agent=Remedy(fix="If $agent goes through a gateway, turn off the gateway's own prompt caching."),
     ),
     "unstable-first": builders_only("Put stable content strictly first and changing content last."),
-    "unused-tools": Advice(builder=_DROP_TOOLS, agent=Remedy(fix="Nothing to do: they come with $agent.")),
+    "unused-tools": Advice(builder=_DROP_TOOLS, agent=Remedy(fix="Nothing to do: $agent always sends its own tools.")),
     "unused-tools/mcp": Advice(
-        builder=_DROP_TOOLS, agent=Remedy(fix="Turn off the MCP servers that you do not use in this project.")
+        builder=_DROP_TOOLS,
+        agent=Remedy(fix="MCP servers bring $from_mcp of them. Turn off those that you do not use here."),
     ),
 }

@@ -8,11 +8,12 @@ import pytest
 
 from inspector.model.agents import AGENTS, CLAUDE_CODE, CODEX, PI
 from inspector.present.catalogue.findings import ENTRIES
-from inspector.present.remedies import cache, decisions, evidence, stale, structure
+from inspector.present.remedies import cache, decisions, evidence, savings, stale, structure
 from inspector.present.remedies.advice import as_text
 
 FOR_FINDINGS = cache.REMEDIES | stale.REMEDIES | structure.REMEDIES | decisions.REMEDIES
-ROWS = FOR_FINDINGS | evidence.REMEDIES | {"sources-unchecked": evidence.UNCHECKED_SOURCES}
+SENTENCES = FOR_FINDINGS | savings.REMEDIES
+ROWS = SENTENCES | evidence.REMEDIES | {"sources-unchecked": evidence.UNCHECKED_SOURCES}
 BUILDERS_WORK = re.compile(
     r"\bpin\b|breakpoint|cache_control|serialise|evict|send (it|history)|routing|Recorder|stream_options|--fix", re.I
 )
@@ -32,7 +33,7 @@ def test_every_code_has_a_row_and_every_row_a_code():
 @pytest.mark.parametrize("reader", [None, *AGENTS])
 def test_every_reader_gets_a_whole_sentence(reader):
     for key, remedy in remedies(reader):
-        assert remedy.fix.endswith(".") == (key in FOR_FINDINGS), key
+        assert remedy.fix.endswith(".") == (key in SENTENCES), key
         assert not (remedy.paste and remedy.fix.startswith("Nothing to do")), key
 
 

@@ -18,7 +18,7 @@ def changed_after_reading():
 def test_the_agent_is_told_which_file_to_read_again():
     found = finding(load(changed_after_reading().done()), "stale-source")
     assert found.fix == "Tell Claude Code this before it goes on."
-    assert found.paste.startswith(r'Your copy of "odd\" `name`.py" is out of date.')
+    assert found.paste.startswith(r'What you read of "odd\" `name`.py" is out of date.')
 
 
 def test_a_copy_that_has_left_the_window_gets_a_standing_rule_instead():
@@ -33,5 +33,5 @@ def test_a_copy_that_has_left_the_window_gets_a_standing_rule_instead():
 def test_copied_markdown_fences_the_paste_and_holds_no_prompt_text():
     report = load(changed_after_reading().done()).report
     copied = as_markdown(report.findings[0], export_quoter(report, excerpts=False))
-    assert '```text\nYour copy of "odd' in copied
+    assert '```text\nWhat you read of "odd' in copied
     assert "secret_sauce" not in copied
