@@ -14,7 +14,7 @@ from inspector.analysis.report import Report
 from inspector.assembly.candidates import can_be_cut
 from inspector.assembly.policy import POLICIES
 from inspector.assembly.what_if import WhatIf
-from inspector.model.agents import CLAUDE_CODE, CODEX, Agent, OutputKind, Trigger, agent_of, output_kind, trigger_of
+from inspector.model.agents import CLAUDE_CODE, CODEX, PI, Agent, OutputKind, Trigger, agent_of, output_kind, trigger_of
 from inspector.model.blocks import Placed
 from inspector.simulation.compaction_model import paths_read
 from inspector.simulation.fixes import LIFETIMES
@@ -60,9 +60,9 @@ def levers_of(recording: Report) -> Iterator[list[Change]]:
         yield list(_budgets(recording))
     else:
         yield list(_compaction_settings(recording, agent))
-    if agent in (None, CLAUDE_CODE):
+    if agent is not CODEX:
         yield list(_lifetimes(recording))
-    if agent in (None, CLAUDE_CODE, CODEX):
+    if agent is not PI:
         yield list(_result_caps(recording, agent))
 
 

@@ -32,11 +32,12 @@ class Advice(Struct, frozen=True, kw_only=True):
     """For the user of any coding agent that has no remedy of its own below."""
     claude_code: Remedy | None = None
     codex: Remedy | None = None
+    pi: Remedy | None = None
 
     def remedy_for(self, reader: Agent | None, **values: str) -> Remedy:
         if reader is None:
             return _filled_in(self.builder, values)
-        own = {"claude-code": self.claude_code, "codex": self.codex}.get(reader.key)
+        own = {"claude-code": self.claude_code, "codex": self.codex, "pi": self.pi}[reader.key]
         return _filled_in(own or self.agent, _words_of(reader) | values)
 
 

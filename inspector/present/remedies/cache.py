@@ -125,6 +125,10 @@ REMEDIES: dict[str, Advice] = {
         claude_code=Remedy(
             fix="$bridged under an hour. To save about $saving, add this to $settings.", paste=settings.HOUR_CACHE
         ),
+        pi=Remedy(
+            fix="$bridged under an hour. To save about $saving, run this before you start pi.",
+            paste=settings.PI_HOUR_CACHE,
+        ),
     ),
     "no-breakpoint": Advice(
         builder=Remedy(

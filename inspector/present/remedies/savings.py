@@ -4,6 +4,7 @@ from inspector.present.remedies import settings
 from inspector.present.remedies.advice import Advice, Remedy, builders_only
 
 _ADD = "Add this to $settings."
+_BEFORE_PI = "Run this before you start pi."
 _NO_SETTING = Remedy(fix="We know of no setting for this in $agent.")
 _CUT_RESULTS = Remedy(fix="Cut each result to $limit tokens, and let the model ask for the rest.")
 _LIMIT_CODEX = Remedy(fix=_ADD, paste=settings.TOOL_OUTPUT_LIMIT)
@@ -21,11 +22,13 @@ REMEDIES: dict[str, Advice] = {
         builder=Remedy(fix="Put this on each breakpoint.", paste=settings.HOUR_BREAKPOINT),
         agent=_NO_SETTING,
         claude_code=Remedy(fix=_ADD, paste=settings.HOUR_CACHE),
+        pi=Remedy(fix=_BEFORE_PI, paste=settings.PI_HOUR_CACHE),
     ),
     "lifetime/ttl-5m": Advice(
         builder=Remedy(fix="Put this on each breakpoint, with no ttl.", paste=settings.BREAKPOINT),
         agent=_NO_SETTING,
         claude_code=Remedy(fix=_ADD, paste=settings.FIVE_MINUTE_CACHE),
+        pi=Remedy(fix=_BEFORE_PI, paste=settings.PI_FIVE_MINUTE_CACHE),
     ),
     "cache-fix": builders_only("In each request, $fixes."),
     "budget": builders_only("Keep each request within $budget tokens, in the way that you make room now."),

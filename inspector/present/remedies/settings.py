@@ -16,3 +16,7 @@ MCP_OUTPUT_LIMIT = '{"env": {"MAX_MCP_OUTPUT_TOKENS": "$limit"}}'
 # Codex.
 COMPACTION_LIMIT = "model_auto_compact_token_limit = $trigger"
 TOOL_OUTPUT_LIMIT = "tool_output_token_limit = $limit"
+
+# pi.
+PI_HOUR_CACHE = "export PI_CACHE_RETENTION=long"
+PI_FIVE_MINUTE_CACHE = "unset PI_CACHE_RETENTION"

@@ -51,6 +51,7 @@ class EvictionsView(View):
     """The first row is the lifetime chart. Each turn that evicted has a heading, and under it what is gone."""
 
     name = "Evictions"
+    runbook = "R3"
     keys = ("next_row", "open_evidence", "tick", "copy_for_compact", "copy_for_instructions", "next_problem", "find")
     row_moves_cursor = True
 
