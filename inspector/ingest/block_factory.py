@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+import orjson
 from xxhash import xxh3_64_intdigest
 
 from inspector.ingest import media
@@ -27,12 +28,11 @@ class BlockFactory:
         self._store = ContentStore()
         self._parsed: dict[object, dict[int, Any]] = {}
 
-    def each(self, parse: Callable[[BlockFactory, Any], _Parsed], items: Iterable[Any]) -> list[_Parsed]:
+    def each(self, parse: Callable[[BlockFactory, Any], _Parsed], items: Sequence[Any]) -> list[_Parsed]:
         """Parse items that mostly repeat the last request's. Serialising is the fastest test that sees key order."""
         known = self._parsed.setdefault(parse, {})
         results = []
-        for item in items:
-            digest = xxh3_64_intdigest(encode(item))
+        for item, digest in zip(items, _digests(items), strict=True):
             result = known.get(digest)
             if result is None:
                 result = known[digest] = parse(self, item)
@@ -146,6 +146,14 @@ class BlockFactory:
         content = self._store.get(text, content_key(role, None, None, text), opaque=True)
         lane: Lane = "tool_output" if name.lower().endswith(("result", "output")) else "history"
         return Block(content=content, lane=lane, kind="note", role=role, name=name)
+
+
+def _digests(items: Sequence[Any]) -> list[int]:
+    try:
+        # Every message of every request passes here, so it is worth going round `encode`.
+        return list(map(xxh3_64_intdigest, map(orjson.dumps, items)))
+    except orjson.JSONEncodeError:
+        return list(map(xxh3_64_intdigest, map(encode, items)))
 
 
 def _definition_order(key: str) -> tuple[bool, bool, str]:

@@ -198,10 +198,10 @@ class Conversation:
         return list(map(KEY, messages)) == self.last.keys[: len(messages)]
 
     def ends_in(self, messages: Sequence[Block]) -> bool:
-        """Whether these messages hold its newest."""
+        """Whether these messages hold its newest, which would be near their end."""
         newest = set(map(KEY, (*self.last.messages[-1:], *self.last.reply)))
         newest.update(block.key for block in self.last.messages[-_LAST_EXCHANGE:] if block.kind == "call")
-        return not newest.isdisjoint(map(KEY, messages))
+        return not newest.isdisjoint(map(KEY, reversed(messages)))
 
 
 class ConversationIndex:

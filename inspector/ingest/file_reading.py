@@ -73,7 +73,10 @@ class FileReading:
             self.source = self._open()  # The file may have been too short to show which kind of source it needs.
         if self.reader is None:
             self._refuse_if_known()
+        source = self.source
         has_more = self._read_entries(deadline)
+        if self.source is not source:
+            has_more = self._read_entries(deadline)
         damage = self.source.file.damage
         if damage and not has_more and not self._has_told_damage:
             self._has_told_damage = True
@@ -92,8 +95,8 @@ class FileReading:
             if type(value) is dict:
                 if self.reader is None:
                     self._look_for_format(value, line)
-                    if self._start_over_in_time_order(value):
-                        return self.read(deadline)
+                    if self._change_to_time_order(value, line):
+                        return True
                 self._take(value, line)
             elif type(value) is list:
                 self._take_together(value, line)
@@ -124,13 +127,17 @@ class FileReading:
         except Exception as error:
             self._skip_for(error, None)
 
-    def _start_over_in_time_order(self, first: Json) -> bool:
+    def _change_to_time_order(self, first: Json, line: int | None) -> bool:
         """Only if the format, just found by this record, asks for it. No turn has been made yet."""
         clock = self.reader.line_clock(first) if self.reader else None
         if clock is None or not isinstance(self.source, GrowingFile):
             return False
-        self.source = InTimeOrder(self.source.file, clock)
-        self._builder.trace.skipped.clear()
+        as_written = self.source
+        self.source = by_time = InTimeOrder(as_written.file, clock)
+        if by_time.go_on_from(as_written):
+            self._take(first, line)
+        else:
+            self._builder.trace.skipped.clear()  # It starts over.
         return True
 
     def _take(self, record: Json, line: int | None) -> None:
@@ -190,6 +197,7 @@ class FileReading:
         for line, record in self.waiting:
             self._take(record, line)
         self.waiting = []
+        self._choice = FormatChoice()  # The old one holds the first records, which may be large.
         trace.skipped.sort(key=lambda skipped: skipped.line or 0)
 
     def _skip_for(self, error: Exception, line: int | None) -> None:

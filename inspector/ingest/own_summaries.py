@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from inspector.ingest.conversations import EXCHANGED, KEY, Conversation, SeenRequest, are_alike, has_summary
+from inspector.ingest.conversations import EXCHANGED, KEY, Conversation, SeenRequest, are_alike
 from inspector.model.blocks import Block
 from inspector.model.textdiff import differing_span
 
@@ -38,7 +38,7 @@ def find_compaction(conversation: Conversation, request: SeenRequest, *, extends
         new_text = new_ahead.text if new_ahead else ""
         conversation.usual_change = max(conversation.usual_change, _size(added), _size(new_text))
         return None
-    if has_summary(_arrivals(last, request.leading)):
+    if any(block.kind == "summary" and block.key not in last.keys for block in request.leading):
         return None  # Its wording gave it away, and the builder sees that.
     if new_ahead and _size(new_ahead.text) >= _least_summary(conversation):
         return Compaction(summary=new_ahead)
@@ -92,11 +92,6 @@ def _size(text: str) -> int:
 def _lost(last: SeenRequest, request: SeenRequest) -> list[Block]:
     kept = set(request.keys)
     return [block for block in last.messages if block.content.key not in kept]
-
-
-def _arrivals(last: SeenRequest, blocks: Sequence[Block]) -> list[Block]:
-    before = set(last.keys)
-    return [block for block in blocks if block.content.key not in before]
 
 
 def _new_ahead(last: SeenRequest, request: SeenRequest, lost: Sequence[Block]) -> Block | None:

@@ -97,12 +97,17 @@ class Sizer:
     def _fit(self, blocks: Sequence[Block], counts: Sequence[int], growth: int, around: Window | None) -> list[int]:
         counted = sum(counts)
         likely = counted * self._reported / self._counted
-        unseen = [index for index, block in enumerate(blocks) if block.content.opaque or block.kind == "missing"]
+        unseen = []
+        declared = []
+        for index, block in enumerate(blocks):
+            if block.content.opaque or block.kind == "missing":
+                unseen.append(index)
+            if block.tokens is not None:
+                declared.append(block.tokens)
         if unseen and growth > likely:
             return self._fit_with_unseen(blocks, counts, growth, unseen)
         if growth < 0 or (around and _older_blocks_changed(around, growth, likely)):
             return self._expected(blocks, counts)
-        declared = [block.tokens for block in blocks if block.tokens is not None]
         if declared and len(declared) < len(blocks) and growth >= sum(declared):
             return _share_among_undeclared(blocks, counts, growth - sum(declared))
         if likely * _TOO_LITTLE < growth < likely * _TOO_MUCH:

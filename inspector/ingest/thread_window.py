@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from inspector.ingest.difference import Difference
 from inspector.ingest.sizing import settle
-from inspector.model.blocks import Block, Placed, placed_from
+from inspector.model.blocks import Block, Placed, as_placed
 from inspector.model.turns import Change, Thread, Turn
 from inspector.model.window import Run, Window, append
 
@@ -51,7 +52,7 @@ class ThreadWindow:
         if blocks:
             append(runs, blocks, sizes)
         start = before.length
-        added = placed_from(start, blocks, sizes)
+        added = list(map(as_placed, zip(count(start), blocks, sizes)))
         self.blocks += blocks
         self._count_in(added)
         return Step(Window(runs), Change(shared=start, added=added, kept=((0, 0, start),)))

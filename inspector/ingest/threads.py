@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, count
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, compress, count
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -163,9 +163,8 @@ class ThreadFinder:
         by_history = index.by_history
         older: Call | None = None
         older_length = 0
-        for length in range(len(sums) - 1, 0, -1):
-            if sums[length] not in by_history:
-                continue
+        is_known = map(by_history.__contains__, reversed(sums))
+        for length in compress(range(len(sums) - 1, 0, -1), is_known):
             calls = [call for call in by_history[sums[length]] if self._could_follow(call, request, length)]
             if newest := _able_to_go_on(calls, request, older):
                 return _likeliest(newest, request), length
@@ -221,23 +220,26 @@ def _overlapping(index: ConversationIndex, request: SeenRequest) -> Conversation
     holders = [conversation for conversation in index.holders(request.keys) if conversation.has_ids_of(request)]
     if not holders:
         return None
-    weights = {
-        block.content.key: len(block.content.text) + 1
-        for block in request.messages
-        if block.kind != "note" and block.lane != "memory"
-    }
-    enough = min(_STOCK_PHRASE_LENGTH, sum(weights.values()) * _TELLING_SHARE)
-    best = None
-    best_weight = 0
+    spoken = {block.content.key: block for block in request.messages if block.kind != "note" and block.lane != "memory"}
+    shared: dict[Conversation, list[Block]] = {}
     for conversation in holders:
         last = conversation.last
-        common = [block for block in (*last.messages, *last.reply) if block.content.key in weights]
-        weight = sum([weights[block.content.key] for block in common])
-        is_telling = weight > enough or len(set(map(KEY, common))) > 1
-        if weight > best_weight and is_telling and _follows_from(request, conversation, common):
-            best = conversation
-            best_weight = weight
-    return best
+        common = [block for block in (*last.messages, *last.reply) if block.content.key in spoken]
+        if common and _is_telling(common, spoken.values()) and _follows_from(request, conversation, common):
+            shared[conversation] = common
+    if len(shared) > 1:
+        return max(shared, key=lambda conversation: _weight(shared[conversation]))
+    return next(iter(shared), None)
+
+
+def _is_telling(common: Sequence[Block], spoken: Iterable[Block]) -> bool:
+    if any(block.key != common[0].key for block in common):
+        return True
+    return _weight(common) > min(_STOCK_PHRASE_LENGTH, _weight(spoken) * _TELLING_SHARE)
+
+
+def _weight(blocks: Iterable[Block]) -> int:
+    return sum(len(block.text) + 1 for block in blocks)
 
 
 def _able_to_go_on(calls: list[Call], request: SeenRequest, older: Call | None) -> list[Call]:
@@ -289,4 +291,4 @@ def _goes_back(request: SeenRequest, conversation: Conversation, shared: int) ->
     if any(block.kind in ("reply", "call") for block in beyond_last):
         return False
     unshared = request.messages[shared:]
-    return not has_summary(unshared) and not conversation.ends_in(unshared)
+    return not conversation.ends_in(unshared) and not has_summary(unshared)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from inspector.model.blocks import Block, missing_history
 from inspector.model.calls import Usage
-from inspector.model.tokens import count, estimate
+from inspector.model.tokens import count, estimate, plain_estimate
 from inspector.model.turns import UNSEEN, Eviction, How, Turn
 
 # A smaller shrink is counting noise, or a reminder that the client took back. It must pass both.
@@ -188,12 +188,10 @@ def _plain_tokens(block: Block) -> int:
         return 0
     if block.tokens is not None:
         return block.tokens
-    text = block.content.text
-    if ";base64," in text:
-        return 0
-    if block.kind == "reply":
-        return estimate(text) - _inline_thinking(block)
-    return estimate(text)
+    tokens = plain_estimate(block.content) or 0
+    if tokens and block.kind == "reply":
+        return tokens - _inline_thinking(block)
+    return tokens
 
 
 def _inline_thinking(block: Block) -> int:

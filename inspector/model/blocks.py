@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from itertools import count, repeat
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
@@ -134,9 +134,8 @@ class Placed(NamedTuple):
     tokens: int
 
 
-def placed_from(first: int, blocks: Iterable[Block], sizes: Iterable[int]) -> list[Placed]:
-    """The blocks at the positions from `first` on. It goes round `Placed(...)`, which takes twice as long."""
-    return list(map(tuple.__new__, repeat(Placed), zip(count(first), blocks, sizes)))
+as_placed: Callable[[tuple[int, Block, int]], Placed] = partial(tuple.__new__, Placed)
+"""Twice as fast as `Placed(...)`, for the places that make one for every block."""
 
 
 def on_line(blocks: Iterable[Block], line: int | None) -> list[Block]:

@@ -97,7 +97,9 @@ def title_of(first: Turn) -> str:
 
 def _by_opening_words(block: Block, clean: Callable[[str], str]) -> str:
     is_system = block.lane == "system"
-    start = _TAG.sub(" ", clean(block.text)[:_LOOKED_AT])
+    start = clean(block.text)[:_LOOKED_AT]
+    if "<" in start:
+        start = _TAG.sub(" ", start)
     opening = one_line(start, _SYSTEM_WIDTH if is_system else _OPENING_WIDTH)
     if not opening:
         opening = "(not readable)" if block.opaque else "(empty)"

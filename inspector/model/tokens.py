@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from inspector.errors import InspectorError
 from inspector.model.blocks import Block
+from inspector.model.content import Content
 from inspector.model.images import image_tokens
 from inspector.model.patterns import lazy_pattern
 
@@ -32,14 +33,14 @@ def estimate(text: str) -> int:
     """A token for every 1.5 CJK characters and every 4 others, rounded up."""
     if text.isascii():
         return (len(text) + 3) // 4
-    cjk = _cjk_characters(text)
+    cjk = len(text.encode(errors="replace").translate(None, _NOT_CJK_LEAD))
     return (cjk * 8 + (len(text) - cjk) * 3 + 11) // 12
 
 
 @lru_cache(maxsize=32)
-def _cjk_characters(text: str) -> int:
-    """A new block is estimated twice in a row: for its size, and to watch for losses."""
-    return len(text.encode(errors="replace").translate(None, _NOT_CJK_LEAD))
+def plain_estimate(content: Content) -> int | None:
+    """None for text that holds encoded data. Each new block is asked about twice in a row."""
+    return None if ";base64," in content.text else estimate(content.text)
 
 
 class _Vocabulary(threading.Thread):
@@ -113,6 +114,8 @@ def count(block: Block, encoding: Encoding | None, model: str | None = None) -> 
         unseen += image_tokens(image, model) - image_tokens(image, None)
     if unseen and block.kind == "media":
         return unseen  # Its text is our description, which was not sent.
+    if encoding is None and (plain := plain_estimate(content)) is not None:
+        return plain + unseen
     text = content.text
     if ";base64," in text:
         text = _DATA_URL.sub("", text)

@@ -15,7 +15,7 @@ from inspector.analysis.cache.rules import LONG_TTL
 from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.cost.analysis import predicted_run
 from inspector.analysis.cost.prices import Prices
-from inspector.analysis.cost.turn_costs import predicted_cost
+from inspector.analysis.cost.turn_costs import predicted_cost, total
 from inspector.analysis.finding import Finding
 from inspector.analysis.gain import Gain, PredictedRun
 from inspector.analysis.protocol import Setup
@@ -90,7 +90,7 @@ class GainMeter:
         before = _as_recorded(report)
         if fixes == ("ttl-1h",):
             # Long writes cost more, which often settles it at a fraction of a replay's time.
-            at_best = Gain(fixes=fixes, before=before, after=_best_with_long_ttl(report, self._setup.prices))
+            at_best = Gain(fixes=fixes, before=before, after=_best_with_long_ttl(report, before, self._setup.prices))
             if not at_best.helps:
                 return None
         return Gain(fixes=fixes, before=before, after=self._replay(report, fixes))
@@ -114,23 +114,28 @@ def _as_recorded(report: Report) -> PredictedRun:
     return predicted_run(verdicts, [report.cost(turn).predicted for turn in report.turns])
 
 
-def _best_with_long_ttl(report: Report, prices: Prices) -> PredictedRun:
+def _best_with_long_ttl(report: Report, recorded: PredictedRun, prices: Prices) -> PredictedRun:
     """The run if no entry ever expired: each turn reads up to its first block that was never sent before."""
     sent: set[int] = set()
-    verdicts = []
+    read = 0
     costs = []
     for verdict in report.verdicts:
         turn = verdict.turn
-        added = turn.change.added
-        first_new = next((at for at, block, _ in added if block.content.key not in sent), turn.window.length)
-        sent.update([block.content.key for _, block, _ in added])
-        if report.thread is None or turn.thread is report.thread:
-            best = verdict.prediction.with_read(max(verdict.prediction.read, turn.window.tokens_before(first_new)))
-            if best.scope.rule.offers_long_ttl:
-                best = replace(best, ttl=LONG_TTL)
-            verdicts.append(Verdict(turn=turn, prediction=best))
-            costs.append(predicted_cost(turn, best, prices))
-    return predicted_run(verdicts, costs)
+        first_new = turn.window.length
+        for placed in turn.change.added:
+            if placed.position < first_new and placed.block.content.key not in sent:
+                first_new = placed.position
+            sent.add(placed.block.content.key)
+        if report.thread is not None and turn.thread is not report.thread:
+            continue
+        best = verdict.prediction
+        if (readable := turn.window.tokens_before(first_new)) > best.read:
+            best = best.with_read(readable)
+        if best.scope.rule.offers_long_ttl:
+            best = replace(best, ttl=LONG_TTL)
+        read += 0 if turn.failed else best.read
+        costs.append(predicted_cost(turn, best, prices))
+    return replace(recorded, read=read, cost=total(costs))
 
 
 def _with_gain(finding: Finding[Any], gain_of: _GainOf) -> Finding[Any]:

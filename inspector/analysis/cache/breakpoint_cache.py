@@ -25,9 +25,9 @@ _NEAR_GUESSED_HEAD = (0.3, 1.8)
 
 class BreakpointCache:
     def __init__(self) -> None:
-        self._entries: dict[tuple[int, int], Entry] = {}
-        self._endings: set[tuple[int, int]] = set()
-        """The length and last block of every entry, which rule most positions out without hashing the prefix."""
+        self._entries: dict[int, Entry] = {}
+        self._endings: set[int] = set()
+        """The last block of every entry, by content key. They rule most positions out without hashing the prefix."""
         self._buys_long_ttl: dict[Thread, bool] = {}
         """What each thread's usage last showed, where the file does not show its breakpoints."""
         self._last_end: dict[Thread, int] = {}
@@ -105,8 +105,9 @@ class BreakpointCache:
         too_far = max(end - scope.rule.look_back, floor)
         # One block more than is in reach, to see whether a run goes on beyond it.
         blocks = turn.window.blocks(max(too_far - 1, floor), end)
-        for position, block in zip(range(end, too_far, -1), reversed(blocks), strict=False):
-            if (position, block.content.key) in self._endings and (entry := self._entry(turn, scope, position)):
+        for position in range(end, too_far, -1):
+            may_end_here = blocks[position - end - 1].content.key in self._endings
+            if may_end_here and (entry := self._entry(turn, scope, position)):
                 return entry, position
         if too_far > floor and any(_in_one_run(one, other) for one, other in pairwise(blocks)):
             lowest = max(lowest_reachable(turn, end, scope.rule), floor + 1)
@@ -129,7 +130,7 @@ class BreakpointCache:
         entry = self._entries.get(key)
         if entry is None:
             entry = self._entries[key] = Entry(turn, tokens, ttl)
-            self._endings.add((point.end, turn.window[point.end - 1].block.content.key))
+            self._endings.add(turn.window[point.end - 1].block.content.key)
         else:
             entry.write_again(turn, ttl)
         if reported:
@@ -155,13 +156,13 @@ def _in_one_run(one: Block, other: Block) -> bool:
     return one.kind == other.kind and one.kind in ("call", "result")
 
 
-def _key(turn: Turn, scope: CacheScope, end: int) -> tuple[int, int]:
+def _key(turn: Turn, scope: CacheScope, end: int) -> int:
     digest = turn.window.digest(end)
     if end > turn.head_end:
-        return scope.messages_key, digest
+        return scope.messages_key ^ digest
     if end > turn.tools_end:
-        return scope.system_key, digest
-    return scope.tools_key, digest
+        return scope.system_key ^ digest
+    return scope.tools_key ^ digest
 
 
 def _cleared_missing_history(turn: Turn) -> bool:

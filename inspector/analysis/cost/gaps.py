@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from inspector.analysis.cost.prices import Prices
+from inspector.analysis.cost.prices import Prices, Tariff
 from inspector.analysis.protocol import Scope
 from inspector.model.calls import Usage
 from inspector.model.turns import Turn
@@ -49,7 +49,8 @@ class CostGap(Struct, frozen=True, kw_only=True, gc=False):
     """About how much is left out, where that can be estimated."""
 
 
-def turn_gaps(turn: Turn, paid: float | None, prices: Prices) -> Sequence[CostGap]:
+def turn_gaps(turn: Turn, paid: float | None, prices: Prices, tariff: Tariff) -> Sequence[CostGap]:
+    """`tariff` is the turn's own."""
     usage = turn.recorded.usage
     if paid is None:
         return (_missing_rate(turn, prices),)
@@ -59,7 +60,7 @@ def turn_gaps(turn: Turn, paid: float | None, prices: Prices) -> Sequence[CostGa
     if turn.recorded.compacted and turn.rebuilt and not _has_inner_calls(turn.recorded):
         gaps.append(CostGap(kind="compactions"))
     if usage is None or usage.charged is None:
-        gaps += _unpriced_usage(turn, usage, prices)
+        gaps += _unpriced_usage(turn, usage, tariff)
     return tuple(gaps)
 
 
@@ -112,18 +113,18 @@ def _paid_tools(turn: Turn) -> Iterator[CostGap]:
             yield CostGap(kind="client-tool", subject=block.tool)
 
 
-def _unpriced_usage(turn: Turn, usage: Usage | None, prices: Prices) -> Iterator[CostGap]:
-    if prices.tariff(turn).lacks_regional_premium:
+def _unpriced_usage(turn: Turn, usage: Usage | None, tariff: Tariff) -> Iterator[CostGap]:
+    if tariff.lacks_regional_premium:
         yield CostGap(kind="regional-premium")
     if usage is None or usage.output is None:
         if turn.usage or not turn.reply:
             yield CostGap(kind="output-missing")
     elif uncounted := _uncounted_output(turn, usage.output):
-        rates = prices.rates(turn, usage.input)
+        rates = tariff.rates(turn.time, usage.input)
         yield CostGap(kind="output-too-low", usd=uncounted * rates.output if rates else 0.0)
     if usage is None:
         return
-    if usage.cache_write is None and turn.breakpoints and _writes_cost_more(turn, prices):
+    if usage.cache_write is None and turn.breakpoints and _writes_cost_more(turn, tariff):
         yield CostGap(kind="writes-unreported")
     if usage.web_searches:
         yield CostGap(kind="server-tool", subject="web_search", count=usage.web_searches)
@@ -140,8 +141,8 @@ def _uncounted_output(turn: Turn, reported: int) -> int:
     return implied - reported
 
 
-def _writes_cost_more(turn: Turn, prices: Prices) -> bool:
-    rates = prices.rates(turn, turn.tokens)
+def _writes_cost_more(turn: Turn, tariff: Tariff) -> bool:
+    rates = tariff.rates(turn.time, turn.tokens)
     return rates is not None and rates.cache_write > rates.input
 
 

@@ -11,7 +11,7 @@ from inspector.analysis.cache.prediction import Prediction
 from inspector.analysis.cache.rules import LONG_TTL
 from inspector.analysis.cost.bill import FREE, Bill, Parts
 from inspector.analysis.cost.gaps import CostGap, turn_gaps
-from inspector.analysis.cost.prices import Prices
+from inspector.analysis.cost.prices import Prices, Tariff
 from inspector.model.calls import Usage
 from inspector.model.tokens import count
 from inspector.model.turns import Turn
@@ -33,15 +33,16 @@ class TurnCost(Struct, frozen=True, kw_only=True, gc=False):
 
 def turn_cost(turn: Turn, prediction: Prediction, prices: Prices) -> TurnCost:
     usage = turn.usage
-    expected = _predicted_bill(turn, prediction, prices)
+    tariff = prices.tariff(turn)
+    expected = _predicted_bill(turn, prediction, tariff)
     bill = prices.bill(turn, _with_long_write(turn, usage)) if usage else expected
     predicted = expected.own.total if expected else None
     paid = bill.parts.total if bill else None
     if usage and usage.charged is not None:
         paid = usage.charged
-    if paid is None and prices.tariff(turn).is_local:
+    if paid is None and tariff.is_local:
         return TurnCost(paid=None, predicted=predicted, usage=usage, local=True)
-    gaps = turn_gaps(turn, paid, prices)
+    gaps = turn_gaps(turn, paid, prices, tariff)
     return TurnCost(paid=paid, predicted=predicted, usage=usage, gaps=gaps, bill=bill, predicted_bill=expected)
 
 
@@ -71,15 +72,15 @@ def _with_long_write(turn: Turn, usage: Usage) -> Usage:
 
 
 def predicted_cost(turn: Turn, prediction: Prediction, prices: Prices) -> float | None:
-    bill = _predicted_bill(turn, prediction, prices)
+    bill = _predicted_bill(turn, prediction, prices.tariff(turn))
     return bill.own.total if bill else None
 
 
-def _predicted_bill(turn: Turn, prediction: Prediction, prices: Prices) -> Bill | None:
+def _predicted_bill(turn: Turn, prediction: Prediction, tariff: Tariff) -> Bill | None:
     if turn.failed:
         return FREE
     prompt = turn.window.tokens
-    rates = prices.rates(turn, prompt)
+    rates = tariff.rates(turn.time, prompt)
     if rates is None:
         return None
     parts = rates.parts(

@@ -16,25 +16,48 @@ _LARGE_RESULT = 8000
 _LEAST_CROWDING = 1000
 
 
+class _Texts:
+    """How often each text is in a window. Hashing long texts is slow, so it waits until two have the same length."""
+
+    def __init__(self) -> None:
+        self._by_length: dict[int, str | dict[str, int]] = {}
+
+    def add(self, text: str) -> int:
+        """Returns how many copies there are now."""
+        held = self._by_length.get(len(text))
+        if held is None:
+            self._by_length[len(text)] = text
+            return 1
+        if isinstance(held, str):
+            held = self._by_length[len(text)] = {held: 1}
+        held[text] = held.get(text, 0) + 1
+        return held[text]
+
+    def discard(self, text: str) -> None:
+        held = self._by_length.get(len(text))
+        if held == text:
+            del self._by_length[len(text)]
+        elif isinstance(held, dict) and held.get(text):
+            held[text] -= 1
+
+
 class WasteCheck:
     """Follows one thread."""
 
     def __init__(self, declares_lanes: bool) -> None:
         self._least_length = _LONG_DECLARED_TEXT if declares_lanes else _LONG_TEXT
-        self._copies: dict[str, int] = {}
-        """How often each long text is in the window."""
+        self._long_texts = _Texts()
 
     def faults(self, turn: Turn) -> list[Fault]:
         for _, block, _ in turn.change.removed:
-            if self._copies.get(block.content.text):
-                self._copies[block.content.text] -= 1
+            if len(block.content.text) >= self._least_length:
+                self._long_texts.discard(block.content.text)
         faults = []
         for _, block, tokens in turn.change.added:
             text = block.content.text
-            if len(text) >= self._least_length and block.kind not in ("call", "note", "thinking"):
-                self._copies[text] = self._copies.get(text, 0) + 1
-                if self._copies[text] > 1 and _is_waste(turn, block):
-                    faults.append(Fault(code="duplicate-content", turn=turn, block=block, tokens=tokens))
+            is_watched = len(text) >= self._least_length and block.kind not in ("call", "note", "thinking")
+            if is_watched and self._long_texts.add(text) > 1 and _is_waste(turn, block):
+                faults.append(Fault(code="duplicate-content", turn=turn, block=block, tokens=tokens))
             if tokens >= _LEAST_CROWDING and block.kind == "result" and _crowds(turn, tokens):
                 faults.append(Fault(code="crowding-result", turn=turn, block=block, tokens=tokens))
         return faults

@@ -124,8 +124,8 @@ def _text_part(given: Any) -> Json:
 
 def _marker_inside(part: Json) -> Any:
     """A tool result is one block, so a marker on any of its own parts counts as being on it."""
-    if part.get("type") == "tool_result":
-        for inner in as_list(part.get("content")):
+    if type(part.get("content")) is list and part.get("type") == "tool_result":
+        for inner in part["content"]:
             if marker := as_dict(inner).get("cache_control"):
                 return marker
     return None
@@ -136,7 +136,8 @@ def part_blocks(factory: BlockFactory, role: str, part: Json) -> list[Block]:
     if kind == "text":
         return factory.text(role, as_text(part.get("text")))
     if kind == "tool_result":
-        inner = [_result_part(factory, each) for each in _inner_parts(part.get("content"))]
+        content = part.get("content")
+        inner = [content] if type(content) is str else [_result_part(factory, each) for each in _inner_parts(content)]
         return [factory.result(part.get("tool_use_id"), inner, failed=part.get("is_error"))]
     if kind == "tool_use":
         return [factory.call(part.get("id"), part.get("name"), part.get("input"))]

@@ -51,6 +51,16 @@ class InTimeOrder(GrowingFile):
         self._latest_time = 0.0
         self._has_late_line = False
 
+    def go_on_from(self, as_written: GrowingFile) -> bool:
+        """Start where that reading stands, to spare parsing its lines again. False if the file is out of order."""
+        with self.file.open() as stream:
+            self._scan(stream)
+        if self._waiting:
+            return False
+        self.offset = as_written.offset
+        self._line_number = as_written._line_number
+        return True
+
     def was_replaced(self) -> bool:
         pause = max(self.offset / _REREAD_BYTES_PER_SECOND, _LEAST_SECONDS_BETWEEN_REREADS)
         if self._has_late_line and monotonic() >= self._opened + pause:
