@@ -23,12 +23,20 @@ def no_errors(report: Report) -> list[Judgement]:
     gaps = report.gaps
     if gap := gaps.calls or gaps.content or gaps.unseen_loss:
         return [gap]
-    # A trace that holds every prompt whole and no usage at all is judged by its text. Any other needs its usage.
-    if gaps.cache_usage and (gaps.cache_usage.ground == "partial-cache-usage" or report.turns[0].rebuilt):
+    if gaps.cache_usage and _could_hide_a_miss(gaps.cache_usage, report.turns[0]):
         return [gaps.cache_usage]
-    if report.runbooks["R1"].ground == "nothing-read":
-        return [report.runbooks["R1"]]
+    cache = report.runbooks["R1"]
+    # A warning passes, but not where the cache served nothing at all.
+    if cache.ground == "nothing-read" or (cache.status == "problem" and report.summary.cache_hit_rate == 0):
+        return [cache]
     return [Judgement(status="ok", ground="no-errors", total=len(report.turns), subject=report.runbooks)]
+
+
+def _could_hide_a_miss(no_cache_usage: Judgement, first: Turn) -> bool:
+    """A trace that holds every prompt whole and no usage at all is judged by its text. A first call cannot miss."""
+    if no_cache_usage.ground == "no-cache-usage":
+        return first.rebuilt
+    return no_cache_usage.count > 1 or no_cache_usage.turn is not first.recorded
 
 
 def stable_prefix(report: Report) -> Judgement:
@@ -176,7 +184,7 @@ def max_tokens(report: Report, limit: int) -> Judgement:
 
 def _could_exceed(turn: Turn, limit: int, estimate_counts: bool) -> bool:
     recorded = turn.recorded
-    if recorded.usage:
+    if recorded.window_usage:
         return False
     if not is_captured(recorded) or any(block.kind == "missing" or block.opaque for block in recorded.window.blocks()):
         return True

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from inspector.analysis.cache.analysis import CacheResult
+from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.decisions.analysis import DecisionResult
 from inspector.analysis.decisions.cues import Weight
 from inspector.analysis.decisions.fates import Fate
@@ -57,7 +58,7 @@ def _judge_cache(scope: Scope, results: Results, gaps: Gaps) -> Judgement:
     if gaps.cache_usage and not simulated:
         return gaps.cache_usage
     if not read:
-        too_short = any(verdicts[turn.index].cause == "below-minimum" for turn in answered)
+        too_short = _too_short_to_cache([verdicts[turn.index] for turn in answered])
         return Judgement(status="unknown", ground="too-short-to-cache" if too_short else "nothing-read")
     return Judgement(
         status="ok",
@@ -66,6 +67,12 @@ def _judge_cache(scope: Scope, results: Results, gaps: Gaps) -> Judgement:
         total=len(answered),
         subject=read / max(sum(turn.window.tokens for turn in answered), 1),
     )
+
+
+def _too_short_to_cache(verdicts: Sequence[Verdict]) -> bool:
+    if any(verdict.cause == "below-minimum" for verdict in verdicts):
+        return True
+    return all(verdict.turn.tokens < verdict.prediction.scope.rule.minimum for verdict in verdicts)
 
 
 def judge_sources(sources: Sequence[SourceState]) -> Judgement:

@@ -11,6 +11,7 @@ from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.cost.analysis import CostResult
 from inspector.analysis.cost.gaps import CostGap
 from inspector.analysis.decisions.analysis import DecisionResult
+from inspector.analysis.gaps import is_captured
 from inspector.analysis.protocol import Results, Scope
 from inspector.analysis.stale.citations import CitationResult
 from inspector.model.blocks import Lane
@@ -59,6 +60,8 @@ def summarise(scope: Scope, results: Results) -> Summary:
     overflowing = _count_overflowing(scope)
     hit_latency, miss_latency = _latencies(turns, results.of(CacheResult).verdicts)
     read, prompt = _reported_reads(turns)
+    # Where no prompt was captured there is nothing to predict from.
+    is_predictable = any(is_captured(turn.recorded) for turn in turns)
     return Summary(
         turns=len(turns),
         failed_turns=sum(turn.failed for turn in turns),
@@ -66,9 +69,9 @@ def summarise(scope: Scope, results: Results) -> Summary:
         cache_hit_rate=read / prompt if prompt else None,
         cache_read_tokens=read,
         cache_prompt_tokens=prompt,
-        predicted_hit_rate=costs.predicted.hit_rate,
+        predicted_hit_rate=costs.predicted.hit_rate if is_predictable else None,
         cost_usd=costs.paid,
-        predicted_cost_usd=costs.predicted.cost,
+        predicted_cost_usd=costs.predicted.cost if is_predictable else None,
         cost_gaps=costs.gaps,
         basis=_weakest_basis(turns),
         overflow_rate=overflowing / len(turns) if turns else None,

@@ -23,7 +23,7 @@ from inspector.ingest.thread_window import Step, ThreadWindow
 from inspector.ingest.tools.activity import FileActivity, stated_folder
 from inspector.ingest.unseen_loss import LossWatch
 from inspector.model.blocks import CONVERSATION_LANES, Block, missing_head
-from inspector.model.calls import ModelCall
+from inspector.model.calls import ModelCall, Usage
 from inspector.model.tokens import Tokenizer, count
 from inspector.model.trace import Skipped, Trace
 from inspector.model.turns import Basis, Eviction, Thread, Turn
@@ -129,6 +129,13 @@ class Builder:
         if turn.usage and output_tokens and output_tokens > (turn.usage.output or 0):
             force_setattr(turn, "usage", replace(turn.usage, output=output_tokens))
 
+    @staticmethod
+    def bill_to(turn: Turn, side_calls: Sequence[Usage]) -> None:
+        """Add calls that were paid for and are no turns, such as a summary's, to the newest turn of a thread."""
+        usage = turn.usage
+        assert usage, "only a turn with usage has a bill"
+        force_setattr(turn, "usage", replace(usage, billed=(*side_calls, *(usage.billed or (usage,)))))
+
     def _thread(self, name: str) -> _RecordedThread:
         if name not in self._threads:
             self.open_thread(name)
@@ -143,23 +150,23 @@ class Builder:
     @staticmethod
     def _must_refit(state: _RecordedThread, call: ModelCall) -> bool:
         """Sizes that were never fitted cannot carry over into a reported total."""
-        return call.usage is not None and not state.sizer.fitted
+        return call.window_usage is not None and not state.sizer.fitted
 
     def _extend(self, state: _RecordedThread, call: ModelCall, new: Sequence[Block]) -> Step:
         window = state.window
         encoding = self._encoding(call)
         sizes = state.sizer.sizes(
-            new, encoding, model=call.model, usage=call.usage, carried=window.tokens, around=window
+            new, encoding, model=call.model, usage=call.window_usage, carried=window.tokens, around=window
         )
         return state.extend(new, sizes)
 
     def _rearrange(self, state: _RecordedThread, call: ModelCall, window: list[Block], difference: Difference) -> Step:
         encoding = self._encoding(call)
         if self._must_refit(state, call):
-            sizes = state.sizer.sizes(window, encoding, model=call.model, usage=call.usage)
+            sizes = state.sizer.sizes(window, encoding, model=call.model, usage=call.window_usage)
             return state.rearrange(window, difference, dict(enumerate(sizes)), all_resized=True)
         changed = state.sizer.changed_sizes(
-            window, difference, encoding, model=call.model, usage=call.usage, before=state.window
+            window, difference, encoding, model=call.model, usage=call.window_usage, before=state.window
         )
         return state.rearrange(window, difference, changed)
 
@@ -198,8 +205,8 @@ class Builder:
         return replace(block, call=tool_call, file_events=events)
 
     def _publish(self, state: _RecordedThread, call: ModelCall, step: Step, listed: Sequence[ListedEviction]) -> Turn:
-        if call.usage:
-            step = step.fitted_to(call.usage.input)
+        if usage := call.window_usage:
+            step = step.fitted_to(usage.input)
         if call.said is None:
             call = replace(call, said=self._listener.hear(call, state.last, step.change))
         tools_end, head_end = state.head_ends(step.change)
@@ -238,7 +245,7 @@ class Builder:
         return self._numbered
 
     def _basis(self, state: _RecordedThread, call: ModelCall, step: Step) -> Basis:
-        if call.usage:
+        if call.window_usage:
             return "reported"
         if state.sizer.fitted or (state.last and state.last.basis != "counted"):
             return "estimated"

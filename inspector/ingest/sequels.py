@@ -6,6 +6,7 @@ strong evidence. On weaker evidence it opens its own, and names those that it ma
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 
@@ -14,7 +15,7 @@ from msgspec import Struct
 from inspector.ingest.conversations import EXCHANGED, Conversation, SeenRequest, are_alike, has_summary
 from inspector.ingest.echoes import Echo, Wording
 from inspector.ingest.own_summaries import Compaction, in_instructions, new_instructions
-from inspector.ingest.thread_ids import CONVERSATION
+from inspector.ingest.thread_ids import CONVERSATION, USER
 from inspector.model.blocks import Block, Kind
 
 # A text of this length does not recur by chance.
@@ -36,6 +37,16 @@ _WEAK_ECHO = Echo(weight=3, share=0.25, breadth=0.5, sources=0)
 # writing a summary may take.
 _PAUSES = 3
 _SECONDS_TO_SUMMARISE = 120
+# A program sets its own text off, in any language: with a heading, a bracket, a tag or a short label.
+_LABEL = re.compile(r"\s*(?:[#\[<(*=【-]|[^\n.!?:：]{1,40}(?::\s|：|:[^\x00-\x7f]| [-–—] ))")
+# Words that speak of an earlier conversation, near the start of a text.
+_LOOKS_BACK = re.compile(
+    r"\b(?:so far|recap|summar|tl;?dr|earlier|previous|left off|until now|up to now|hand-?off|carry on|continu|resum"
+    r"|we(?:'ve| have| had)? (?:already|agreed|chose|decided|discussed|settled|talked|were)|the user"
+    r"|bisher|zusammenfassung|résumé|jusqu'ici|hasta ahora|até agora|riepilogo|итог|ранее)"
+    r"|要約|これまで|摘要|总结|之前|요약|지금까지"
+)
+_LOOK_BACK_REACH = 300
 
 
 class Sequel(Struct, frozen=True, kw_only=True):
@@ -198,7 +209,9 @@ def _hints_at(conversation: Conversation, request: SeenRequest, echo: Echo) -> b
     opening = request.leading
     if echo.reaches(_WEAK_ECHO) and not _starts_like(opening, conversation.opening, "prompt"):
         return True
-    if CONVERSATION in request.ids and request.ids[CONVERSATION] == conversation.ids.get(CONVERSATION):
+    if any(kind in request.ids and request.ids[kind] == conversation.ids.get(kind) for kind in (CONVERSATION, USER)):
+        return True
+    if _signs_of_notes(opening) - _signs_of_notes(conversation.opening):
         return True
     # The conversation was left with a tool's result to come.
     if any(block.kind == "call" for block in last.reply):
@@ -207,6 +220,18 @@ def _hints_at(conversation: Conversation, request: SeenRequest, echo: Echo) -> b
     if len(request.messages) > conversation.calls[0].length:
         return True
     return bool(new_instructions(conversation, request)) or _starts_like(opening, last.leading, "summary")
+
+
+def _signs_of_notes(opening: Sequence[Block]) -> set[str]:
+    """What makes an opening read like notes on earlier work. A template gives every opening the same signs."""
+    signs = set()
+    for block in opening:
+        if block.kind == "prompt":
+            signs.update(_LOOKS_BACK.findall(block.text[:_LOOK_BACK_REACH].lower()))
+            if label := _LABEL.match(block.text):
+                # Labels that differ only in a number, as "Ticket 12:" does, come from one template.
+                signs.add(re.sub(r"\d+", "", label.group()))
+    return signs
 
 
 def _starts_like(opening: Sequence[Block], earlier: Sequence[Block], kind: Kind) -> bool:

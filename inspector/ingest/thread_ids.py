@@ -8,6 +8,7 @@ from collections.abc import Mapping
 Ids = Mapping[str, str]
 """By kind of id, such as "user"."""
 
+USER = "user"
 CONVERSATION = "conversation"
 """The kind for a conversation's or a session's id."""
 

@@ -85,7 +85,7 @@ class LossWatch:
     def false_alarm(self, turn: Turn) -> Turn | None:
         """The turn last given a loss, if this one shows that its figure was an outlier."""
         before = self._before_shrink
-        if before is None or self._last is None or turn.usage is None:
+        if before is None or self._last is None or turn.usage is None or turn.usage.is_sum:
             return None
         self._before_shrink = None
         outlier = self._last
@@ -201,7 +201,7 @@ def _inline_thinking(block: Block) -> int:
 
 
 def _measures_the_prompt(usage: Usage, text: int) -> bool:
-    if usage.web_searches or usage.other_fees:
+    if usage.is_sum or usage.web_searches or usage.other_fees:
         return False  # It includes what the server's own tools found.
     return usage.input >= _LEAST_LIMIT or text <= usage.input * _ESTIMATE_ERROR
 

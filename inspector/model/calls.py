@@ -34,6 +34,8 @@ class Usage(Struct, frozen=True, kw_only=True, gc=False):
     """The provider gave its writes by lifetime, so a `long_write` of 0 means that there were none."""
     billed: tuple[Usage, ...] = ()
     """The server's internal calls, where it lists them. They are what is paid for."""
+    is_sum: bool = False
+    """The counts add up several passes of the model, so they are what is paid for but not the size of a window."""
 
     # What else decides the price.
     model: str | None = None
@@ -48,6 +50,8 @@ class Usage(Struct, frozen=True, kw_only=True, gc=False):
     """Searches that the server ran, each of which has a fee."""
     other_fees: tuple[str, ...] = ()
     """The server's other tools that were used and have fees, such as "google_search"."""
+    media: tuple[str, ...] = ()
+    """The kinds of token in the counts that cost more than text, such as "audio"."""
     charged: float | None = None
     """The dollars that the provider itself says it took."""
 
@@ -111,3 +115,9 @@ class ModelCall(Struct, frozen=True, kw_only=True, eq=False):
     failed: bool = False
     cwd: str | None = None
     """Where the client's shell stood when the reply's tool calls ran."""
+
+    @property
+    def window_usage(self) -> Usage | None:
+        """The usage, where it measures the window."""
+        usage = self.usage
+        return None if usage is None or usage.is_sum else usage

@@ -76,15 +76,17 @@ def summary_rows(report: Report, quoter: Quoter | None = None) -> Rows:
         cost += f": {split}"
     gaps = gap_sentences(summary, quoter or Quoter(None))
     all_failed = summary.cost_usd is None and 0 < summary.turns == summary.failed_turns
-    hit_rate = f"{_predicted_hit_rate(summary)} predicted"
+    hit_rates = []
     if summary.cache_hit_rate is not None:
-        hit_rate = f"{percent(summary.cache_hit_rate)} reported, {hit_rate}"
+        hit_rates.append(f"{percent(summary.cache_hit_rate)} reported")
+    if summary.predicted_hit_rate is not None:
+        hit_rates.append(f"{_predicted_hit_rate(summary)} predicted")
     overflow = f"{summary.overflow_turns:,} of {summary.turns:,} turns ({percent(summary.overflow_rate)})"
     if summary.overflow_lane:
         overflow += f", mostly paid by {summary.overflow_lane}"
     rows = [
         ["Peak window", f"{_peak(summary)} tokens ({summary.basis})"],
-        ["Cache hit rate", hit_rate],
+        ["Cache hit rate", ", ".join(hit_rates) or "unknown"],
         ["Cost", "unknown: no call was answered" if all_failed else cost],
         *(["Cost gap", gap] for gap in gaps),
         ["Overflow", overflow],

@@ -55,6 +55,11 @@ def test_an_opening_that_is_made_of_a_conversation_is_its_summary(summary):
         after("The room is 207. What else is there?"),
         after("Booked TP441 for 14.03 and room 207.", start=9000),
         after("Go on.", system=f"{RULES}\nAll that was asked for has been seen to by now."),
+        after("Where we are: all is seen to."),
+        after("[memo] all is seen to"),
+        after("Stato: tutto fatto."),
+        after("经过：都办好了。"),
+        after("All that was asked so far is seen to."),
         [claude([user("All is seen to."), assistant("Good."), user("Go on.")], at=15)],
     ],
 )
@@ -76,6 +81,16 @@ def test_weaker_evidence_merges_nothing_and_clears_nothing(sequel):
 def test_plainly_separate_conversations_stay_apart_and_pass(other):
     records = [*talk(TRIP, metadata={"user_id": "ana"}), *other]
     assert (sorted(outline(records)), keep(records)) == (["t1"] * 3 + ["t2"] * 2, "pass")
+
+
+def test_a_users_next_opening_may_be_a_summary():
+    records = [*talk(TRIP, metadata={"user_id": "ana"}), *after("All is seen to.", metadata={"user_id": "ana"})]
+    assert keep(records) == "unknown"
+
+
+def test_a_label_that_every_opening_has_is_no_sign_of_a_summary():
+    first = [(f"Ticket 7: {TRIP[0][0]}", TRIP[0][1]), *TRIP[1:]]
+    assert keep([*talk(first), *after("Ticket 12: How do I bake rye bread?")]) == "pass"
 
 
 @pytest.mark.parametrize("in_system", [False, True])

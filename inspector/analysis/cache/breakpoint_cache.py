@@ -174,9 +174,9 @@ def _usage_that_applies(turn: Turn) -> Usage | None:
     """Reported usage. A simulated turn that is the recorded one unchanged may lean on that one's."""
     origin = turn.origin
     if origin is None:
-        return turn.usage
+        return turn.window_usage
     unchanged = turn.breakpoints is origin.breakpoints and turn.window.same_content(origin.window)
-    return origin.usage if unchanged else None
+    return origin.window_usage if unchanged else None
 
 
 def _learn_from_read(turn: Turn, lookup: Lookup, entries: Sequence[Entry | None]) -> None:

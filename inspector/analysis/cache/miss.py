@@ -83,7 +83,8 @@ def overlap(one: Turn, other: Turn) -> bool:
 
 def cached_total(turn: Turn) -> int | None:
     """What the provider reported to have read and written."""
-    return turn.usage.cached if turn.usage else None
+    usage = turn.window_usage
+    return usage.cached if usage else None
 
 
 def has_expired(before: Verdict, turn: Turn) -> bool:

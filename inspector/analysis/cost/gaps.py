@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, get_args
@@ -18,6 +19,7 @@ GapKind = Literal[
     "no-price",  # `subject` is the model
     "no-rate",  # `subject` is the speed or tier
     "regional-premium",
+    "media",  # `subject` is the kind of token
     "skipped-lines",
     "half-written",
     "sub-agents",
@@ -37,6 +39,8 @@ _LONG_REPLY_TOKENS = 100
 _TOOL_ITEMS = {"web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call"}
 # Claude Code's tools that call a model, which its session files do not record.
 _TOOLS_THAT_CALL_A_MODEL = {"WebSearch", "WebFetch"}
+# Models that search the web on every call, for a fee: Perplexity's and OpenAI's.
+_SEARCHING_MODEL = re.compile(r"\bsonar\b|-search-(?:preview|api)")
 _SUB_AGENT_TOOLS = {"Task", "Agent", "spawn_agent"}
 
 
@@ -128,6 +132,10 @@ def _unpriced_usage(turn: Turn, usage: Usage | None, tariff: Tariff) -> Iterator
         yield CostGap(kind="writes-unreported")
     if usage.web_searches:
         yield CostGap(kind="server-tool", subject="web_search", count=usage.web_searches)
+    elif _SEARCHING_MODEL.search(turn.model or ""):
+        yield CostGap(kind="server-tool", subject="web_search")
+    for kind in usage.media:
+        yield CostGap(kind="media", subject=kind)
     for tool in usage.other_fees:
         yield CostGap(kind="server-tool", subject=tool)
 

@@ -135,7 +135,7 @@ REFUSED = (
         name="OTLP protobuf",
         # The first attribute of the first resource. A collector's file has a length before each message.
         start=rb"(?:.{4})?(?:\n" + _LENGTH + rb"){4}[\w.]+\x12",
-        advice=f"Export the spans as JSON. Or: {RECORD_INSTEAD}",
+        advice="Export the spans as JSON, or record the calls: `inspector record -o trace.jsonl -- COMMAND`.",
     ),
     RefusedFormat(
         name="a zip, tar, bzip2 or xz archive",

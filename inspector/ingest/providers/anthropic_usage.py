@@ -30,10 +30,12 @@ def usage_of(message: Json) -> Usage | None:
         return _with_iterations(whole, iterations)
     if message.get("stop_reason") == "refusal" and not whole.output:
         return replace(whole, charged=0.0)  # A refusal before any output is free.
-    if OPENING_USAGE in message and _ran_server_tools(message):
-        # The closing counts add up every pass that the model made. The opening ones are the request's own.
-        opening = _counts(as_dict(message[OPENING_USAGE]))
-        if opening and opening.input < whole.input:
+    if _ran_server_tools(message):
+        # The closing counts add up every pass that the model made. A stream's opening ones are the request's own.
+        opening = _counts(as_dict(message.get(OPENING_USAGE)))
+        if opening is None:
+            return replace(whole, is_sum=not iterations)
+        if opening.input < whole.input:
             return _with_window_of(opening, whole, billed=(whole,))
     return whole
 

@@ -215,7 +215,7 @@ def _usage(body: Json) -> Usage | None:
             details.get("cache_creation_tokens"),  # LiteLLM
             given.get("cache_creation_input_tokens"),
         ),
-        output=first_count(_output(given, total), timings.get("predicted_n")),
+        output=first_count(_output(given, total, as_text(body.get("model"))), timings.get("predicted_n")),
         long_write=long_write or 0,
         splits_writes=long_write is not None,
         model=as_name(body.get("model")),
@@ -223,13 +223,25 @@ def _usage(body: Json) -> Usage | None:
         tier=unless_standard(body.get("service_tier")),
         region=unless_standard(given.get("inference_geo")),
         web_searches=as_count(as_dict(given.get("server_tool_use")).get("web_search_requests")) or 0,
+        media=_dearer_media(details, as_dict(given.get("completion_tokens_details"))),
         charged=charge_in(given),
     )
 
 
-def _output(given: Json, prompt: int) -> int | None:
-    """xAI leaves reasoning out of the completion's count, which the total then shows."""
+def _dearer_media(prompt: Json, completion: Json) -> tuple[str, ...]:
+    """An image in the prompt costs what text does."""
+    counts = {
+        "audio": prompt.get("audio_tokens") or completion.get("audio_tokens"),
+        "image": completion.get("image_tokens"),
+    }
+    return tuple(kind for kind, tokens in counts.items() if tokens)
+
+
+def _output(given: Json, prompt: int, model: str) -> int | None:
+    """xAI and Gemini leave reasoning out of the completion's count, which the total then shows."""
     output = as_count(given.get("completion_tokens"))
+    if output is not None and "gemini" in model:
+        return max(output, (as_count(given.get("total_tokens")) or 0) - prompt)
     reasoning = as_count(as_dict(given.get("completion_tokens_details")).get("reasoning_tokens"))
     if output is not None and reasoning and given.get("total_tokens") == prompt + output + reasoning:
         return output + reasoning

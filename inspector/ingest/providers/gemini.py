@@ -153,11 +153,23 @@ def _usage(body: Json) -> Usage | None:
         model=as_name(_field(body, "modelVersion")),
         tier=None if tier.lower().endswith("unspecified") else unless_standard(tier),
         other_fees=("google_search",) if searched else (),
+        media=_dearer_media(given),
     )
     # What Google's own tools fed the model is paid for as input, except for search results, which the fee covers.
     if (from_tools := tokens("toolUsePromptTokenCount")) and not searched:
         return replace(usage, billed=(replace(usage, input=total + from_tools),))
     return usage
+
+
+def _dearer_media(usage: Any) -> tuple[str, ...]:
+    """An image or a video in the prompt costs what text does."""
+
+    def modalities(name: str) -> set[str]:
+        return {as_text(_field(each, "modality")).lower() for each in as_list(_field(usage, name))}
+
+    heard = modalities("promptTokensDetails") & {"audio"}
+    made = modalities("candidatesTokensDetails") & {"audio", "image"}
+    return tuple(sorted(heard | made))
 
 
 def join_stream(events: list[Json]) -> Json:

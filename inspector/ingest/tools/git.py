@@ -16,8 +16,9 @@ from inspector.model.patterns import lazy_pattern
 _MERGING = ("pull", "merge", "rebase", "cherry-pick", "revert")
 _SWITCHING = ("checkout", "switch", "restore", "reset")
 _MAY_CHANGE_FILES = lazy_pattern(r"git (?:-\S+ (?:\S+ )?){0,3}(?:" + "|".join((*_MERGING, *_SWITCHING, "stash")) + ")")
-# A line of a diffstat. A file whose mode alone changed has a count of 0.
+# A line of a diffstat. A file whose mode alone changed has a count of 0, as has one that was only moved.
 _STAT_LINE = lazy_pattern(r"^ ?(\S[^|\n]*)\| +(?:[1-9]\d*(?: [+-]+)?$|Bin\b)", re.MULTILINE)
+_STAT_OF_NO_LINES = lazy_pattern(r"^ ?(\S[^|\n]*)\| +0$", re.MULTILINE)
 _STAT_OF_A_MERGE = lazy_pattern(r"^(?:Fast-forward|Merge made by).*\n((?: .*\n?)+)", re.MULTILINE)
 _MERGED = lazy_pattern(r"^(?:Auto-merging|CONFLICT \(.*\): Merge conflict in) (.+)$", re.MULTILINE)
 _IN_STATUS = lazy_pattern(r"^\s+(?:modified|deleted|both modified): +(.+)$", re.MULTILINE)
@@ -75,7 +76,8 @@ def _merge_events(git: _GitCommand, printed: str, *, prints_other_stats: bool) -
         return [] if "fatal:" in printed else [GitStep(step="abort-merge")]
     goes_on = "--continue" in git.arguments or "--skip" in git.arguments
     stats = "\n".join(_STAT_OF_A_MERGE.findall(printed)) if prints_other_stats else printed
-    names = [*map(_name_before_rename, _STAT_LINE.findall(stats)), *_MERGED.findall(printed)]
+    moved = [name for name in _STAT_OF_NO_LINES.findall(stats) if " => " in name]
+    names = [*map(_name_before_rename, [*_STAT_LINE.findall(stats), *moved]), *_MERGED.findall(printed)]
     changes = [GitChange(name=name, folder=git.folder, operation=git.operation) for name in dict.fromkeys(names)]
     return [GitStep(step="other" if goes_on else "start-merge"), *changes]
 

@@ -19,6 +19,7 @@ _SENTENCES: dict[GapKind, tuple[str, str]] = {
     "no-price": ("call", "No price is known for {subject} at its host ({counted}). Set one in inspector.toml."),
     "no-rate": ("call", "No rate is known for {subject} service ({counted}). Set one in inspector.toml."),
     "regional-premium": ("call", "Any premium for running in one region is left out ({counted})."),
+    "media": ("call", "The {subject} tokens of {counted} are priced as text, and may cost more."),
     "skipped-lines": ("skipped line", "Any calls in {counted} are left out."),
     "half-written": ("line", "Any call in the half-written last line is left out."),
     "sub-agents": ("sub-agent", "The trace lacks the calls of {counted}."),

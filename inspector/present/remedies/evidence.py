@@ -40,7 +40,7 @@ REMEDIES: dict[Ground, Advice] = {
         builder=Remedy(fix="record a run that completes"), agent=Remedy(fix="look again once $agent has an answer")
     ),
     "doubtful-link": Advice(
-        builder=Remedy(fix="send a `user` or a conversation id with each request"),
+        builder=Remedy(fix="send a conversation id with each request, or a `user` where the users differ"),
         agent=Remedy(fix="open $agent's own session file instead"),
     ),
 }

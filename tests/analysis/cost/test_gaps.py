@@ -92,3 +92,39 @@ def test_the_json_the_text_and_the_page_give_the_same_sentence(tmp_path):
     assert gap in traces.run("report", path).output
     traces.run("report", path, "--html", tmp_path / "page.html")
     assert gap in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def _chat_call(model, **usage):
+    counts = {"prompt_tokens": 1000, "completion_tokens": 100, **usage}
+    return {"request": {"model": model, "messages": [user("hi")]}, "response": {"model": model, "usage": counts}}
+
+
+def _gemini_call(**details):
+    return {
+        "url": "https://generativelanguage.googleapis.com/v1beta/models/gemini-2.5-flash:generateContent",
+        "request": {"contents": [{"role": "user", "parts": [{"text": "hi"}]}]},
+        "response": {"usageMetadata": {"promptTokenCount": 1000, "candidatesTokenCount": 100, **details}},
+    }
+
+
+@pytest.mark.parametrize(
+    ("call", "named"),
+    [
+        (_chat_call("gpt-4o-audio-preview", prompt_tokens_details={"audio_tokens": 900}), "audio"),
+        (_gemini_call(promptTokensDetails=[{"modality": "AUDIO", "tokenCount": 900}]), "audio"),
+        (_gemini_call(candidatesTokensDetails=[{"modality": "IMAGE", "tokenCount": 90}]), "image"),
+        (_chat_call("sonar-pro") | {"url": "https://api.perplexity.ai/chat/completions"}, "web_search"),
+        (_chat_call("gpt-4o-search-preview"), "web_search"),
+    ],
+)
+def test_tokens_and_searches_that_cost_more_than_text_are_a_gap(call, named):
+    [gap] = load([call]).summary.cost_gaps
+    assert named in gap
+
+
+def test_an_image_in_the_prompt_is_no_gap():
+    assert load([_gemini_call(promptTokensDetails=[{"modality": "IMAGE", "tokenCount": 258}])]).summary.cost_gaps == []
+
+
+def test_gemini_behind_the_chat_api_shows_its_thinking_only_in_the_total():
+    assert load([_chat_call("gemini-2.5-flash", total_tokens=1600)]).turns[0].usage.output == 600

@@ -13,6 +13,7 @@ POPPED = "Changes not staged for commit:\n\tmodified:   api.py\nDropped refs/sta
         ("git pull | tail -2", " project/api.py | 4 ++--"),
         ("git merge main", " .../project/api.py | 4 ++--"),
         ("git merge main", " api.py => web.py | 4 ++--"),
+        ("git pull", "Fast-forward\n api.py => web.py | 0"),
         ("cd src && git -C .. rebase main", CONFLICT),
         ("git checkout main -- api.py", ""),
         ("git restore api.py", ""),

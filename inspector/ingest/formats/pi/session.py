@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
-from inspector.ingest.formats.pi import messages
+from inspector.ingest.formats.pi import head, messages
 from inspector.ingest.formats.previews import first_folder, first_prompt
 from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
 from inspector.ingest.formats.timing import latency_of
 from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, as_name, as_text, as_time, one_object
 from inspector.model.blocks import Block, missing_head, on_line
-from inspector.model.calls import NO_SETTINGS, ModelCall
+from inspector.model.calls import NO_SETTINGS, ModelCall, Usage
+from inspector.model.turns import Turn
 
 _OTHER_ENTRIES = (
     "compaction",
@@ -30,6 +32,10 @@ _OTHER_ENTRIES = (
     "usage",
 )
 _KEPT_FOR_EDITS = ("role", "toolCallId", "toolName", "isError")
+# Entries that give the usage of a call which is no part of the conversation.
+_SIDE_CALLS = ("usage", "compaction", "branch_summary")
+# A call that reads this share of the last prompt from the cache has the same tools and system text at its top.
+_READ_WHOLE = 0.9
 
 
 class _Entry(Struct, kw_only=True, eq=False):
@@ -42,6 +48,10 @@ class _Entry(Struct, kw_only=True, eq=False):
     message: Json | None = None
     """Who said it and for which call, in case an edit replaces its content."""
     edit: _Edit | None = None
+    system: tuple[Json, int | None] | None = None
+    """A system message and its line."""
+    in_place: bool = False
+    """That message was sent where it stands. For other models pi rewrites the top of the prompt."""
 
 
 class _Edit(NamedTuple):
@@ -64,6 +74,9 @@ class PiReader(Reader):
         self._last_entry: _Entry | None = None
         self._last_call: _Entry | None = None
         self._settings: Mapping[str, str] = NO_SETTINGS
+        self._last_turn: Turn | None = None
+        self._side_calls: list[Usage] = []
+        """Those that wait for a turn with usage to be billed to."""
 
     @classmethod
     def score(cls, records: Sequence[Json]) -> Score:
@@ -91,6 +104,9 @@ class PiReader(Reader):
         # The entry is linked before it is read, so that a broken one keeps later indexes right.
         entry = self._link(record)
         kind = record.get("type")
+        if kind in _SIDE_CALLS and (usage := messages.usage_of(record)):
+            self._side_calls.append(replace(usage, model=as_name(record.get("model"))))
+            self._bill_side_calls()
         if kind == "message":
             self._message(entry, record, line)
         elif kind == "compaction":
@@ -108,6 +124,11 @@ class PiReader(Reader):
             self._settings = {"thinking level": level} if level else NO_SETTINGS
         elif "role" in as_dict(record.get("message")):
             raise RecordError("an entry of an unknown type holds a message")
+
+    def _bill_side_calls(self) -> None:
+        if self._side_calls and self._last_turn and self._last_turn.usage:
+            self.builder.bill_to(self._last_turn, self._side_calls)
+            self._side_calls = []
 
     def _notes(self, kind: str, content: object) -> list[Block]:
         said = messages.content_blocks(self._factory, "user", content)
@@ -152,6 +173,9 @@ class PiReader(Reader):
         message = record.get("message")
         if type(message) is not dict:
             raise RecordError("a message entry has no message")
+        if message.get("role") == "system":
+            entry.system = message, line
+            return
         blocks = on_line(messages.message_blocks(self._factory, message), line)
         if not messages.was_cut_off(message):
             entry.blocks = blocks
@@ -181,10 +205,36 @@ class PiReader(Reader):
             failed=messages.was_cut_off(message) and not messages.prompt_tokens(message),
         )
         self._last_call = entry
-        if continues and not call.compacted and not any(step.edit for step in path):
-            self.builder.add_appended(call, "main", [block for step in path for block in step.blocks])
+        if continues and self._kept_its_top(call):
+            self._send_in_place(path)
+        if continues and not call.compacted and not any(map(_changes_what_was_sent, path)):
+            added = [block for step in path for block in step.blocks]
+            self._last_turn = self.builder.add_appended(call, "main", added)
         else:
-            self.builder.add_whole(call, "main", [self._head, *_sent_blocks(_path_to(entry.parent))])
+            whole = _path_to(entry.parent)
+            self._last_turn = self.builder.add_whole(call, "main", [*self._top(whole), *_sent_blocks(whole)])
+        self._bill_side_calls()
+
+    def _kept_its_top(self, call: ModelCall) -> bool:
+        if self._last_turn is None or call.usage is None:
+            return False
+        return (call.usage.cache_read or 0) >= self._last_turn.tokens * _READ_WHOLE
+
+    def _send_in_place(self, entries: Sequence[_Entry]) -> None:
+        for entry in entries:
+            if entry.system:
+                entry.in_place = True
+                entry.blocks = head.replayed(self._factory, [entry.system])
+
+    def _top(self, path: list[_Entry]) -> list[Block]:
+        """The tools and system text. A change that was sent in place joins them once it is compacted away."""
+        still_in_place = {entry for entry in _after_compaction(path) if entry.in_place}
+        given = [entry.system for entry in path if entry.system and entry not in still_in_place]
+        return head.replayed(self._factory, given) or [self._head]
+
+
+def _changes_what_was_sent(entry: _Entry) -> bool:
+    return entry.edit is not None or (entry.system is not None and not entry.in_place)
 
 
 def _looks_like_an_entry(record: Json) -> bool:

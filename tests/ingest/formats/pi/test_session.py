@@ -1,7 +1,7 @@
 import pytest
 
 from tests.ingest.reading import recorded, skipped
-from tests.traces import load, pi_entry, pi_session, run, texts, write
+from tests.traces import RULES, causes, data, load, pi_entry, pi_session, run, texts, write
 
 
 def test_pi_branches_and_compacts():
@@ -69,3 +69,52 @@ def test_an_edited_result_still_answers_its_call():
 
 def test_an_edit_of_an_unknown_entry_is_listed():
     assert [line for line, _ in skipped(recorded([*pi_session(), context_edit("e", "d", "nobody")]))] == [6]
+
+
+def _paid(records):
+    return load(records).summary.cost_usd - load(pi_session()).summary.cost_usd
+
+
+def test_calls_that_warm_the_cache_are_billed_at_their_model_also_after_the_last_turn():
+    counts = {"input": 0, "cacheRead": 100_000, "cacheWrite": 0, "output": 0}
+    warm = {"type": "usage", "kind": "cache_warm", "model": "claude-haiku-4-5", "usage": counts, "parentId": "d"}
+    assert _paid([*pi_session(), warm, warm]) == pytest.approx(0.02)
+
+
+def test_the_call_that_wrote_a_summary_is_billed_and_is_no_gap():
+    counts = {"input": 1000, "output": 200}
+    compaction = {"type": "compaction", "id": "e", "parentId": "d", "summary": "In short.", "usage": counts}
+    assert _paid([*pi_session(), compaction]) == pytest.approx(0.01)
+    assert load([*pi_session(), compaction, pi_entry("f", "e", "assistant", "on", 900)]).summary.cost_gaps == []
+
+
+def _with_system_change(read, **change):
+    tools = [{"name": "read", "parameters": {}}, {"name": "write", "parameters": {}}]
+    records = [
+        pi_session()[0],
+        pi_entry("s", None, "system", RULES, sections={"style": "Be brief."}, toolsAdded=tools),
+        pi_entry("a", "s", "user", "first question"),
+        pi_entry("b", "a", "assistant", "first answer", 1),
+        pi_entry("t", "b", "system", "", **change),
+        pi_entry("c", "t", "user", "second question"),
+        pi_entry("d", "c", "assistant", "second answer", 1),
+    ]
+    records[3]["message"]["usage"]["cacheWrite"] = 5000
+    records[6]["message"]["usage"].update(cacheRead=read, cacheWrite=5010 - read)
+    return records
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"toolsRemoved": [{"name": "write"}]}, "tools-changed"), ({"sections": {"style": None}}, "system-changed")],
+)
+def test_system_messages_give_the_top_of_the_prompt_and_its_changes(change, cause):
+    records = _with_system_change(0, **change)
+    assert data(records)["turns"][0]["lanes"]["unrecorded"] == 0
+    assert causes(records) == [None, cause]
+
+
+def test_a_system_message_that_kept_the_cache_was_sent_in_place():
+    trace = load(_with_system_change(5000, sections={"style": "Be thorough."}))
+    assert texts(trace.turns[1])[-2:] == ["Be thorough.", "second question"]
+    trace.check(stable_prefix=True)
