@@ -17,6 +17,7 @@ from inspector.ingest.echoes import Echo, Wording
 from inspector.ingest.own_summaries import Compaction, in_instructions, new_instructions
 from inspector.ingest.thread_ids import CONVERSATION, USER
 from inspector.model.blocks import Block, Kind
+from inspector.model.patterns import lazy_pattern
 
 # A text of this length does not recur by chance.
 _QUOTE_LENGTH = 60
@@ -38,9 +39,9 @@ _WEAK_ECHO = Echo(weight=3, share=0.25, breadth=0.5, sources=0)
 _PAUSES = 3
 _SECONDS_TO_SUMMARISE = 120
 # A program sets its own text off, in any language: with a heading, a bracket, a tag or a short label.
-_LABEL = re.compile(r"\s*(?:[#\[<(*=【-]|[^\n.!?:：]{1,40}(?::\s|：|:[^\x00-\x7f]| [-–—] ))")
+_LABEL = lazy_pattern(r"\s*(?:[#\[<(*=【-]|[^\n.!?:：]{1,40}(?::\s|：|:[^\x00-\x7f]| [-–—] ))")
 # Words that speak of an earlier conversation, near the start of a text.
-_LOOKS_BACK = re.compile(
+_LOOKS_BACK = lazy_pattern(
     r"\b(?:so far|recap|summar|tl;?dr|earlier|previous|left off|until now|up to now|hand-?off|carry on|continu|resum"
     r"|we(?:'ve| have| had)? (?:already|agreed|chose|decided|discussed|settled|talked|were)|the user"
     r"|bisher|zusammenfassung|résumé|jusqu'ici|hasta ahora|até agora|riepilogo|итог|ранее)"

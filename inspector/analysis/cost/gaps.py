@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, get_args
@@ -12,6 +11,7 @@ from msgspec import Struct
 from inspector.analysis.cost.prices import Prices, Tariff
 from inspector.analysis.protocol import Scope
 from inspector.model.calls import Usage
+from inspector.model.patterns import lazy_pattern
 from inspector.model.turns import Turn
 
 GapKind = Literal[
@@ -40,7 +40,7 @@ _TOOL_ITEMS = {"web_search_call", "file_search_call", "code_interpreter_call", "
 # Claude Code's tools that call a model, which its session files do not record.
 _TOOLS_THAT_CALL_A_MODEL = {"WebSearch", "WebFetch"}
 # Models that search the web on every call, for a fee: Perplexity's and OpenAI's.
-_SEARCHING_MODEL = re.compile(r"\bsonar\b|-search-(?:preview|api)")
+_SEARCHING_MODEL = lazy_pattern(r"\bsonar\b|-search-(?:preview|api)")
 _SUB_AGENT_TOOLS = {"Task", "Agent", "spawn_agent"}
 
 

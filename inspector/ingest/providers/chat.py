@@ -176,6 +176,8 @@ def _attachment(factory: BlockFactory, role: str, part: Json) -> list[Block]:
 
 
 def response(factory: BlockFactory, body: Json) -> Response:
+    if "done" in body and "choices" not in body:
+        return _ollama_response(factory, body)
     said = as_dict(first_object(body.get("choices")).get("message"))
     timings = as_dict(body.get("timings"))
     return Response(
@@ -186,6 +188,17 @@ def response(factory: BlockFactory, body: Json) -> Response:
         latency=as_seconds(timings.get("prompt_ms")),
         server="llama.cpp" if "prompt_n" in timings else None,
         upstream="ollama" if body.get("system_fingerprint") == "fp_ollama" else as_name(body.get("provider")),
+    )
+
+
+def _ollama_response(factory: BlockFactory, body: Json) -> Response:
+    """Ollama's own API takes Chat's request, and answers in a shape of its own."""
+    prompt = as_count(body.get("prompt_eval_count"))
+    return Response(
+        model=as_name(body.get("model")),
+        usage=Usage(input=prompt, output=as_count(body.get("eval_count"))) if prompt else None,
+        messages=[message(factory, as_dict(body.get("message")) | {"role": "assistant"})],
+        upstream="ollama",
     )
 
 
@@ -250,6 +263,8 @@ def _output(given: Json, prompt: int, model: str) -> int | None:
 
 def join_stream(events: list[Json]) -> Json:
     """The body that the response would have had without streaming. Only the first choice is kept."""
+    if events and "done" in events[-1] and "choices" not in events[-1]:
+        return _join_ollama_stream(events)
     body: Json = {}
     deltas = []
     for event in events:
@@ -263,6 +278,13 @@ def join_stream(events: list[Json]) -> Json:
         "tool_calls": _joined_calls(deltas),
     }
     return body | {"choices": [{"message": said}]}
+
+
+def _join_ollama_stream(events: list[Json]) -> Json:
+    """Its tool calls come whole, and its counts with the last event."""
+    pieces = [as_dict(event.get("message")) for event in events]
+    calls = [call for piece in pieces for call in as_list(piece.get("tool_calls"))]
+    return events[-1] | {"message": {"content": _joined(pieces, "content"), "tool_calls": calls}}
 
 
 def _joined(fragments: list[Json], name: str) -> str:

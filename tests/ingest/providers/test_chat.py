@@ -6,6 +6,7 @@ from inspector.ingest.json_values import (
 )
 from inspector.ingest.providers import chat
 from inspector.model.calls import Usage
+from tests import traces
 from tests.ingest.providers.wire import breakpoints, outline, reply_of
 from tests.traces import MARK, assistant, text, tool_result, user
 
@@ -136,3 +137,16 @@ def test_a_stream_joins_interleaved_calls_and_leaves_out_other_choices():
     assert reply_of(found) == [("thinking", "Hm."), ("reply", "Hello"), ("call", '{"a":1}'), ("call", "{}")]
     assert [(block.call_id, block.tool) for block in found.messages[0].blocks[2:]] == [("c", "f"), ("d", "f")]
     assert (found.id, found.usage.input) == ("r", 7)
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_ollamas_own_api_gives_its_reply_and_shows_a_prompt_that_it_cut(streamed):
+    closing = {"message": {"content": "Yes."}, "done": True, "prompt_eval_count": 2048, "eval_count": 3}
+    pieces = [{"message": {"content": "Yes"}, "done": False}, closing | {"message": {"content": "."}}]
+    call = {
+        "url": "http://localhost:11434/api/chat",
+        "request": {"model": "llama3", "messages": [traces.user(traces.prose("The manual", 9000))]},
+        "response": pieces if streamed else closing,
+    }
+    trace = traces.load([call])
+    assert (trace.turns[0].answer, traces.codes(trace)) == ("Yes.", ["prompt-cut"])

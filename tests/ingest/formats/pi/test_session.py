@@ -106,7 +106,10 @@ def _with_system_change(read, **change):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"toolsRemoved": [{"name": "write"}]}, "tools-changed"), ({"sections": {"style": None}}, "system-changed")],
+    [
+        ({"toolsRemoved": [{"name": "write"}]}, "tools-changed"),
+        ({"sections": {"style": "Be formal."}}, "system-changed"),
+    ],
 )
 def test_system_messages_give_the_top_of_the_prompt_and_its_changes(change, cause):
     records = _with_system_change(0, **change)
