@@ -109,7 +109,9 @@ def _content_changed(miss: Miss) -> Explanation | None:
     if diff is None or diff.cause is None:
         return None
     # A rewritten last message has nothing behind it, but it can spoil the only entry that held what is ahead of it.
-    spoils_entry = diff.cause == "history-rewritten" and predicted < diff.tokens - NOISE
+    # So can the end of an agent's system text, where no misplaced breakpoint shows to take the blame.
+    ends_entry = diff.cause == "history-rewritten" or (diff.cause == "system-changed" and miss.turn.rebuilt)
+    spoils_entry = ends_entry and predicted < diff.tokens - NOISE
     if not (diff.disturbs or spoils_entry):
         return None
     if miss.read > max((diff.tokens + miss.reusable) / 2, predicted):
