@@ -208,7 +208,9 @@ class Builder:
         if usage := call.window_usage:
             step = step.fitted_to(usage.input)
         if call.said is None:
-            call = replace(call, said=self._listener.hear(call, state.last, step.change))
+            # Later on, what a trace lists as evicted has been heard in an earlier window.
+            never_sent = () if state.last else [each.block for each in listed]
+            call = replace(call, said=self._listener.hear(call, state.last, step.change, never_sent))
         tools_end, head_end = state.head_ends(step.change)
         turn = Turn(
             **asdict(call),

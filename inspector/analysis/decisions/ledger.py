@@ -151,13 +151,12 @@ class ThreadLedger:
             item = Item(said=said, turn=turn)
             carrier = carriers.of(said)
             is_before_summary = said.line and summary_line and said.line < summary_line
-            if is_before_summary:
+            if carriers.was_turned_away(said) or (is_before_summary and carrier is None):
                 self._heard.append(item)
-            else:
-                said_since.append(item)
-            if carrier is None and is_before_summary:
                 leaving[item] = False
-            elif block := carrier or carriers.last:
+                continue
+            (self._heard if is_before_summary else said_since).append(item)
+            if block := carrier or carriers.last:
                 self._in_own_block.setdefault(block.key, []).append(item)
         return said_since
 
@@ -204,9 +203,14 @@ class _Carriers:
         self.last = blocks[-1] if blocks else None
         """A client may slip a queued message into this without recording it."""
         self._by_text = {block.text.strip(): block for block in blocks if block.kind != "result"}
+        self._evicted = {each.block.text.strip() for each in turn.evicted if each.block.kind != "result"}
         self._by_line: dict[int | None, list[Block]] = {}
         for block in blocks:
             self._by_line.setdefault(block.line, []).append(block)
+
+    def was_turned_away(self, said: Said) -> bool:
+        """Whether its message found no room, or not enough, on the very turn that it came with."""
+        return said.text in self._evicted and said.text not in self._by_text
 
     def of(self, said: Said) -> Block | None:
         if said.text in self._by_text:

@@ -35,9 +35,9 @@ class BlockListener:
     def __init__(self) -> None:
         self._delegated: set[str] = set()
 
-    def hear(self, call: ModelCall, last: Turn | None, change: Change) -> tuple[Said, ...]:
+    def hear(self, call: ModelCall, last: Turn | None, change: Change, never_sent: Sequence[Block]) -> tuple[Said, ...]:
         """`last` is the thread's turn before this call."""
-        said: list[Said] = []
+        said = [each for block in never_sent for each in self._said_in(block, None)]
         before: Block | None = None
         for _, block, _ in change.added:
             new = () if block.role == "assistant" else self._said_in(block, before)

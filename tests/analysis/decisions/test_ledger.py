@@ -143,6 +143,16 @@ def test_a_trim_of_a_request_log_is_in_the_ledger():
     assert "said-missing" in codes(inspection)
 
 
+def test_words_that_never_found_room_are_missing():
+    rule = block("h", "history", text=f"{RULE} {prose('Refunds', 500)}")
+    task = block("q", "task", text="Go on.")
+    simulated = load([{"blocks": [RULES, rule, task]}]).simulate(budget=200, reserve=0, policy="priority")
+    declared = load([{"blocks": [RULES, task], "evicted": [rule]}])
+    for inspection in (simulated, declared):
+        assert RULE in inspection.recall().text
+        assert inspection.runbooks["R3"].status == "problem"
+
+
 def test_a_question_that_gives_way_to_the_next_is_no_loss():
     inspection = load([{"blocks": [RULES, block("q", "task", text=asked)]} for asked in (RULE, OTHER)])
     assert (inspection.recall().text, inspection.runbooks["R3"].status) == ("", "ok")
