@@ -142,7 +142,7 @@ class ThreadLedger:
         carriers = _Carriers(turn)
         summary = turn.summary if turn.compacted else None
         summary_line = summary.block.line if summary else None
-        said_since = []
+        said_since: list[Item] = []
         for said in sorted(turn.said, key=lambda said: said.line or 0):
             # A return to an earlier branch brings its messages in again.
             if turn.rewound and (said.line, said.text) in self._known:
