@@ -26,9 +26,12 @@ def no_errors(report: Report) -> list[Judgement]:
     if gaps.cache_usage and _could_hide_a_miss(gaps.cache_usage, report.turns[0]):
         return [gaps.cache_usage]
     cache = report.runbooks["R1"]
-    # A warning passes, but not where the cache served nothing at all.
-    if cache.ground == "nothing-read" or (cache.status == "problem" and report.summary.cache_hit_rate == 0):
+    if cache.ground == "nothing-read":
         return [cache]
+    # A warning passes, but not where the cache served nothing at all. A miss or two with no cause may be bad luck.
+    if cache.status == "problem" and report.summary.cache_hit_rate == 0:
+        has_cause = any(report.verdict(turn).cause not in (None, "unexplained") for turn in report.turns)
+        return [cache if has_cause else Judgement(status="unknown", ground="nothing-read")]
     return [Judgement(status="ok", ground="no-errors", total=len(report.turns), subject=report.runbooks)]
 
 

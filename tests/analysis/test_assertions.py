@@ -9,7 +9,11 @@ def check(records):
 
 @pytest.mark.parametrize("calls", [2, 3])
 def test_a_cache_that_served_nothing_does_not_pass_on_a_short_trace(calls):
-    assert check([gpt(chat(n), 3000 + 400 * n, 0, at=n) for n in range(1, calls + 1)]) == 1
+    assert check([gpt(chat(n), 3000 + 400 * n, 0, at=n) for n in range(1, calls + 1)]) == 2
+
+
+def test_a_warning_fails_where_the_cache_served_nothing():
+    assert check([claude(chat(n), at=900 * n, read=0, write=2800 + 400 * n) for n in (1, 2, 3)]) == 1
 
 
 def test_prompts_too_short_for_any_cache_pass():
