@@ -19,6 +19,7 @@ def answer_hook() -> None:
     try:
         from inspector.companion.hook import answer
 
+        process.prepare()
         if output := answer(sys.stdin.buffer.read(), time.time()):
             print(json.dumps(output))
     except Exception as error:
@@ -30,6 +31,7 @@ def answer_hook() -> None:
 def print_status(path: str | Path | None, *, as_json: bool) -> None:
     from inspector.companion.status import status_data, status_for_client, status_line, status_of_file
 
+    process.prepare()
     try:
         if path is None:
             status = status_for_client(b"" if sys.stdin.isatty() else sys.stdin.buffer.read(), time.time())

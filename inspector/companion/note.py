@@ -1,13 +1,9 @@
-"""The saved forecast that the status line prints from, and the full analysis that renews it.
-
-Run as a module, this is the background process.
-"""
+"""The saved forecast that the status line prints from, and the full analysis that renews it."""
 
 from __future__ import annotations
 
 import contextlib
 import os
-import sys
 import time
 from pathlib import Path
 
@@ -95,7 +91,7 @@ def _start(subject: Subject) -> None:
     paths = [path.absolute() for path in (subject.transcript, subject.root) if path]
     # It shares no pipe and no session with the client, which would wait for it or end it.
     subprocess.Popen(
-        [*python_running(__name__), *paths],
+        [*python_running("inspector.cli.renew_note"), *paths],
         env=os.environ | {"PYTHONPATH": IMPORT_PATH},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
@@ -104,12 +100,7 @@ def _start(subject: Subject) -> None:
     )
 
 
-def _renew_and_unlock(transcript: str, root: str | None = None) -> None:
+def renew_and_unlock(subject: Subject) -> None:
     """After a failure the lock stays, so that the next try has to wait for it to run out."""
-    subject = Subject(transcript=Path(transcript), root=Path(root) if root else None)
     renew(subject)
     subject.file("lock").unlink(missing_ok=True)
-
-
-if __name__ == "__main__":
-    _renew_and_unlock(*sys.argv[1:])

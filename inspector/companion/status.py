@@ -70,8 +70,13 @@ def _status(subject: Subject, last: LastCalls | None, now: float) -> Status:
     can_stand_in = note is not None and _can_stand_in(note, last)
     is_small = seen is not None and seen[1] <= _SMALL_FILE
     if (is_small and not can_stand_in) or (note is None and last is None):
-        note = renew(subject)
-        return Status(forecast=_forecast(subject, note, last), now=now, analysed_at=note.made_at)
+        try:
+            note = renew(subject)
+            return Status(forecast=_forecast(subject, note, last), now=now, analysed_at=note.made_at)
+        except InspectorError:
+            # The last calls are still of use, as in a fork that has made none of its own.
+            if last is None:
+                raise
     if seen:
         renew_in_background(subject, note)
     forecast = _forecast(subject, note, last)

@@ -112,6 +112,11 @@ def test_the_clients_figures_serve_before_its_file_exists():
     assert (forecast.expires_at, forecast.cold_usd) == (SOON + 3000, pytest.approx(0.6))
 
 
+def test_the_clients_figures_serve_beside_a_file_that_cannot_be_analysed(started):
+    path = write([{"unknown": "row"}] * 30)
+    assert for_client(path, context_window=window(100_000, 200_000, 50)).forecast.cold_usd == pytest.approx(0.375)
+
+
 def test_an_unknown_price_is_not_zero():
     path = write([claude([user("Hello")], model="our-own-model")])
     assert figures(path)["next_turn_usd"] is None
