@@ -67,7 +67,7 @@ def test_with_a_trace_on_stdin_the_keys_come_from_the_terminal(has_terminal):
     ours, theirs = pty.openpty()
     # Opening a terminal makes it the controlling one of a session that has none.
     attach = f"import os; os.open({os.ttyname(theirs)!r}, os.O_RDWR); " if has_terminal else ""
-    command = [sys.executable, "-c", attach + "from inspector.cli.main import run; run()", "-"]
+    command = [sys.executable, "-c", attach + "from inspector.cli.entry import run; run()", "-"]
     environment = os.environ | {"PYTHONPATH": str(Path(inspector.__file__).parent.parent), "COLUMNS": "120"}
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=theirs, stderr=theirs, env=environment, start_new_session=True
