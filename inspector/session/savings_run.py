@@ -11,8 +11,8 @@ from inspector.session.what_if_run import WhatIfRun, Workbench
 from inspector.simulation.gains import GainMeter
 from inspector.simulation.savings import Saving, find_savings
 
-# The turns that are replayed between two calls of `between_steps`: a few milliseconds.
-_STEP = 50
+# The turns that are replayed between two calls of `between_steps`: about a millisecond.
+_STEP = 10
 
 
 def savings_of(report: Report, workbench: Workbench, between_steps: Callable[[], None] = lambda: None) -> list[Saving]:

@@ -12,7 +12,7 @@ from inspector.analysis.report import Report
 from inspector.model.agents import agent_of
 from inspector.model.names import one_line
 from inspector.present import tables
-from inspector.present.catalogue.cost import NOTABLE_BILL, parts_by_name, split_sentence
+from inspector.present.catalogue.cost import NOTABLE_BILL, split_within
 from inspector.present.figures import about, dollars, plural, short
 from inspector.present.headline import headline
 from inspector.present.savings import leading_saving, summary_of, word_saving
@@ -157,19 +157,16 @@ def money_lines(state: ViewState, width: int) -> list[Text]:
     """Under the headline of a bill that is worth it: where the money went, and the saving if a fault stands above."""
     if (state.recording.summary.cost_usd or 0) < NOTABLE_BILL:
         return []
-    quiet = state.palette.quiet
+    palette = state.palette
     parts = _cost_parts(state.report)
-    split = line("  ", (tables.cost_of(state.report.summary), "bold"), (f": {split_sentence(parts)}", quiet))
     saving = state.saving_at_hand
-    if parts is None or saving is None:
-        return [split]
-    if state.what_if.changes_anything or leading_saving([saving], state.report):
-        return [split]
-    offer = line(". ", (summary_of(saving), state.palette.good))
-    if split.cell_len + offer.cell_len > width:
-        label, usd = max(parts_by_name(parts).items(), key=lambda part: part[1])
-        split = line("  ", (f"{label.capitalize()}: {dollars(usd)}", quiet))
-    return [split.append_text(offer)]
+    if saving is None or state.what_if.changes_anything or leading_saving([saving], state.report):
+        total = tables.cost_of(state.report.summary)
+        split = split_within(parts, width - len(f"  {total}: "))
+        return [line("  ", (total, "bold"), (f": {split}" if split else "", palette.quiet))]
+    offer = summary_of(saving)
+    split = split_within(parts, width - len(f"  . {offer}"))
+    return [line("  ", (f"{split.capitalize()}. " if split else "", palette.quiet), (offer, palette.good))]
 
 
 @lru_cache(maxsize=2)

@@ -42,3 +42,9 @@ async def test_a_view_of_findings_copies_the_findings_paste():
         await sees(pilot, "C copies it")
         await pilot.press("C")
         assert pilot.app.clipboard == "/compact"
+
+
+async def test_a_larger_fault_keeps_the_headline_and_the_saving_stands_under_it():
+    records = with_pauses(*[600] * 6)
+    async with opened(write(records), size=(80, 24)) as pilot:
+        await sees(pilot, "! The cache expired", "Writing the cache $", load(records).savings[0].summary)

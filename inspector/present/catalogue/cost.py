@@ -1,6 +1,6 @@
 """What the cost was paid for, and where the true cost is higher, in words."""
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from inspector.analysis.cost.bill import Parts
 from inspector.analysis.cost.gaps import CostGap, GapKind
@@ -51,11 +51,19 @@ def split_sentence(parts: Parts | None) -> str:
     return ", ".join(f"{label} {usd}" for label, usd in told_parts(parts).items())
 
 
+def split_within(parts: Parts | None, width: int) -> str:
+    """The same, without its smallest parts where that is needed to fit. The largest always stays."""
+    if parts is None:
+        return ""
+    amounts = asdict(parts)
+    *smaller, _largest = sorted(amounts, key=amounts.__getitem__)
+    for name in smaller:
+        if len(split_sentence(parts)) > width:
+            parts = replace(parts, **{name: 0})
+    return split_sentence(parts)
+
+
 def told_parts(parts: Parts) -> dict[str, str]:
-    return {label: dollars(usd) for label, usd in parts_by_name(parts).items()}
-
-
-def parts_by_name(parts: Parts) -> dict[str, float]:
     """The dollars of each part that is worth telling, by its name."""
     least = parts.total * _LEAST_SHARE_TOLD
     amounts = {
@@ -64,7 +72,7 @@ def parts_by_name(parts: Parts) -> dict[str, float]:
         "plain input": parts.input,
         "output": parts.output,
     }
-    return {label: usd for label, usd in amounts.items() if usd > least}
+    return {label: dollars(usd) for label, usd in amounts.items() if usd > least}
 
 
 def gap_sentences(summary: Summary, quoter: Quoter) -> list[str]:

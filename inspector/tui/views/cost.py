@@ -11,7 +11,7 @@ from rich.text import Text
 from inspector.analysis.cost.bill import Parts
 from inspector.analysis.cost.profile_tree import Node
 from inspector.analysis.finding import Finding
-from inspector.present.catalogue.cost import gap_sentences, split_sentence, told_parts
+from inspector.present.catalogue.cost import gap_sentences, split_within, told_parts
 from inspector.present.figures import percent, place, short
 from inspector.present.lanes import COLOURS
 from inspector.present.profile import NO_PRICE, amount, bar, counted, dearest, described, printable, shortened
@@ -76,7 +76,7 @@ class CostView(View):
             return [line()]
         if shown.profile.total_usd is None:
             return [line((NO_PRICE, self.palette.warn))]
-        split = split_sentence(shown.profile.parts)
+        split = split_within(shown.profile.parts, width - len(f"{shown.total}: "))
         return [line((shown.total, "bold"), f": {split}" if split else ""), *self._saving_lines(width, tall)]
 
     def _saving_lines(self, width: int, tall: bool) -> list[Text]:
