@@ -10,6 +10,7 @@ import click
 from inspector.cli.loading import find_savings, read_trace, report_of
 from inspector.cli.options import JSON, PATH, trace_options
 from inspector.cli.output import print_json, print_lines
+from inspector.session.demos import file_name
 
 if TYPE_CHECKING:
     from inspector.session.session import Options
@@ -74,7 +75,7 @@ def profile(
     if as_json:
         print_json(profile_text.profile_data(shown, savings))
         return
-    lines = [*terminal.title_lines(path.name, report), *profile_text.profile_lines(shown)]
+    lines = [*terminal.title_lines(file_name(path), report), *profile_text.profile_lines(shown)]
     if looks_for_savings:
         lines += terminal.saving_lines(savings)
     print_lines([*lines, *terminal.skipped_lines(report)])

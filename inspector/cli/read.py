@@ -10,6 +10,7 @@ import click
 from inspector.cli.loading import find_savings, read_report, read_trace, report_of
 from inspector.cli.options import JSON, PATH, trace_options
 from inspector.cli.output import print_json, print_lines
+from inspector.session.demos import file_name
 
 if TYPE_CHECKING:
     from inspector.session.session import Options
@@ -42,16 +43,16 @@ def report(
     if html:
         from inspector.present.page import write_page
 
-        write_page(html, path.name, found, find_savings(session, found), excerpts=excerpts)
+        write_page(html, file_name(path), found, find_savings(session, found), excerpts=excerpts)
     if as_json:
         data = json_data.report_data(found)
         if old:
             data["baseline"] = json_data.summary_data(old.summary)
         print_json(data)
     elif old:
-        print_lines(terminal.baseline_lines(path.name, old, found))
+        print_lines(terminal.baseline_lines(file_name(path), old, found))
     else:
-        print_lines(terminal.report_lines(path.name, found))
+        print_lines(terminal.report_lines(file_name(path), found))
 
 
 @click.command()

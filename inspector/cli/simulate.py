@@ -12,6 +12,7 @@ from inspector.cli.loading import read_trace
 from inspector.cli.options import JSON, PATH, trace_options
 from inspector.cli.output import Progress, print_json, print_lines
 from inspector.cli.process import resume_collector
+from inspector.session.demos import file_name
 
 if TYPE_CHECKING:
     from inspector.analysis.report import Report
@@ -55,7 +56,7 @@ def simulate(*, path: Path, compare: bool, sweep: bool, save: Path | None, as_js
         result = session.simulate(what_if, progress.simulating)
     # Beside a study, that the starting point changes nothing is no news.
     shown = replace(result, no_effect=()) if compare or sweep else result
-    lines = list(terminal.what_if_lines(path.name, recording, shown))
+    lines = list(terminal.what_if_lines(file_name(path), recording, shown))
     data: json_data.Data = {"baseline": json_data.summary_data(recording.summary)}
     if compare:
         trials = _run_trials(experiments.compare, session, what_if)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,12 +19,14 @@ from inspector.present import tables
 from inspector.present.export_file import check_target, write_whole
 from inspector.present.export_quoters import export_quoter
 from inspector.present.figures import short
+from inspector.present.secrets import masked
 from inspector.simulation.own_manner import own_manner
 
 # A file's first line holds a digest of the rest, so that one which the user has edited is never replaced.
 _STAMP = "Written by context-inspector ({digest:016x})"
 _POLICY_COMMENT = f"# {_STAMP}"
 _SHEET_COMMENT = f"<!-- {_STAMP} -->"
+_PLAIN_ID = re.compile(r"[\w.:/#-]{1,40}")
 # How a coding agent makes room, in the terms of a policy.
 _LIKE_AN_AGENT = Policy(
     name="compact", trade=(GROUPS,), protect=("system", "tools", "memory"), actions=dict.fromkeys(GROUPS, "compact")
@@ -33,6 +36,8 @@ _LIKE_AN_AGENT = Policy(
 def save_design(path: Path, policy: Policy, recording: Report, what_if: Report) -> Path:
     """Writes the policy and, beside it, the sheet, whose path is returned."""
     check_target(path, lambda text: _is_as_stamped(_POLICY_COMMENT, text))
+    if path.exists() and not path.is_file():
+        raise InspectorError(f"{path} is a pipe or a device, so no design sheet can go beside it; name a file")
     sheet = path.with_name(f"{path.stem}.design.md")
     check_target(sheet, lambda text: _is_as_stamped(_SHEET_COMMENT, text))
     sheet_text = _sheet(policy, recording, what_if)
@@ -50,17 +55,23 @@ def _is_as_stamped(comment: str, text: str) -> bool:
 
 
 def _without_text(policy: Policy, recording: Report) -> Policy:
-    """With a digest in place of each name in `pin` and `drop` that an export could not show."""
+    """With a digest in place of each name in `pin` and `drop` that is, or may be, made from a block's text."""
     if not policy.pin and not policy.drop:
         return policy
     quoter = export_quoter(recording, excerpts=False)
-    blocks = (each.block for thread in recording.trace.threads.values() for each in thread.residencies)
+    blocks = [each.block for thread in recording.trace.threads.values() for each in thread.residencies]
     harmless = set(map(quoter.name, blocks))
+    # The agent's own code names its blocks by id, and whoever edits the policy needs to read those.
+    harmless.update(block.id for block in blocks if block.id and _is_plain_id(block.id, block.text))
 
     def saved(name: str) -> str:
         return name if name in harmless or is_name_digest(name) else name_digest(name)
 
     return replace(policy, pin=tuple(map(saved, policy.pin)), drop=tuple(map(saved, policy.drop)))
+
+
+def _is_plain_id(block_id: str, text: str) -> bool:
+    return bool(_PLAIN_ID.fullmatch(block_id)) and not text.startswith(block_id) and masked(block_id) == block_id
 
 
 def _sheet(policy: Policy, recording: Report, what_if: Report) -> str:

@@ -184,7 +184,7 @@ def _source(state: SourceState, quoter: Quoter) -> Data:
         "read_again_turn": state.read_again_at.number if state.read_again_at else None,
         "thread": state.first.thread.name,
         "tokens": state.tokens,
-        "note": note_of(state),
+        "note": note_of(state, quoter),
     }
 
 

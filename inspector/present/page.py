@@ -104,7 +104,7 @@ def _render(name: str, report: Report, savings: Sequence[WordedSaving], excerpts
         profile=drawn_profile(report, quoter),
         findings=[shared(finding, quoter) for finding in report.findings[:_MOST_ROWS]],
         finding_count=len(report.findings),
-        tables=[_misses(report), _evictions(report, quoter)],
+        tables=[_misses(report, quoter), _evictions(report, quoter)],
     )
 
 
@@ -149,13 +149,13 @@ def _drawn(column: Column, x: float, scale: int) -> _DrawnColumn:
     )
 
 
-def _misses(report: Report) -> _Table:
+def _misses(report: Report, quoter: Quoter) -> _Table:
     misses = [verdict for verdict in map(report.verdict, report.turns) if verdict.cause]
     largest = sorted(misses, key=lambda verdict: -verdict.lost)[:_MOST_ROWS]
     rows = [
         [
             str(verdict.turn.number),
-            _safe(verdict.turn.thread.name),
+            _safe(quoter.thread(verdict.turn.thread)),
             str(verdict.cause),
             short(verdict.reported),
             about(short(verdict.prediction.read)),

@@ -18,7 +18,7 @@ from inspector.model.file_events import (
     ShellCommand,
     UnchangedRead,
 )
-from inspector.model.names import one_line, path_argument, subject_of
+from inspector.model.names import one_line, subject_of
 from inspector.present.figures import place
 from inspector.present.wording import Quoter
 
@@ -150,8 +150,8 @@ class Namer:
             return files
         if is_command:
             return self._command(call)
-        if path := path_argument(call):
-            return self._quoter.path(path)
+        if path := self._quoter.path_given_to(call):
+            return path
         if name := self._mcp_tool(call.tool):
             return name
         return one_line(self._quoter.subject(subject_of(call)), _NAME_WIDTH)

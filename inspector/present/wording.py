@@ -11,8 +11,9 @@ from inspector.analysis.finding import Finding
 from inspector.analysis.report import Report
 from inspector.model.agents import Agent, agent_of
 from inspector.model.blocks import Block
-from inspector.model.names import name_of, one_line, relative
+from inspector.model.names import name_of, one_line, path_argument, relative
 from inspector.model.textdiff import common_prefix
+from inspector.model.turns import Thread
 
 
 class Wording(Struct, frozen=True, kw_only=True):
@@ -48,8 +49,20 @@ class Quoter:
         """The path of a file that was read or written."""
         return relative(path, self.cwd)
 
-    def source(self, name: str) -> str:
-        """A retrieved source's URI, title or id."""
+    def path_given_to(self, call: Block) -> str | None:
+        """The file that a tool call's arguments name, if there is one that may be quoted."""
+        path = path_argument(call)
+        return self.path(path) if path else None
+
+    def thread(self, thread: Thread) -> str:
+        return thread.name
+
+    def version(self, version: str) -> str:
+        """Of a source, as the trace declares it."""
+        return version
+
+    def source(self, name: str, block: Block | None = None) -> str:
+        """A retrieved source's URI, title or id. `block` holds its text, if that is known."""
         return self.path(name)
 
     def label(self, label: str) -> str:

@@ -10,10 +10,12 @@ DEMOS = {
 }
 
 
+def file_name(path: Path) -> str:
+    return "stdin" if str(path) == "-" else path.name
+
+
 def display_name(path: Path) -> str:
-    if str(path) == "-":
-        return "stdin"
-    return next((f"demo {name} (synthetic)" for name in DEMOS if path == demo_path(name)), path.name)
+    return next((f"demo {name} (synthetic)" for name in DEMOS if path == demo_path(name)), file_name(path))
 
 
 def demo_path(name: str) -> Path:

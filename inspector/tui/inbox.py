@@ -25,6 +25,8 @@ class Inbox:
         self._saved: Saved | None = None
         self._what_ifs = what_ifs
         self._waiting_what_if = first_what_if
+        self._what_if_to_restore: WhatIf | None = None
+        """One that was on screen when the file was read again. Its return is no news to the user."""
 
     def take_update(self, update: TraceUpdate, palette: Palette) -> Replaced:
         started_over = self.update is None or self.update.reading != update.reading
@@ -42,8 +44,10 @@ class Inbox:
         if self.state is None:
             self.state = ViewState(recording=update.report, palette=palette, what_if=self._waiting_what_if)
         elif started_over:
-            self.state.recording = update.report
-            self.state.simulated = self.state.preview = None
+            if self.state.start_over(update.report):
+                replaced = "figures"
+                self._what_if_to_restore = self.state.what_if
+            self._what_ifs.change_to(self.state, self.state.what_if)
         else:
             index_before = self.state.turn.index
             self.state.recording = update.report
@@ -63,7 +67,7 @@ class Inbox:
         if state is None:
             return None
         index_before = state.turn.index
-        was_working = state.working
+        is_new = state.working and state.what_if is not self._what_if_to_restore
         if not self._what_ifs.take(state, outcome):
             return None
-        return "window" if was_working or state.turn.index != index_before else "figures"
+        return "window" if is_new or state.turn.index != index_before else "figures"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -118,6 +119,8 @@ class TraceWorker(threading.Thread):
             release_loaded()
             self._session = self._new_session()
             self._reading += 1
+            # The last reading stays on screen until this one is whole. A part of it would lose the user's place.
+            first_report_after = math.inf
         session = self._session
         session.options = self._options
         loader = session.loader

@@ -103,6 +103,20 @@ class ViewState:
         """Whether there is another thread to switch to."""
         return len(self.recording.trace.threads) > 1
 
+    def start_over(self, recording: Report) -> bool:
+        """Take a new reading of the file. True if it holds the turn on screen, as it does after a call came late."""
+        was_on = self.turn.recorded
+        self.recording = recording
+        self.simulated = None
+        self.preview = None
+        same = [turn for turn in self.turns if (turn.line, turn.time) == (was_on.line, was_on.time)]
+        if not same or was_on.time is None:
+            return False
+        nearest = min(same, key=lambda turn: abs(turn.index - was_on.index))
+        if self.cursor is not None:
+            self.cursor = nearest.index
+        return self.turn is nearest
+
     def go(self, position: int) -> None:
         """Go to a place in `turns`, or to the nearest end."""
         self.go_to(self.turns[min(max(position, 0), len(self.turns) - 1)])

@@ -29,7 +29,7 @@ def test_without_a_price_it_says_that_it_is_in_tokens():
     path = write([{"blocks": [block("rules", "system", 700)]}] * 2)
     printed = run("profile", path).output
     assert ("1.4k tokens carried" in printed, "No price is known" in printed, "$" in printed) == (True, True, False)
-    assert stacks(path) == {"tokens carried;system;system text;rules": 1400}
+    assert stacks(path) == {"tokens carried;system;system text;system block 1 of turn_1": 1400}
 
 
 def test_folded_stacks_add_up_and_name_commands_only_on_request():
@@ -46,7 +46,7 @@ def test_a_name_cannot_break_a_stack_or_steer_the_terminal():
     session.say("Go on.")
     session.use("Read", "1\tx", file_path="/elsewhere/project/a;b\n\x1b[2J 12")
     path = write(session.done())
-    assert any(stack.endswith(r";Read;a,b \x1b[2J_12") for stack in stacks(path))
+    assert any(stack.endswith(r";Read;a,b \x1b[2J_12") for stack in stacks(path, "--excerpts"))
     assert "\x1b" not in run("profile", path).output
 
 

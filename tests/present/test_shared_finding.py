@@ -1,11 +1,13 @@
 """What leaves the machine: the page, the copied Markdown and a saved policy."""
 
+import json
+import os
 import re
 import string
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import inspector
@@ -21,6 +23,7 @@ from tests.traces import (
     chat,
     claude,
     gpt,
+    one_of_each,
     prose,
     run,
     tool,
@@ -38,7 +41,10 @@ def exported(records, *options):
     path = write(records)
     assert run("profile", path, "--by", "prompt,lane,tool,source", "--folded", "cost.folded", *options).exit_code == 0
     assert run("report", path, "--html", "page.html", *options).exit_code == 0
-    report = inspector.load(path).report
+    inspection = inspector.load(path)
+    if "--budget" in options:
+        inspection = inspection.simulate(budget=options[1], policy=options[3])
+    report = inspection.report
     quoter = export_quoter(report, excerpts="--excerpts" in options)
     copies = [as_markdown(finding, quoter) for finding in report.findings]
     return "\n".join([*(Path(name).read_text(encoding="utf-8") for name in ("page.html", "cost.folded")), *copies])
@@ -119,7 +125,71 @@ def planted_own_format(secret):
     ]
 
 
-PLANTED = [planted_log, planted_settings, planted_session, planted_tools, planted_own_format]
+def planted_names(secret):
+    """What our own format lets an agent name: blocks, threads, sources and their versions."""
+
+    def turn(n):
+        sources = [
+            {"uri": f"https://{secret}.example/{secret}", "version": f"{secret}{n}"},
+            {"uri": f"search:{secret}", "ttl": 1},
+            {"uri": f"Notes on {secret}", "ttl": 1},
+            {"uri": secret, "ttl": 1},
+            {"path": f"what {secret} said", "ttl": 1},
+        ]
+        blocks = [block(f"{secret}-rules", "system", text=f"{'ab'[n % 2]} {RULES}")]
+        blocks += [block(f"{secret}{at}", "retrieval", source=source) for at, source in enumerate(sources)]
+        blocks.append(block("old", "retrieval", source=sources[0] | {"version": secret}))
+        usage = {"input": 3100, "cache_read": 0, "cache_write": 3000}
+        line = {"timestamp": START + 9 * n, "model": "claude-sonnet-4-6", "thread": secret, "usage": usage}
+        return line | {"blocks": blocks}
+
+    return [turn(n) for n in range(3)]
+
+
+def planted_paths(secret):
+    """Arguments that are called a path, and are none."""
+    session = Transcript()
+    session.say("Go.")
+    for path in (f"/users/{secret}", f"ask {secret} about a/b.py", f"{secret}@mail.example", f"a.py\n{secret}.py"):
+        session.use("request", prose("It", 30_000), path=path)
+    session.use("Read", "1\tx", file_path=f"tell {secret} that")
+    session.compact("Nothing.")
+    return session.done()
+
+
+def planted_tier(secret):
+    usage = {"input_tokens": 9, "output_tokens": 1, "service_tier": secret}
+    return [claude(chat(1), answer={"usage": usage})]
+
+
+# The values that give a record its shape, and those that an export may hold.
+NOT_TEXT = {"type", "subtype", "role", "lane", "url", "key", "intValue", "startTimeUnixNano"}
+MAY_BE_SHOWN = {"model", "modelId", "name", "file_path", "cwd"}
+
+
+def planted_everywhere(value, secret, key=None):
+    """With the secret in every other string, ids too, also inside JSON that is held in a string."""
+    if isinstance(value, dict):
+        return {name: planted_everywhere(each, secret, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [planted_everywhere(each, secret, key) for each in value]
+    if not isinstance(value, str) or key in NOT_TEXT | MAY_BE_SHOWN or value == "chat":
+        return value
+    if value.startswith(("{", "[")):
+        return json.dumps(planted_everywhere(json.loads(value), secret))
+    return f"{secret} {value}"
+
+
+PLANTED = [
+    planted_names,
+    planted_paths,
+    planted_tier,
+    planted_log,
+    planted_settings,
+    planted_session,
+    planted_tools,
+    planted_own_format,
+]
 
 
 @pytest.mark.parametrize("plant", PLANTED)
@@ -129,9 +199,35 @@ def test_a_default_export_holds_no_prompt_text(plant, letters):
     assert "zqx" not in exported(plant(secret)).lower()
 
 
+@pytest.mark.parametrize("name", one_of_each())
+@settings(max_examples=3)
+@given(letters=st.text(string.ascii_letters, min_size=6, max_size=12))
+def test_no_field_of_any_format_reaches_an_export_of_a_recording_or_a_what_if(name, letters):
+    records = planted_everywhere(one_of_each()[name], f"Zqx{letters}")
+    path = write(records)
+    assert len(inspector.load(path).turns) == len(inspector.load(write(one_of_each()[name])).turns)
+    assert "Zqx" in run("show", path, "--turn", 2, "--json").output
+    what_if = ("--budget", 20, "--policy", "drop-head")
+    assert run("simulate", path, *what_if, "--save", "saved.toml").exit_code == 0
+    shown = exported(records) + exported(records, *what_if)
+    shown += Path("saved.toml").read_text() + Path("saved.design.md").read_text(encoding="utf-8")
+    assert "zqx" not in shown.lower()
+
+
+def test_a_default_export_names_a_declared_block_by_its_path_or_its_position():
+    blocks = [
+        block("a", "retrieval", source={"uri": "kb/refunds", "ttl": 1}),
+        block("b", "retrieval", source={"ttl": 1}),
+        block("c", "retrieval", source={"path": "docs/Refund policy.md", "ttl": 1}),
+    ]
+    shown = exported([{"timestamp": START + at, "blocks": blocks} for at in (0, 9)])
+    for name in ("kb/refunds", "retrieval block 2 of turn 1", "docs/Refund policy.md"):
+        assert f"{name} is stale" in shown
+
+
 @pytest.mark.parametrize("plant", PLANTED)
 def test_the_planted_text_does_reach_findings(plant):
-    assert "Zqxplanted" in exported(plant("Zqxplanted"), "--excerpts")
+    assert "zqxplanted" in exported(plant("zqxplanted"), "--excerpts")
 
 
 def test_a_default_export_shows_a_clock_a_counter_tools_and_paths_but_no_id():
@@ -182,6 +278,23 @@ def test_markdown_keeps_trace_text_inside_its_fence():
         "machine db login app password {}",
         "<password>{}</password>",
         "AccountKey={};",
+        "machine db password {} login app",
+        '<Password type="plain">{}</Password>',
+        '<add key="ApiKey" value="{}"/>',
+        "docker login -u app -p {}",
+        "https://{}@git.example/repo",
+        "https://maps.example/find?key={}",
+        '{{"auth": "{}"}}',
+        "ALTER USER app IDENTIFIED BY '{}'",
+        "aws configure set aws_secret_access_key {}",
+        "Cookie: theme=darkest; sid={}\n",
+        "jdbc:oracle:thin:app/{}@db",
+        "password => '{}'",
+        "password: str = '{}'",
+        "os.environ['API_KEY'] = '{}'",
+        "auth=('app', '{}')",
+        "DB_PASSWORD_PROD={}",
+        "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n{}\n-----END RSA PRIVATE KEY-----",
     ],
 )
 def test_spellings_of_a_credential(spelling):
@@ -221,6 +334,21 @@ def test_a_saved_policy_pins_a_block_without_its_text_and_one_that_names_it_stil
     for policy in ("earlier.toml", "new.toml"):
         kept = inspector.load(path).simulate(policy=policy).turns[0].window.blocks()
         assert [each.text for each in kept[1:]] == ["Zqx private 0", "Zqx private 3"]
+
+
+def test_a_saved_policy_holds_no_id_that_is_made_from_text():
+    names = ["Zqx said so", "Zqx"]
+    path = write([{"blocks": [block(name, "history", 10, f"{name} today") for name in names]}])
+    Path("mine.toml").write_text(f"v = 1\npin = {json.dumps(names)}\n")
+    assert run("simulate", path, "--policy", "mine.toml", "--save", "new.toml").exit_code == 0
+    assert "Zqx" not in Path("new.toml").read_text()
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_no_design_sheet_is_written_beside_a_pipe_or_a_device():
+    os.mkfifo("pipe")
+    assert run("simulate", demo_path("r3"), "--save", "pipe").exit_code == 2
+    assert not Path("pipe.design.md").exists()
 
 
 def test_only_a_file_that_we_wrote_is_replaced():

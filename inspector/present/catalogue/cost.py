@@ -82,4 +82,6 @@ def gap_sentences(summary: Summary, quoter: Quoter) -> list[str]:
 def _sentence(gap: CostGap, quoter: Quoter) -> str:
     noun, sentence = _SENTENCES[gap.kind]
     subject = quoter.label(gap.subject)
+    if gap.kind == "no-rate":
+        subject = " ".join(map(quoter.text, gap.subject.split()))  # The values of settings.
     return sentence.format(counted=plural(gap.count, noun), subject=subject, usd=dollars(gap.usd))

@@ -128,7 +128,7 @@ def _share_of_sources(judgement: Judgement) -> str:
 
 def _sources_unchecked(judgement: Judgement, quoter: Quoter) -> str:
     state = judgement.subject
-    told = f"{_share_of_sources(judgement)}: {note_of(state)}"
+    told = f"{_share_of_sources(judgement)}: {note_of(state, quoter)}"
     if "--root" in told:
         return told
     if state.is_read:
@@ -138,7 +138,7 @@ def _sources_unchecked(judgement: Judgement, quoter: Quoter) -> str:
 
 def _source_stale(judgement: Judgement, quoter: Quoter) -> str:
     state = judgement.subject
-    told = f"{place(state.first_turn)}: {source_name(state, quoter)} is {state.reason}: {note_of(state)}"
+    told = f"{place(state.first_turn)}: {source_name(state, quoter)} is {state.reason}: {note_of(state, quoter)}"
     return f"{told} (and {judgement.count - 1:,} more)" if judgement.count > 1 else told
 
 

@@ -71,17 +71,19 @@ _COMMIT_WIDTH = 8
 _VALUE_WIDTH = 12
 
 
-def note_of(state: SourceState) -> str:
-    """Why it is fresh, stale or unchecked. Of the trace's text it holds only versions and tool names."""
-    note = _words_for(state.note)
+def note_of(state: SourceState, quoter: Quoter) -> str:
+    """Why it is fresh, stale or unchecked."""
+    note = _words_for(state.note, quoter)
     if state.read_again_at:
         return f"{note}; a fresh re-read is beside it from turn {state.read_again_at.number}"
     return note
 
 
-def _words_for(note: Note) -> str:
+def _words_for(note: Note, quoter: Quoter) -> str:
     if isinstance(note, NewerVersion):
-        return f"version {note.held}; {note.newer} appeared at turn {note.appeared.number}"
+        return (
+            f"version {quoter.version(note.held)}; {quoter.version(note.newer)} appeared at turn {note.appeared.number}"
+        )
     if isinstance(note, PastExpiry):
         return f"already {duration(note.seconds)} past its expiry at turn {note.at.number}"
     if isinstance(note, WrittenByAgent):
@@ -119,7 +121,7 @@ def source_name(state: SourceState, quoter: Quoter) -> str:
 def _whole_name(state: SourceState, quoter: Quoter) -> str:
     if not state.location:
         return quoter.name(state.block)
-    return quoter.path(state.location) if state.is_read else quoter.source(state.location)
+    return quoter.path(state.location) if state.is_read else quoter.source(state.location, state.block)
 
 
 def _names_to_paste(states: Sequence[SourceState], quoter: Quoter) -> str:
@@ -141,7 +143,7 @@ def _stale_source(finding: Finding[StaleSources], quoter: Quoter) -> Wording:
     names = _names(states, quoter)
     count = len({state.name for state in states})
     if count == 1:
-        message = f"{names} is stale ({_REASONS[reason]}): {note_of(states[0])}."
+        message = f"{names} is stale ({_REASONS[reason]}): {note_of(states[0], quoter)}."
     else:
         message = f"{count} sources are stale ({_REASONS[reason]}): {names}."
     held = [state for state in states if state.left_at is None and not state.first.thread.own_file]
@@ -161,7 +163,7 @@ def _stale_write(finding: Finding[StaleWrite], quoter: Quoter) -> Wording:
     result = "That change is lost" if overwrite.is_loss_proved else "That change may be lost"
     message = (
         f"The agent overwrote {source_name(finding.evidence.state, quoter)} from a stale copy: "
-        f"{_words_for(overwrite.change.note)}. {result}."
+        f"{_words_for(overwrite.change.note, quoter)}. {result}."
     )
     return worded(message, REMEDIES["stale-write"], quoter, names=_names_to_paste([finding.evidence.state], quoter))
 

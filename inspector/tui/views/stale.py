@@ -117,7 +117,7 @@ class StaleView(View):
             yield line((advice, palette.quiet))
             return
         source = self._sources[index]
-        note = note_of(source)
+        note = note_of(source, self.quoter)
         yield line((f"{note[:1].upper()}{note[1:]}.", palette.warn if source.fails else ""))
         for finding in self.report.findings:
             if finding.code in ("stale-name-used", "stale-write") and is_about(finding, source.block):

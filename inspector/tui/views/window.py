@@ -225,7 +225,8 @@ class WindowView(View):
         if self._tells_of_miss(index):
             yield self._miss_note(below_diff=index in self._earlier_by_position)
         if row.stale:
-            yield line(self._about_stale(f"Stale ({row.stale.reason}): {note_of(row.stale)}.", row.stale))
+            note = note_of(row.stale, self.quoter)
+            yield line(self._about_stale(f"Stale ({row.stale.reason}): {note}.", row.stale))
         for finding in self.report.findings:
             is_told_above = finding.runbook == "R1" or finding.code == "stale-source"
             if not is_told_above and is_about(finding, row.block) and self.turn in finding.turns:

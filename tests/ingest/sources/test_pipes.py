@@ -56,3 +56,9 @@ async def test_the_app_follows_a_pipe():
                 pipe.write(turn_line(number))
                 pipe.flush()
                 await sees(pilot, f"turn {number}/{number}")
+
+
+@pytest.mark.parametrize("command", ["report", "profile", "simulate"])
+def test_output_is_headed_stdin(command):
+    result = CliRunner().invoke(main, [command, "-"], input=CONTENT)
+    assert result.stdout.startswith("stdin · pi")

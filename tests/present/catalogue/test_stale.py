@@ -95,16 +95,16 @@ def test_each_finding_is_worded_with_all_trace_text_through_the_quoter(records, 
 def test_every_note_has_words_of_its_own():
     (state,) = load(edited()).report.sources
     notes = [*get_args(PlainNote), *get_args(Unreadable)]
-    assert len({note_of(replace(state, note=note)) for note in notes}) == len(notes)
+    assert len({note_of(replace(state, note=note), Quoter(None)) for note in notes}) == len(notes)
 
 
 def test_notes_that_name_a_tool_a_commit_or_a_version():
     (state,) = load(edited()).report.sources
-    assert note_of(state) == "the agent changed the file with Write"
+    assert note_of(state, Quoter(None)) == "the agent changed the file with Write"
     deleted = ChangedSinceCommit(commit="0123456789", deleted=True)
-    assert note_of(replace(state, note=deleted)) == "deleted between 01234567 and HEAD"
+    assert note_of(replace(state, note=deleted), Quoter(None)) == "deleted between 01234567 and HEAD"
     old, _ = load([declared({"uri": "kb/1", "version": "9"}, {"uri": "kb/1", "version": "10"})]).report.sources
-    assert note_of(old) == "version 9; 10 appeared at turn 1"
+    assert note_of(old, Quoter(None)) == "version 9; 10 appeared at turn 1"
 
 
 def test_conditions():
