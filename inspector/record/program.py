@@ -22,6 +22,10 @@ _PLAIN_BATCH_ARGUMENT = re.compile(r"[\w./:@+-]+", re.ASCII)
 
 async def run(command: Sequence[str], environment: Mapping[str, str]) -> int:
     """Returns the exit code."""
+    early: list[int] = []
+    # The program may be running before its start is reported. A signal that is ignored, as under nohup, is left so
+    # until then, for the program to inherit.
+    on_signals(early.append, [number for number in _SIGNALS if signal.getsignal(number) != signal.SIG_IGN])
     try:
         if sys.platform == "win32":
             child = await start_on_windows(command, environment)
@@ -38,6 +42,9 @@ async def run(command: Sequence[str], environment: Mapping[str, str]) -> int:
             child.send_signal(number)
 
     on_signals(pass_on)
+    await asyncio.sleep(0)  # For a signal that the loop has taken in, but not yet handed over.
+    for number in early:
+        pass_on(number)
     code = await child.wait()
     return code if code >= 0 else _SIGNAL_EXIT_BASE - code
 
@@ -55,9 +62,9 @@ def batch_line(command: Sequence[str]) -> str:
     return " ".join(map(_batch_argument, command))
 
 
-def on_signals(handle: Callable[[int], None]) -> None:
+def on_signals(handle: Callable[[int], None], numbers: Sequence[int] = _SIGNALS) -> None:
     loop = asyncio.get_running_loop()
-    for number in _SIGNALS:
+    for number in numbers:
         if sys.platform == "win32":
             signal.signal(number, lambda received, _: loop.call_soon_threadsafe(handle, received))
         else:

@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from inspector.errors import InspectorError
 from inspector.record import program
+from tests.traces import REPOSITORY
 
 
 @pytest.mark.parametrize(
@@ -54,3 +56,29 @@ async def test_a_real_cmd_file_gets_its_arguments():
 async def test_a_missing_program_gets_a_message():
     with pytest.raises(InspectorError, match="cannot run absent-program: "):
         await program.run(["absent-program"], os.environ)
+
+
+SIGNALLED_AT_THE_START = """
+import asyncio, os, signal, sys
+from inspector.record import program
+
+start = asyncio.create_subprocess_exec
+
+async def slow_start(*command, **options):
+    child = await start(*command, **options)
+    os.kill(os.getpid(), signal.SIGHUP)
+    os.kill(os.getpid(), signal.SIGTERM)
+    await asyncio.sleep(0.05)
+    return child
+
+signal.signal(signal.SIGHUP, signal.SIG_IGN)
+asyncio.create_subprocess_exec = slow_start
+command = ["sleep", "20"]
+print(asyncio.run(program.run(command, os.environ)))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no such signals")
+def test_a_signal_that_comes_while_the_program_starts_is_passed_on_unless_it_is_ignored():
+    result = subprocess.run([sys.executable, "-c", SIGNALLED_AT_THE_START], cwd=REPOSITORY, capture_output=True)
+    assert result.stdout == b"143\n"
