@@ -24,7 +24,7 @@ LAYERS = [
     {"simulation"},
     {"session"},
     {"present"},
-    {"record", "companion"},
+    {"index", "record", "companion"},
     {"api", "tui"},
     {"cli"},
     {"__init__", "__main__"},

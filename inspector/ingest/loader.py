@@ -43,6 +43,11 @@ class Loader:
         return self._main.source.unfinished
 
     @property
+    def has_only_copied_calls(self) -> bool:
+        """Whether it is a fork that has made no call of its own."""
+        return self._is_flushed and self._builder.has_copied_calls and not self.trace.turns
+
+    @property
     def bytes_read(self) -> int:
         return sum(file.source.offset for file in self._files)
 
@@ -110,7 +115,7 @@ class Loader:
             return self._unknown_format() if skipped or self._main.waiting else None
         if skipped and not self.trace.turns:
             return f"{self.name} has no readable turn. Line {skipped[0].line or 1}: {skipped[0].reason}."
-        if self._is_flushed and self._builder.has_copied_calls and not self.trace.turns:
+        if self.has_only_copied_calls:
             return f"{self.name} has made no call of its own yet. Open the session that it was forked from."
         belonging = self._main.belonging
         # Until a flush, a reader may be holding calls back.

@@ -1,0 +1,124 @@
+"""The way into the index: entries for some sessions, those that are kept at once and the others as they come."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from inspector.index.jobs import FAILURE, RECORD, TREE, Answer, Job, Settings
+from inspector.index.records import Failure, Record
+from inspector.index.stamps import digest, edition_of, stamp_of
+from inspector.index.store import Store
+from inspector.ingest.discovery import SessionFile
+
+_RECORD_DECODER = msgspec.msgpack.Decoder(Record)
+
+
+class Indexed(Struct, frozen=True, kw_only=True):
+    """A file with its record, or else with the reason why it has none."""
+
+    file: SessionFile
+    record: Record | None = None
+    failure: Failure | None = None
+
+
+class Index:
+    """Each of its iterators belongs to the thread that runs it."""
+
+    def __init__(
+        self, settings: Settings, *, in_background: bool = False, should_stop: Callable[[], bool] = lambda: False
+    ) -> None:
+        """In the background, workers give way to other work. `should_stop` is asked several times a second."""
+        self.settings = settings
+        self._in_background = in_background
+        self._should_stop = should_stop
+        self._edition = edition_of(settings)
+        self._has_tidied = False
+
+    def records(self, files: Sequence[SessionFile]) -> Iterator[Indexed]:
+        """Files that have changed are read in the order given."""
+        jobs = [(file, Job(path=file.path, kinds=(RECORD,), settings=self.settings)) for file in files]
+        for file, answer in self.answers(jobs):
+            if RECORD in answer:
+                yield Indexed(file=file, record=_RECORD_DECODER.decode(answer[RECORD]))
+            else:
+                yield Indexed(file=file, failure=failure_in(answer))
+
+    def answers(self, jobs: Sequence[tuple[SessionFile, Job]]) -> Iterator[tuple[SessionFile, Answer]]:
+        with contextlib.closing(Store()) as store:
+            missing = {}
+            for file, job in jobs:
+                if self._should_stop():
+                    return
+                # Taken before the file is read, so that what is written meanwhile is read next time.
+                stamp = stamp_of(file, self._edition)
+                if answer := _kept(store, job, stamp):
+                    yield file, answer
+                else:
+                    missing[job.path] = _Missing(file=file, job=job, stamp=stamp)
+            if not self._has_tidied:
+                self._has_tidied = True
+                _forget_what_is_gone(store, {os.path.abspath(file.path) for file, _ in jobs})
+            if not missing:
+                return
+            from inspector.index.workers import answers_to
+
+            to_do = [each.job for each in missing.values()]
+            fresh = answers_to(to_do, in_background=self._in_background, should_stop=self._should_stop)
+            with contextlib.closing(fresh):
+                for job, answer in fresh:
+                    _keep(store, job, missing[job.path].stamp, answer)
+                    yield missing[job.path].file, answer
+
+
+class _Missing(Struct, frozen=True, kw_only=True):
+    file: SessionFile
+    job: Job
+    stamp: bytes
+
+
+def failure_in(answer: Answer) -> Failure:
+    return msgspec.msgpack.decode(answer[FAILURE], type=Failure)
+
+
+def _kept(store: Store, job: Job, stamp: bytes) -> Answer | None:
+    path = os.path.abspath(job.path)
+    answer = {}
+    for kind in job.kinds:
+        content = store.get(path, kind, _stamp_for(kind, job, stamp))
+        if content is None:
+            failure = store.get(path, FAILURE, stamp)
+            return {FAILURE: failure} if failure else None
+        answer[kind] = content
+    return answer
+
+
+def _keep(store: Store, job: Job, stamp: bytes, answer: Answer) -> None:
+    if FAILURE in answer and failure_in(answer).may_pass:
+        return
+    path = os.path.abspath(job.path)
+    if FAILURE in answer:
+        store.forget(path)
+    for kind, content in answer.items():
+        store.put(path, kind, _stamp_for(kind, job, stamp), content)
+
+
+def _stamp_for(kind: str, job: Job, stamp: bytes) -> bytes:
+    if kind in (RECORD, FAILURE):
+        return stamp
+    return digest((stamp, sorted(job.left_out), job.levels if kind == TREE else None))
+
+
+def _forget_what_is_gone(store: Store, listed: set[str]) -> None:
+    """A session in a database has the path DATABASE/ID. It is gone if others of that database are listed."""
+    listed_folders = set(map(os.path.dirname, listed))
+    for path in store.paths():
+        if path in listed or os.path.exists(path):
+            continue
+        folder = os.path.dirname(path)
+        if folder in listed_folders or not os.path.isfile(folder):
+            store.forget(path)
