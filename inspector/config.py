@@ -1,9 +1,10 @@
-"""The user's overrides: prices, window sizes and cache rules by model, and conditions for sources.
+"""The user's overrides: prices, window sizes and cache rules by model, conditions for sources, and house styles.
 
 The types here are the file's schema. Policy files are read and checked with the same functions.
 """
 
 import os
+import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -15,6 +16,7 @@ from msgspec.structs import asdict, fields
 from inspector.errors import InspectorError
 from inspector.model.blocks import Lane
 from inspector.model.spelling import respelled
+from inspector.model.split_rule import SplitRule
 
 # No price, size or lifetime comes near this, and sums of smaller numbers stay finite.
 _TOO_LARGE = 10**12
@@ -56,6 +58,7 @@ class Config(Struct, frozen=True, kw_only=True):
     models: Mapping[str, ModelOverrides] = {}
     """By a pattern for the model's name."""
     sources: tuple[SourceRule, ...] = ()
+    split: tuple[SplitRule, ...] = ()
     path: Path | None = None
     """The file that it came from."""
 
@@ -74,14 +77,28 @@ def load_config(path: str | os.PathLike[str] | None = None) -> Config:
         path = _default_path()
     if path is None:
         return Config()
-    given = checked(read_toml(Path(path)), {"models": dict, "sources": list}, str(path))
+    given = checked(read_toml(Path(path)), {"models": dict, "sources": list, "split": list}, str(path))
     models = {}
     for pattern, table in given.get("models", {}).items():
         models[pattern] = ModelOverrides(**checked(table, _types_of(ModelOverrides), f"{path}: models.{pattern}"))
     sources = []
     for table in given.get("sources", []):
         sources.append(SourceRule(**checked(table, _types_of(SourceRule), f"{path}: sources")))
-    return Config(models=models, sources=tuple(sources), path=Path(path))
+    split = tuple(_split_rule(table, f"{path}: split") for table in given.get("split", []))
+    return Config(models=models, sources=tuple(sources), split=split, path=Path(path))
+
+
+def _split_rule(table: object, where: str) -> SplitRule:
+    given = checked(table, _types_of(SplitRule), where)
+    if "pattern" not in given:
+        raise InspectorError(f"{where} needs a pattern")
+    try:
+        groups = re.compile(given["pattern"]).groupindex
+    except (re.error, OverflowError) as error:
+        raise InspectorError(f"{where}: pattern: {error}") from None
+    if unknown := sorted(groups.keys() - {"source", "text", "score"}):
+        raise InspectorError(f"{where}: pattern: unknown group {unknown[0]!r}; the groups are source, text, score")
+    return SplitRule(**given)
 
 
 def _default_path() -> Path | None:

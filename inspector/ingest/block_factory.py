@@ -9,12 +9,14 @@ import orjson
 from xxhash import xxh3_64_intdigest
 
 from inspector.ingest import media
+from inspector.ingest.chunks.found import Found
 from inspector.ingest.json_values import as_name, as_text, encode
-from inspector.ingest.splitting import Segment, split
+from inspector.ingest.splitting import Segment, split, split_pasted
 from inspector.model.blocks import Block, Kind, Lane, Source
 from inspector.model.content import ContentStore, content_key
 from inspector.model.file_events import FileEvent
 from inspector.model.images import Image
+from inspector.model.split_rule import SplitRule
 
 CLEARED = "[tool result cleared]"
 
@@ -24,7 +26,8 @@ _Parsed = TypeVar("_Parsed")
 class BlockFactory:
     """Every method makes new blocks, which do not yet know their line or the call that they answer."""
 
-    def __init__(self) -> None:
+    def __init__(self, split_rules: Sequence[SplitRule] = ()) -> None:
+        self._split_rules = split_rules
         self._store = ContentStore()
         self._parsed: dict[object, dict[int, Any]] = {}
 
@@ -53,19 +56,36 @@ class BlockFactory:
         content = self._store.get(text, content_key(role, None, None, text))
         return Block(content=content, lane=lane, kind=kind, role=role, name=name, file_events=file_events)
 
-    def text(self, role: str, text: str) -> list[Block]:
-        """For text whose lane and kind only its wording can tell. It may be several blocks."""
-        return [self._of_segment(segment, text) for segment in split(role, text)]
+    def text(self, role: str, text: str, known: Sequence[Found] = ()) -> list[Block]:
+        """For text whose lane and kind only its wording can tell. It may be several blocks. `known` are its chunks."""
+        segments = split(role, text)
+        blocks = [self._of_segment(segment, text) for segment in segments]
+        if blocks and (pieces := split_pasted(segments[0], blocks[0].text, self._split_rules, known)):
+            blocks[:1] = [self._of_segment(piece, text, whole=blocks[0]) for piece in pieces]
+        return blocks
 
-    def _of_segment(self, segment: Segment, whole: str) -> Block:
-        text = whole if segment.span is None else whole[segment.span[0] : segment.span[1]]
+    def _of_segment(self, segment: Segment, text: str, whole: Block | None = None) -> Block:
+        continues = False
+        if segment.span:
+            start, end = segment.span
+            text = text[start:end]
+            continues = start > 0
+        key = content_key(segment.role, None, None, text)
+        if continues or whole:
+            content = self._store.variant(text, key, (continues, segment.source, segment.score))
+        else:
+            content = self._store.get(text, key)
         return Block(
-            content=self._store.get(text, content_key(segment.role, None, None, text)),
+            content=content,
             lane=segment.lane,
             kind=segment.kind,
             role=segment.role,
             name=segment.name,
             span=segment.span,
+            continues=continues,
+            whole=whole,
+            chunk=segment.chunk,
+            score=segment.score,
             source=segment.source,
             file_events=segment.file_events,
         )

@@ -24,6 +24,7 @@ from inspector.ingest.tools.activity import FileActivity, stated_folder
 from inspector.ingest.unseen_loss import LossWatch
 from inspector.model.blocks import CONVERSATION_LANES, Block, missing_head
 from inspector.model.calls import ModelCall, Usage
+from inspector.model.split_rule import SplitRule
 from inspector.model.tokens import Tokenizer, count
 from inspector.model.trace import Skipped, Trace
 from inspector.model.turns import Basis, Eviction, Thread, Turn
@@ -49,7 +50,9 @@ class _RecordedThread(ThreadWindow):
 
 
 class Builder:
-    def __init__(self, tokenizer: Tokenizer, path: Path | None = None) -> None:
+    def __init__(self, tokenizer: Tokenizer, path: Path | None = None, split_rules: Sequence[SplitRule] = ()) -> None:
+        self.split_rules = split_rules
+        """The user's own, for the readers of what a program sent."""
         self.trace = Trace()
         self.path = path
         """The trace's main file, without the ending of an archive."""

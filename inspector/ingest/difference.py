@@ -149,6 +149,9 @@ def _lasting_name(block: Block) -> Hashable:
         return block.kind, block.call_id
     if block.kind == "tool":
         return block.kind, block.tool
+    if block.chunk:
+        # Another text from the same source is most often another part of it.
+        return block.source, block.chunk
     if block.source:
         return block.source.uri or block.source.path
     return None

@@ -69,6 +69,8 @@ def find_summary(difference: Difference, new: Sequence[Block]) -> int | None:
 
 def how_shortened(old: Block, new: Block) -> How | None:
     """How content was lost between two versions, or None for an ordinary edit."""
+    if old.chunk or (old.whole and not new.whole and old.kind == "prompt"):
+        return None  # Only the tags or the template around it are gone.
     start, end = differing_span(old.text, new.text)
     if old.kind == "result" and _is_placeholder(new.text, start):
         return "cleared"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from inspector.errors import InspectorError
@@ -15,19 +16,22 @@ from inspector.ingest.formats.registry import known_formats
 from inspector.ingest.sources.conversion import COMPRESSED_ENDINGS
 from inspector.ingest.sources.files import DiskFile, TraceFile
 from inspector.ingest.sources.pipes import file_at
+from inspector.model.split_rule import SplitRule
 from inspector.model.tokens import Tokenizer
 
 
 class Loader:
     """Call `read` until it returns False, and again whenever the file may have grown."""
 
-    def __init__(self, path: Path, tokenizer: Tokenizer, file: TraceFile | None = None) -> None:
+    def __init__(
+        self, path: Path, tokenizer: Tokenizer, file: TraceFile | None = None, split_rules: Sequence[SplitRule] = ()
+    ) -> None:
         """`file` is what `path` names, for a caller that loads it more than once: a pipe cannot be opened again."""
         file = file or file_at(path)
         self.path = path
         self.name = file.name
         self._unpacked_path = path.with_suffix("") if path.suffix in COMPRESSED_ENDINGS else path
-        self._builder = Builder(tokenizer, self._unpacked_path)
+        self._builder = Builder(tokenizer, self._unpacked_path, split_rules)
         self.trace = self._builder.trace
         self._main = FileReading(path, file, self._builder)
         self._is_flushed = False

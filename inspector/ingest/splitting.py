@@ -8,9 +8,13 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from inspector.ingest.chunks.announced import HEADING
+from inspector.ingest.chunks.finding import find_pasted
+from inspector.ingest.chunks.found import Found
 from inspector.model.blocks import Kind, Lane, Source
 from inspector.model.file_events import ChangeNotice, FileEvent, PastedFile
 from inspector.model.patterns import lazy_pattern
+from inspector.model.split_rule import SplitRule
 
 _CLIENT_NOTE = lazy_pattern(
     r"\s*(?:<(?:system-reminder|local-command-\w+|command-\w+|task-notification|environment_context|turn_aborted"
@@ -39,20 +43,17 @@ _FOLDED_SUMMARY = lazy_pattern(
     r"|(?:Previous conversation|Conversation) [sS]ummary:)"
 )
 _OBSERVATION = ("OBSERVATION:", "Observation:", "<tool_response>", "<tool_result", "<function_results>")
-_DOCUMENT_START = lazy_pattern(r"<(document|doc|search_result|chunk|passage|retrieved[\w-]*|context)(\s[^<>]{0,500})?>")
-_DOCUMENT_NAME = lazy_pattern(
-    r"""\b(?:id|source|uri|url|path|title)=["']([^"']{1,200})|<source>\s*([^<]{1,200}?)\s*<"""
-)
 _MEMORY = lazy_pattern(r"\s*<(?:user_|core_)?memor(?:y|ies)\b")
-_ONLY_TAGS = lazy_pattern(r"\s*(?:</?\w+>\s*)*")
+_PASTED_REPLY = lazy_pattern(r"\s*(?:<(?:doc|context|memor|retrieved|search_result)|(?:Retrieved \w+|Context):)")
+_WRAPPING = lazy_pattern(rf"""(?i){HEADING}:?|(?:Helpful )?Answer:|</?[\w-]+>|```\w*|"\w+":|[\s\[\]{{}},"=*_-]""")
+_CLOSERS = lazy_pattern(r"\s*(?:(?:</[\w-]+>|[\]}]|[-=]{3,80}|```(?=\n))\s*){0,8}")
 _CHANGE_NOTICE = lazy_pattern(
     r"Note: (\S[^\n]{0,400}?) (?:was modified, either by the user or by a linter"
     r"|changed on disk since you last read it)"
 )
 _REMINDER_END = "</system-reminder>"
-# A text says what it is within this many characters, and a document names itself within this many of its tag.
+# A text says what it is within this many characters.
 _OPENING = 600
-_DOCUMENT_NAME_REACH = 300
 
 
 class Segment(Struct, frozen=True, kw_only=True):
@@ -63,6 +64,8 @@ class Segment(Struct, frozen=True, kw_only=True):
     """None for the whole text."""
     name: str | None = None
     source: Source | None = None
+    chunk: str | None = None
+    score: float | None = None
     file_events: tuple[FileEvent, ...] = ()
 
 
@@ -95,10 +98,8 @@ def _split_system(text: str) -> list[Segment]:
 def _system_segment(text: str) -> Segment:
     if _SUMMARY.match(text):
         return Segment(lane="history", kind="summary", role="system")
-    if _MEMORY.match(text):
+    if _MEMORY.match(text) and "</" not in text:
         return Segment(lane="memory", kind="text", role="system")
-    if text.lstrip().startswith("<doc") and _DOCUMENT_START.search(text, 0, _OPENING):
-        return Segment(lane="retrieval", kind="text", role="system")
     return Segment(lane="system", kind="text", role="system")
 
 
@@ -113,9 +114,7 @@ def _split_user(text: str) -> list[Segment]:
         return [Segment(lane="history", kind="summary", role="user")]
     if text.startswith(_OBSERVATION):
         return [Segment(lane="tool_output", kind="result", role="user")]
-    if _MEMORY.match(text) and text.rstrip().endswith(">"):
-        return [Segment(lane="memory", kind="text", role="user")]
-    return _split_documents(text)
+    return [_PROMPT]
 
 
 def _split_client_note(text: str) -> list[Segment]:
@@ -145,30 +144,41 @@ def _pasted_files(text: str) -> list[PastedFile]:
     return [PastedFile(path=path, text=_AFTER_PASTED_FILE.split(body)[0]) for path, body in paths_and_bodies]
 
 
-def _split_documents(text: str) -> list[Segment]:
-    """Tagged documents become retrieval, and the text around them stays the user's."""
-    segments = []
+def split_pasted(around: Segment, text: str, rules: Sequence[SplitRule], known: Sequence[Found]) -> list[Segment]:
+    """A message's first segment, which has this text, with its chunks and memory set apart. Empty if it has none."""
+    if around.kind not in ("text", "prompt", "reply"):
+        return []
+    # A model's own answer may list sources and quote them. What a program put in its mouth starts with them.
+    if around.kind == "reply" and not _PASTED_REPLY.match(text):
+        return []
+    found = find_pasted(text, rules, known)
+    return _pieces(text, found, around) if found else []
+
+
+def _pieces(text: str, found: Sequence[Found], around: Segment) -> list[Segment]:
+    """`around` is what the rest of the text is. Headings, rules and tags are no pieces, and go with a neighbour."""
+    starts: list[tuple[int, Segment]] = []
     done = 0
-    while opening := _DOCUMENT_START.search(text, done):
-        closing_tag = f"</{opening[1]}>"
-        closing = text.find(closing_tag, opening.end())
-        if closing < 0:
-            break
-        start = opening.start()
-        end = closing + len(closing_tag)
-        # Tags that only wrap the documents go with the nearest one.
-        if _ONLY_TAGS.fullmatch(text, done, start):
+    for each in found:
+        start = each.start
+        if not _only_wraps(text[done:start]):
+            starts.append((done, around))
+        elif not starts or starts[-1][1].lane != each.lane:
             start = done
-        else:
-            segments.append(replace(_PROMPT, span=(done, start)))
-        if _ONLY_TAGS.fullmatch(text, end):
-            end = len(text)
-        named = _DOCUMENT_NAME.search(text, opening.start(), min(opening.end() + _DOCUMENT_NAME_REACH, end))
-        source = Source(uri=named[1] or named[2]) if named else None
-        segments.append(Segment(lane="retrieval", kind="text", role="user", span=(start, end), source=source))
-        done = end
-    if not segments:
-        return [_PROMPT]
-    if done < len(text):
-        segments.append(replace(_PROMPT, span=(done, len(text))))
-    return segments
+        starts.append((start, _pasted(each, around.role)))
+        done = each.end
+    if not _only_wraps(text[done:]):
+        closers = _CLOSERS.match(text, done)
+        starts.append((closers.end() if closers else done, around))
+    ends = [start for start, _ in starts[1:]] + [len(text)]
+    return [replace(segment, span=(start, end)) for (start, segment), end in zip(starts, ends, strict=True)]
+
+
+def _only_wraps(text: str) -> bool:
+    return len(text.strip()) < _OPENING and not _WRAPPING.sub("", text)
+
+
+def _pasted(found: Found, role: str) -> Segment:
+    source = Source(uri=found.source) if found.source else None
+    chunk = found.body if found.lane == "retrieval" else None
+    return Segment(lane=found.lane, kind="text", role=role, source=source, chunk=chunk, score=found.score)

@@ -129,14 +129,19 @@ class ThreadWindow:
             newest = self._last_prompt()
         if newest is None or newest in task:
             return task
-        return range(self._start_of_message(newest), newest + 1)
+        return self._message_up_to(newest)
 
     def _last_prompt(self) -> int | None:
         positions = reversed(range(len(self.blocks)))
         return next((at for at in positions if self.blocks[at].kind == "prompt"), None)
 
-    def _start_of_message(self, position: int) -> int:
+    def _message_up_to(self, last: int) -> Sequence[int]:
+        """The positions of a user's message, less the chunks and memory in it."""
         blocks = self.blocks
-        while position and blocks[position - 1].role == "user" and blocks[position - 1].kind in ("prompt", "media"):
-            position -= 1
-        return position
+        first = last
+        while first and blocks[first - 1].role == "user":
+            earlier = blocks[first - 1]
+            if earlier.kind not in ("prompt", "media") and not (earlier.whole and blocks[first].continues):
+                break
+            first -= 1
+        return [position for position in range(first, last + 1) if blocks[position].kind != "text"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, compress, count
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,13 +21,14 @@ from inspector.ingest.conversations import (
 from inspector.ingest.own_summaries import Compaction, find_compaction
 from inspector.ingest.sequels import Sequel, find_sequel
 from inspector.ingest.thread_ids import IdHabits
-from inspector.model.blocks import Block
+from inspector.model.blocks import Block, unsplit
 from inspector.model.calls import ModelCall
 from inspector.model.turns import Turn
 
 # One shared block is more than a stock phrase if it has over this many characters, or this share of the request's.
 _STOCK_PHRASE_LENGTH = 60
 _TELLING_SHARE = 0.25
+_WHOLE = attrgetter("whole")
 
 
 class Placement(Struct, frozen=True, kw_only=True):
@@ -86,7 +88,7 @@ class ThreadFinder:
         """
         given = {kind: value for kind, value in (ids or {}).items() if value}
         summaries = self._known_summaries(blocks)
-        request = SeenRequest.of(_as_summaries(blocks, summaries), call, self._habits.trusted(given))
+        request = SeenRequest.of(_as_sent(blocks, summaries), call, self._habits.trusted(given))
         sums = list(accumulate(request.keys, initial=0))
         match, sequel = self._search(request, sums)
         conversation = match.conversation or sequel.conversation
@@ -99,7 +101,7 @@ class ThreadFinder:
         if compaction:
             self._note(compaction, conversation)
             summaries = self._known_summaries(blocks)
-            request = SeenRequest.of(_as_summaries(blocks, summaries), call, request.ids)
+            request = SeenRequest.of(_as_sent(blocks, summaries), call, request.ids)
             history = sum(request.keys)
         self._remember(conversation, request, given, history=history, known=match.known)
         return Placement(
@@ -198,6 +200,12 @@ class ThreadFinder:
             if key not in self._by_ids:
                 self._by_ids[key] = ConversationIndex()
             self._by_ids[key].add(call, history=history, known=known)
+
+
+def _as_sent(blocks: list[Block], summaries: Sequence[int]) -> list[Block]:
+    """Strangers are given the same chunks in the same template, so only whole texts tell conversations apart."""
+    marked = _as_summaries(blocks, summaries)
+    return unsplit(marked) if any(map(_WHOLE, blocks)) else marked
 
 
 def _as_summaries(blocks: list[Block], positions: Sequence[int]) -> list[Block]:

@@ -84,6 +84,14 @@ class Block(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     span: tuple[int, int] | None = None
     """Its characters in that part's text. None if it is the whole part."""
 
+    # For a text that the provider got as one block, and that is several here.
+    continues: bool = False
+    """It is a piece, and not the first. No cache entry can end just ahead of it."""
+    whole: Block | None = None
+    """For a piece of a text with pasted chunks or memory: that text, as it was when it brought this piece."""
+    chunk: str | None = None
+    """For a pasted chunk: its own words, without tags, header or escapes."""
+
     # What the trace may declare.
     id: str | None = None
     tokens: int | None = None
@@ -136,6 +144,20 @@ class Placed(NamedTuple):
 
 as_placed: Callable[[tuple[int, Block, int]], Placed] = partial(tuple.__new__, Placed)
 """Twice as fast as `Placed(...)`, for the places that make one for every block."""
+
+
+def unsplit(blocks: Iterable[Block]) -> list[Block]:
+    """One request's blocks, with each text that holds pasted chunks or memory as one again."""
+    return [
+        replace(block.whole, line=block.line, message=block.message, part=block.part) if block.whole else block
+        for block in blocks
+        if not (block.whole and block.continues)
+    ]
+
+
+def are_one_block(earlier: Block, later: Block) -> bool:
+    """Whether two neighbours are one block to the provider. A what-if may have taken away the piece between them."""
+    return later.continues and earlier.role == later.role
 
 
 def on_line(blocks: Iterable[Block], line: int | None) -> list[Block]:

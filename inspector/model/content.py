@@ -1,5 +1,7 @@
 """What a provider is sent. It never changes, and it is stored once however often it is sent."""
 
+from collections.abc import Hashable
+
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
@@ -32,6 +34,11 @@ class ContentStore:
 
     def __init__(self) -> None:
         self._by_key: dict[int, Content] = {}
+        self._variants: dict[tuple[int, Hashable], Content] = {}
+
+    def variant(self, text: str, key: int, standing: Hashable) -> Content:
+        """Another object for each `standing`, so that a window does not carry over a block whose standing changed."""
+        return self._variants.setdefault((key, standing), Content(text=text, key=key))
 
     def get(
         self, text: str, key: int, *, unseen: int = 0, images: tuple[Image, ...] = (), opaque: bool = False

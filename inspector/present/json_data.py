@@ -19,7 +19,9 @@ from inspector.analysis.report import Report
 from inspector.analysis.search import Found, Presence
 from inspector.analysis.stale.states import SourceState
 from inspector.analysis.summary import Summary
+from inspector.model.blocks import Block
 from inspector.model.calls import Usage
+from inspector.model.file_events import FileRead, PastedFile
 from inspector.model.textdiff import common_prefix
 from inspector.model.turns import Turn
 from inspector.present.catalogue.cache import detail_of
@@ -167,11 +169,19 @@ def window_data(report: Report, turn: Turn) -> Data:
                 "lane": turn.lane_of(placed),
                 "tokens": placed.tokens,
                 "text": placed.block.text,
+                "source": _location(placed.block),
+                "score": placed.block.score,
             }
             for placed in turn.window
         ],
         "answer": turn.answer or None,
     }
+
+
+def _location(block: Block) -> str | None:
+    if block.source:
+        return block.source.path or block.source.uri
+    return next((event.path for event in block.file_events if isinstance(event, FileRead | PastedFile)), None)
 
 
 def _source(state: SourceState, quoter: Quoter) -> Data:

@@ -56,7 +56,7 @@ class Session:
         self.path = path
         self.options = options
         self.tokenizer = Tokenizer(options.tokenizer, vocabulary_wait)
-        self.loader = Loader(path, self.tokenizer, file)
+        self.loader = Loader(path, self.tokenizer, file, options.config.split)
         self._setup = Setup(config=options.config, prices=Prices(options.config))
         self._analyser = Analyser(self.loader.trace, self._setup)
         self._gains = GainMeter(self._setup)

@@ -65,7 +65,7 @@ def _edited_texts(turns: Sequence[Turn]) -> list[_Versions]:
     versions_of: dict[Content, _Versions] = {}
     for turn in turns:
         for old, new in turn.change.edits:
-            if new.block.call_id or new.block.lane == "task":
+            if new.block.call_id or new.block.chunk or new.block.lane == "task":
                 continue
             versions = versions_of.get(old.block.content)
             if versions is None:

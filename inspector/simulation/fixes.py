@@ -118,7 +118,7 @@ class _WindowRewriter:
                 self._add_stand_in(block, text, tokens)
             elif block.key in self._unstable_keys:
                 # A copy, so that the builder can tell it from the block that would have stood here.
-                late = self._late.setdefault(block, replace(block))
+                late = self._late.setdefault(block, replace(block, continues=False))
                 self.sizes[late] = tokens
 
     def _move_changing_text(self, block: Block, tokens: int, split: SplitText) -> None:

@@ -8,9 +8,10 @@ from itertools import pairwise
 from inspector.analysis.cache.entry import Entry, Lookup
 from inspector.analysis.cache.prediction import CacheScope, Prediction
 from inspector.analysis.cache.rules import LONG_TTL, Rule
-from inspector.model.blocks import Block
+from inspector.model.blocks import Block, are_one_block
 from inspector.model.calls import CacheBreakpoint, Usage
 from inspector.model.turns import Thread, Turn
+from inspector.model.window import Window
 
 # However many blocks merge, the search stops here, so that its cost does not grow with the window.
 _FURTHEST = 400
@@ -109,7 +110,7 @@ class BreakpointCache:
             may_end_here = blocks[position - end - 1].content.key in self._endings
             if may_end_here and (entry := self._entry(turn, scope, position)):
                 return entry, position
-        if too_far > floor and any(_in_one_run(one, other) for one, other in pairwise(blocks)):
+        if too_far > floor and any(_in_one_run(*pair) or are_one_block(*pair) for pair in pairwise(blocks)):
             lowest = max(lowest_reachable(turn, end, scope.rule), floor + 1)
             for position in range(too_far, lowest - 1, -1):
                 if entry := self._entry(turn, scope, position):
@@ -118,7 +119,11 @@ class BreakpointCache:
 
     def _entry(self, turn: Turn, scope: CacheScope, end: int) -> Entry | None:
         entry = self._entries.get(_key(turn, scope, end))
-        return entry if entry and entry.serves(turn) else None
+        if entry is None or not entry.serves(turn):
+            return None
+        # Only a what-if can have a breakpoint between two pieces, which makes two blocks of them.
+        is_marked = any(point.end == end for point in turn.breakpoints or ())
+        return entry if is_marked or block_start(turn.window, end) == end else None
 
     def _write(self, turn: Turn, scope: CacheScope, point: CacheBreakpoint, *, reported: int | None) -> Entry | None:
         """`reported` is the entry's size by the provider's count, which outranks ours and the rule's minimum."""
@@ -144,12 +149,19 @@ def lowest_reachable(turn: Turn, end: int, rule: Rule) -> int:
     lowest = end
     positions = 1
     for later, earlier in pairwise(reversed(blocks)):
-        if not (rule.merges_tool_runs and _in_one_run(earlier, later)):
+        if not (rule.merges_tool_runs and _in_one_run(earlier, later)) and not are_one_block(earlier, later):
             positions += 1
         if positions > rule.look_back:
             break
         lowest -= 1
     return lowest
+
+
+def block_start(window: Window, position: int) -> int:
+    """Where the provider's block that holds this position starts."""
+    while 0 < position < window.length and are_one_block(window[position - 1].block, window[position].block):
+        position -= 1
+    return position
 
 
 def _in_one_run(one: Block, other: Block) -> bool:

@@ -51,6 +51,8 @@ def find_break(turn: Turn) -> Break | None:
     if before.block.is_missing_head:
         # Nothing can be said of text that the file lacks.
         return Break(position=position, block=before.block, tokens=tokens)
+    if _is_in_last_template(turn, parent, before):
+        return Break(position=position, block=before.block, tokens=tokens, offset=0)
     disturbs = not turn.rewound and _disturbs(turn, parent, position)
     if any(old.position == position == new.position for old, new in turn.change.edits):
         found = _edited(turn, before, disturbs=disturbs)
@@ -62,6 +64,14 @@ def find_break(turn: Turn) -> Break | None:
     if found.cause == "tools-changed" and tool_keys(parent) == tool_keys(turn):
         found = replace(found, cause="tool-order", earlier=None, offset=0)
     return replace(found, disturbs=disturbs)
+
+
+def _is_in_last_template(turn: Turn, parent: Turn, changed: Placed) -> bool:
+    """Whether only the last question's chunks and template are gone: the bare question went into the history."""
+    if changed.block.whole is None or changed.position < parent.head_end or turn.compacted:
+        return False
+    rest = parent.window.blocks(changed.position)
+    return all(block.whole is not None and block.role == "user" for block in rest)
 
 
 def break_at(turn: Turn, position: int) -> Break:

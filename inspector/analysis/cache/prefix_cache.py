@@ -6,6 +6,7 @@ from collections.abc import Hashable
 
 from msgspec import Struct
 
+from inspector.analysis.cache.breakpoint_cache import block_start
 from inspector.analysis.cache.entry import Entry, Lookup
 from inspector.analysis.cache.prediction import CacheScope, Prediction
 from inspector.analysis.cache.rules import Rule
@@ -75,6 +76,9 @@ def _readable(earlier: _Prompt, turn: Turn, scope: CacheScope) -> int:
 
 def _common_tokens(earlier: Turn, turn: Turn, rule: Rule) -> int:
     shared = turn.change.shared if earlier is turn.parent else turn.window.shared_with(earlier.window)
+    if rule.by_breakpoint:
+        # A change in any piece of a block spoils all of it.
+        shared = min(block_start(earlier.window, shared), block_start(turn.window, shared))
     tokens = earlier.window.tokens_before(shared)
     if shared == turn.window.length:
         return tokens

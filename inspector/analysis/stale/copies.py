@@ -104,7 +104,15 @@ class Copy:
 
     @property
     def text(self) -> str:
-        return self.excerpt.text if self.excerpt else self.block.text
+        return self.excerpt.text if self.excerpt else self.block.chunk or self.block.text
+
+    @property
+    def is_chunk(self) -> bool:
+        """Retrieved text with a source, and no hash, commit or version to be judged by."""
+        source = self.block.source
+        if source is None or self.is_read or self.block.lane != "retrieval":
+            return False
+        return bool(self.location and self.block.text) and not (source.sha256 or source.commit or source.version)
 
     @property
     def fetched_at(self) -> float | None:

@@ -135,9 +135,10 @@ def dangling_finding(read: DanglingRead) -> Finding[DanglingRead]:
     )
 
 
-def unconditioned_findings(turns: Sequence[Turn], states: Iterable[SourceState]) -> Iterator[Finding[Unconditioned]]:
+def unconditioned_findings(turns: Sequence[Turn], states: Sequence[SourceState]) -> Iterator[Finding[Unconditioned]]:
     """Retrieved blocks that nothing could ever show to be stale."""
     covered = {(state.block.key, state.block.source) for state in states if state.source and state.source.has_condition}
+    covered |= {(state.block.key, state.block.source) for state in states if state.state != "unchecked"}
     bare = [
         (turn, block)
         for turn in turns

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from posixpath import dirname
+
 from msgspec import Struct
 from msgspec.structs import replace
 
+from inspector.analysis.stale.chunk_text import resembles_file
 from inspector.analysis.stale.copies import Copy, Sighting
 from inspector.analysis.stale.other_threads import OtherThreads
 from inspector.analysis.stale.project import Project
@@ -56,6 +59,7 @@ def _judge_on_disk(tracker: SourceTracker, project: Project, session_commit: str
         commits.append((session_commit, None))
     project.look_up(commits)
     today = {copy: judge_today(copy, path, project, tracker) for copy, path in paths.items()}
+    today |= _misplaced_chunks(today)
     if project.named or any(project.has_commit(commit) for commit, _ in commits):
         return today
     if any(map(_confirms_the_root, today.values())):
@@ -64,7 +68,19 @@ def _judge_on_disk(tracker: SourceTracker, project: Project, session_commit: str
     return {copy: _in_doubt(copy, judgement, in_place) for copy, judgement in today.items()}
 
 
+def _misplaced_chunks(today: dict[Copy, Judgement]) -> dict[Copy, Judgement]:
+    """An index may name its files from any folder. One is deleted only if another of its folder is there."""
+    folders = {dirname(copy.location) for copy, judgement in today.items() if judgement.on_disk is not None}
+    return {
+        copy: Judgement(state="unchecked", note="no-such-file")
+        for copy, judgement in today.items()
+        if copy.is_chunk and judgement.note == "gone-from-disk" and dirname(copy.location) not in folders
+    }
+
+
 def _file_to_check(copy: Copy) -> str | None:
+    if copy.is_chunk and copy.reason == "superseded":
+        return file_of(copy)  # The file may show that the two texts are different parts of it.
     # A read that left the window, or that a later one replaced, does no harm today, whatever became of the file.
     if copy.is_settled or (copy.is_read and (copy.left_at or copy.replaced_at)):
         return None
@@ -79,14 +95,18 @@ def _in_doubt(copy: Copy, judgement: Judgement, in_place: bool) -> Judgement:
     """What is left of a judgement when the root may be another project's. `in_place`: the agent ran in that folder."""
     if judgement.state != "stale":
         return judgement
-    if judgement.on_disk is not None and (in_place or not copy.is_read or _resembles(copy.text, judgement.on_disk)):
+    if judgement.on_disk is not None and (in_place or _resembles(copy, judgement.on_disk)):
         return judgement
     return Judgement(state="unchecked", note="root-unconfirmed")
 
 
-def _resembles(held: str, on_disk: bytes) -> bool:
+def _resembles(copy: Copy, on_disk: bytes) -> bool:
     """Whether this is another version of the same file, and not another project's file of the same name."""
-    lines = {line for line in held.split("\n") if len(line.strip()) > _TRIVIAL_LINE}
+    if copy.is_chunk:
+        return resembles_file(copy.text, text_on_disk(on_disk))
+    if not copy.is_read:
+        return True  # A hash or a commit leaves no text to compare.
+    lines = {line for line in copy.text.split("\n") if len(line.strip()) > _TRIVIAL_LINE}
     shared = lines.intersection(text_on_disk(on_disk).split("\n"))
     return bool(lines) and len(shared) >= len(lines) * _SAME_FILE_SHARE
 
@@ -111,7 +131,7 @@ def _state_after(spells: list[Spell], copy: Copy, today: Judgement | None, trace
 def _sighting_of(copy: Copy | None) -> Sighting | None:
     if copy is None:
         return None
-    return Sighting(copy.block, copy.excerpt or Excerpt(text=copy.block.text, first_line=None, whole=False))
+    return Sighting(copy.block, copy.excerpt or Excerpt(text=copy.text, first_line=None, whole=False))
 
 
 def _state_of(copy: Copy, today: Judgement | None, trace: TraceSnapshot) -> SourceState:
@@ -119,7 +139,9 @@ def _state_of(copy: Copy, today: Judgement | None, trace: TraceSnapshot) -> Sour
     fails_today = today is not None and today.state == "stale" and today.reason != "own-edit"
     since = None
     read_again_at = None
-    if copy.stale and not fails_today:
+    if today and today.note == "in-its-file":
+        judgement = today
+    elif copy.stale and (copy.is_chunk or not fails_today):
         on_disk = today.on_disk if today else None
         judgement = Judgement(state="stale", note=copy.stale.note, reason=copy.stale.reason, on_disk=on_disk)
         since = copy.stale.since

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from inspector.analysis.stale.chunk_text import nearest_passage
 from inspector.analysis.stale.copies import Sighting
 from inspector.analysis.stale.notes import Note, Reason
 from inspector.model.blocks import Block, Source
@@ -76,6 +77,9 @@ class SourceState(Struct, frozen=True, kw_only=True, eq=False):
 
     def versions(self, *, from_disk: bool) -> tuple[str, str] | None:
         """The held text and what is there now, cut to the lines that both have. None if only the first is known."""
+        if from_disk and self.on_disk is not None and self.note in ("not-in-its-file", "another-text"):
+            held = self.block.chunk or self.block.text
+            return held, nearest_passage(held, text_on_disk(self.on_disk))
         if from_disk and self.on_disk is not None:
             newer = Excerpt(text=text_on_disk(self.on_disk), first_line=1, whole=True)
         elif self.newer:
@@ -92,7 +96,7 @@ def text_on_disk(content: bytes) -> str:
 
 def _lines_of(block: Block, file_text: FileText | None) -> Excerpt:
     excerpt = file_text.excerpt() if file_text else None
-    return excerpt or Excerpt(text=block.text, first_line=None, whole=False)
+    return excerpt or Excerpt(text=block.chunk or block.text, first_line=None, whole=False)
 
 
 def _same_stretch(held: Excerpt, newer: Excerpt) -> tuple[str, str]:

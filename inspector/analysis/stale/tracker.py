@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from inspector.analysis.stale.conditions import Versions, configured_source, mark_if_expired
+from inspector.analysis.stale.conditions import Passages, Versions, configured_source, mark_if_expired
 from inspector.analysis.stale.copies import Copy
 from inspector.analysis.stale.file_log import FileLog
 from inspector.analysis.stale.files import ThreadFiles
@@ -59,6 +59,7 @@ class SourceTracker:
         self._rules = rules
         self._threads: defaultdict[Thread, _ThreadCopies] = defaultdict(_ThreadCopies)
         self._versions = Versions()
+        self._passages = Passages()
 
     def files_by_thread(self) -> dict[Thread, FileLog]:
         return {thread: held.files.log for thread, held in self._threads.items()}
@@ -155,11 +156,13 @@ class SourceTracker:
         if copy.source:
             self._open(held, copy)
             self._versions.add(copy)
+        if copy.is_chunk:
+            self._passages.add(copy)
 
     def _open(self, held: _ThreadCopies, copy: Copy) -> None:
         self.copies.append(copy)
         held.by_key.setdefault(copy.block.key, []).append(copy)
-        if copy.source and (copy.source.version or copy.expires_at is not None):
+        if copy.source and (copy.source.version or copy.expires_at is not None or copy.is_chunk):
             held.conditional.append(copy)
 
     def _test_conditions(self, held: _ThreadCopies, turn: Turn) -> None:
@@ -168,6 +171,7 @@ class SourceTracker:
             if copy.left_at:
                 continue
             self._versions.mark_if_superseded(copy, turn)
+            self._passages.mark_if_superseded(copy, turn)
             mark_if_expired(copy, turn)
             if not copy.is_settled:
                 still_good.append(copy)

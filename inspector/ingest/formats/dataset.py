@@ -31,7 +31,7 @@ class DatasetReader(Reader):
 
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
-        self._factory = BlockFactory()
+        self._factory = BlockFactory(builder.split_rules)
         self._conversations = 0
 
     @classmethod

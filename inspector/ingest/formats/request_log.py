@@ -53,7 +53,7 @@ class RequestLogReader(Reader):
 
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
-        self._factory = BlockFactory()
+        self._factory = BlockFactory(builder.split_rules)
         self._threads = ThreadFinder()
         self._store = ServerStore()
         self._copies = Copies()

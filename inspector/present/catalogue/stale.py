@@ -42,6 +42,9 @@ _NOTES: dict[PlainNote | Unreadable, str] = {
     "written-after-thread": "another thread changed the file, but only after the last turn of this one",
     "edit-refused": "an edit was refused because the file had changed",
     "later-read-differs": "a later read shows other content",
+    "another-text": "the same passage was retrieved again with other words",
+    "in-its-file": "its text is in the file on disk",
+    "not-in-its-file": "its text is no longer in the file on disk",
     "within-lifetime": "within its lifetime on every turn",
     "no-newer-version": "no newer version appears in the trace",
     "matches-disk": "matches the file on disk",
@@ -104,6 +107,8 @@ def condition_of(state: SourceState) -> str:
     conditions = []
     if state.is_read:
         conditions.append("the file changes")
+    elif state.note in ("in-its-file", "not-in-its-file", "another-text"):
+        conditions.append("its text changes")
     if source.ttl is not None:
         conditions.append(f"ttl {duration(source.ttl)}")
     if source.expires_at is not None:
@@ -155,6 +160,8 @@ def _advice_on_stale(sources: StaleSources, *, is_held: bool) -> Advice:
     """It is no use to tell an agent of a read that has left its window, or that only a sub-agent had."""
     if not is_held and sources.states[0].is_read:
         return REMEDIES["stale-source/gone-by"]
+    if sources.states[0].note == "not-in-its-file":
+        return REMEDIES["stale-source/outdated-index"]
     return REMEDIES.get(f"stale-source/{sources.reason}", REMEDIES["stale-source"])
 
 

@@ -21,6 +21,10 @@ REMEDIES: dict[str, Advice] = {
     "stale-source/behind-head": Advice(
         builder=Remedy(fix="Refresh the index for the files that later commits changed."), agent=_READ_AGAIN
     ),
+    "stale-source/outdated-index": Advice(
+        builder=Remedy(fix="Index the file again, and delete its old chunks. Do so whenever a file changes."),
+        agent=_READ_AGAIN,
+    ),
     "stale-source/gone-by": Advice(
         builder=Remedy(fix="Read a file again once it has changed."),
         agent=Remedy(

@@ -2,11 +2,13 @@
 
 import pytest
 
+from inspector.ingest.builder import Builder
 from inspector.ingest.formats.dataset import DatasetReader
 from inspector.ingest.formats.otel.spans import OtelReader
 from inspector.ingest.formats.reader import Score
 from inspector.ingest.formats.request_log import RequestLogReader
 from inspector.ingest.json_values import MAX_DEPTH, RecordError, decode, encode
+from inspector.model.tokens import Tokenizer
 from tests.ingest.providers.wire import SAMPLES, fed
 from tests.traces import export, genai, span, text
 
@@ -53,7 +55,7 @@ def test_a_damaged_record_is_read_or_refused_and_never_changed(case):
         before = encode(record)
         assert reader_type.score([record]) in Score
         assert isinstance(reader_type.preview([record]).prompt, str)
-        reader_type(builder=None).in_order([record])
+        reader_type(Builder(Tokenizer("estimate"))).in_order([record])
         try:
             trace = fed(reader_type, [sound, record, sound] if reader_type is RequestLogReader else [record])
             refused += len(trace.skipped)

@@ -119,7 +119,14 @@ def test_show_gives_one_window_and_what_changed():
         [{"blocks": [block("rules", "system", 5, text=f"It is 09:0{n}."), block("q", "task", 2)]} for n in (1, 2)]
     )
     shown = run_json("show", path, "--turn", 2)
-    assert shown["blocks"][0] == {"id": "rules", "lane": "system", "tokens": 5, "text": "It is 09:02."}
+    assert shown["blocks"][0] == {
+        "id": "rules",
+        "lane": "system",
+        "tokens": 5,
+        "text": "It is 09:02.",
+        "source": None,
+        "score": None,
+    }
     assert shown["changed"] == [{"block": "rules", "offset": 10}]
     assert "+ It is 09:02." in run("show", path, "--turn", 2).output
     assert (run("show", path, "--turn", 3).exit_code, run("show", path, "--thread", "x").exit_code) == (2, 2)

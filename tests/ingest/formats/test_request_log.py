@@ -2,10 +2,12 @@ import json
 
 import pytest
 
+from inspector.ingest.builder import Builder
 from inspector.ingest.formats.reader import Preview, Score
 from inspector.ingest.formats.request_log import RequestLogReader
 from inspector.ingest.formats.request_log_lines import unwrap
 from inspector.ingest.providers import anthropic
+from inspector.model.tokens import Tokenizer
 from tests.ingest.providers.wire import SAMPLES, fed, sse
 from tests.traces import chat, claude, data, user
 
@@ -59,7 +61,7 @@ def test_the_model_in_a_path_is_unquoted():
 
 
 def test_a_document_is_sorted_only_if_every_record_has_a_time():
-    reader = RequestLogReader(builder=None)
+    reader = RequestLogReader(Builder(Tokenizer("estimate")))
     late = {"timestamp": 9}
     early = {"timestamp": 2}
     timeless = {}

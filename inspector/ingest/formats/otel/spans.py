@@ -17,6 +17,7 @@ from inspector.ingest.formats.otel import conventions, events, messages
 from inspector.ingest.formats.otel.containers import LogRecord, Span, SpanId, entries_in, is_export, raw_entries
 from inspector.ingest.formats.otel.counts import Habits
 from inspector.ingest.formats.otel.held_history import HeldHistory
+from inspector.ingest.formats.otel.retrievals import Retrievals
 from inspector.ingest.formats.otel.sightings import Sighting, sighting_of, span_counts
 from inspector.ingest.formats.otel.tree import Node, find_calls
 from inspector.ingest.formats.reader import Preview, Reader, Score
@@ -43,7 +44,10 @@ class OtelReader(Reader):
 
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
-        self._factory = BlockFactory()
+        self._factory = BlockFactory(builder.split_rules)
+        self._retrievals = Retrievals(self._factory)
+        self._last_added: dict[str, float] = {}
+        """When each trace's newest turn began. A retriever's span from before that has come late."""
         self._nodes: dict[SpanId, Node] = {}
         self._logged = events.LoggedCalls()
         self._has_news = False
@@ -74,6 +78,7 @@ class OtelReader(Reader):
                 self._logged.add(entry, line)
             elif entry.id not in self._nodes:
                 self._nodes[entry.id] = self._node(entry, line)
+                self._note_retrieval(entry)
 
     def caught_up(self) -> None:
         if not self._has_news:
@@ -91,6 +96,11 @@ class OtelReader(Reader):
         for call in calls[len(self._added) :]:
             self._added.append(call)
             self._add(call.seen, call.usage)
+
+    def _note_retrieval(self, span: Span) -> None:
+        trace_id, _ = span.id
+        if self._retrievals.add(span) and (span.start or 0) < self._last_added.get(trace_id, 0):
+            self.builder.must_read_again = True
 
     def _node(self, span: Span, line: int | None, *, is_logged: bool = False) -> Node:
         if span.events:
@@ -145,11 +155,14 @@ class OtelReader(Reader):
         restored = self._held.restore(seen, usage, reply)
         prompt = restored.prompt
         ids = {"conversation": seen.ids.get("session"), **seen.ids}
-        placement = self._threads.place(prompt.blocks, call, ids)
+        blocks = self._retrievals.joined(prompt.located_blocks(), seen) if self._retrievals else prompt.blocks
+        self._last_added[seen.spans[-1][0]] = seen.start or 0
+        placement = self._threads.place(blocks, call, ids)
         call = placement.applied_to(call)
         if restored.is_guess:
             call = replace(call, link_in_doubt=True)
-        turn = self.builder.add_whole(call, placement.thread, placement.marked(prompt.blocks), locate=prompt.locate)
+        locate = None if self._retrievals else prompt.locate
+        turn = self.builder.add_whole(call, placement.thread, placement.marked(blocks), locate=locate)
         self._threads.learn_from(turn)
 
     def _thread_without_text(self, seen: Sighting) -> str:

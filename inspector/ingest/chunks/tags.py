@@ -1,0 +1,90 @@
+"""Chunks and memory in tags: `<document source="a.md">…</document>`, `<memory>…</memory>`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from inspector.ingest.chunks.found import SOURCE_KEYS, CodeFences, Found, score_in, source_in
+from inspector.model.patterns import lazy_pattern
+
+_CHUNK_TAGS = r"document|doc|search[_-]result|chunk|passage|retrieved[_-](?:document|doc|chunk|passage)"
+# These are common in other markup too, so they count only if they say where their text is from.
+_VAGUE_TAGS = r"source|result|snippet|excerpt|article|reference|item|context"
+_NAMES_ITS_SOURCE = rf"[^<>]{{0,500}}(?:\s(?:{'|'.join(SOURCE_KEYS)})=|>\s*<(?:source|url)>[^<])"
+_CHUNK = lazy_pattern(
+    rf"<(?:({_CHUNK_TAGS})(?:[_-]?\d+)?|(?:{_VAGUE_TAGS})(?={_NAMES_ITS_SOURCE}))(\s[^<>]{{0,1000}})?>", re.IGNORECASE
+)
+_MEMORY = lazy_pattern(
+    r"^[ \t]*<(?:\w{1,20}[_-]){0,2}(?:memor(?:y|ies)|user_profile)(?:\s[^<>]{0,500})?>", re.MULTILINE
+)
+_CONTAINER = lazy_pattern(
+    r"<(?:(retrieved[\w-]{0,20}|documents|search[_-]results|passages|chunks|knowledge(?:_base)?)|context|sources|docs)"
+    r"(?:\s[^<>]{0,500})?>",
+    re.IGNORECASE,
+)
+_TAG_NAME = lazy_pattern(r"<([\w-]+)")
+_ATTRIBUTE = lazy_pattern(r"""\b(\w{1,30})=(?:"([^"]*)"|'([^']*)')""")
+_FIELD = lazy_pattern(r"\s*<(source|title|url|uri|path|file_path|id|score|date|metadata)>([^<]{0,1000})</\1>")
+_CONTENT_TAG = lazy_pattern(r"</?(?:document_contents?|page_content|contents?|text)>")
+
+
+class Element(Struct, frozen=True, kw_only=True):
+    opening: re.Match[str]
+    inner_end: int
+    end: int
+
+
+def tagged_chunks(text: str, fences: CodeFences) -> list[Found]:
+    found = []
+    for element in _elements(_CHUNK, text, fences):
+        opening = element.opening
+        fields = {name.lower(): double or single for name, double, single in _ATTRIBUTE.findall(opening[2] or "")}
+        body_start = opening.end()
+        while field := _FIELD.match(text, body_start, element.inner_end):
+            fields[field[1]] = field[2]
+            body_start = field.end()
+        body = _CONTENT_TAG.sub("", text[body_start : element.inner_end]).strip()
+        is_named = source_in(fields, SOURCE_KEYS) is not None
+        is_plain_chunk = opening[1] is not None and not body.startswith("<")
+        if body and (is_named or is_plain_chunk):
+            source = source_in(fields)
+            found.append(
+                Found(start=opening.start(), end=element.end, body=body, source=source, score=score_in(fields))
+            )
+    return found
+
+
+def tagged_memory(text: str, fences: CodeFences) -> list[Found]:
+    return [
+        Found(start=each.opening.start(), end=each.end, body=text[each.opening.end() : each.inner_end], lane="memory")
+        for each in _elements(_MEMORY, text, fences)
+    ]
+
+
+def containers(text: str, fences: CodeFences) -> Iterator[Element]:
+    """Tags around all of the chunks. Group 1 of the opening is set if its name leaves no doubt."""
+    return _elements(_CONTAINER, text, fences)
+
+
+def _elements(pattern: re.Pattern[str], text: str, fences: CodeFences) -> Iterator[Element]:
+    """Those that are closed, and are not quoted as code."""
+    closings: dict[str, int] = {}
+    done = 0
+    for opening in pattern.finditer(text):
+        start = opening.start()
+        if start < done or fences.hold(start) or text.endswith("`", 0, start):
+            continue
+        name = _TAG_NAME.findall(opening[0])[0]
+        closing_tag = f"</{name}>"
+        # Each search goes on from the last, so that many open tags do not each read the rest of the text.
+        if 0 <= closings.get(name, 0) < opening.end():
+            closings[name] = text.find(closing_tag, opening.end())
+        closing = closings[name]
+        # Instructions may name a tag ahead of its use: "the text in <context> tags".
+        if closing < 0 or text.find(f"<{name}>", opening.end(), closing) >= 0:
+            continue
+        done = closing + len(closing_tag)
+        yield Element(opening=opening, inner_end=closing, end=done)
