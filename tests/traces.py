@@ -237,6 +237,30 @@ class Transcript:
         return self.rows
 
 
+def streamed(rows, session="s", under=None):
+    """A transcript's messages as stream-json has them. `under` is the tool call that started a sub-agent."""
+    common = {"session_id": session, "parent_tool_use_id": under}
+    return [
+        {"type": row["type"], "uuid": f"{under}-{row['uuid']}", "message": row["message"], **common}
+        for row in rows
+        if "message" in row
+    ]
+
+
+def claude_stream():
+    """Two calls, and a result whose totals hold a third that has no rows."""
+    session = Transcript()
+    session.say("Read a.py. Never delete the invoices.")
+    session.use("Read", "1\tx = 1", file_path="/elsewhere/project/a.py")
+    used = {"inputTokens": 6, "cacheReadInputTokens": 20_097, "cacheCreationInputTokens": 20_197, "outputTokens": 300}
+    totals = {"claude-sonnet-4-6": used, "claude-haiku-4-5": {"inputTokens": 1000, "outputTokens": 100}}
+    return [
+        {"type": "system", "subtype": "init", "session_id": "s", "cwd": "/elsewhere/project"},
+        *streamed(session.done()),
+        {"type": "result", "session_id": "s", "usage": {"output_tokens": 300}, "modelUsage": totals},
+    ]
+
+
 def codex(kind, at=0, **payload):
     return {"timestamp": START + at, "type": kind, "payload": payload}
 
@@ -391,6 +415,7 @@ def one_of_each():
         ]
         * 2,
         "claude-code": session.done(),
+        "claude-stream-json": claude_stream(),
         "codex": rollout(),
         "pi": pi_session(),
         "otel": [export(span("a", 0, genai("hi"))), export(span("b", 5, genai("hi", "yes", "more", tokens=120)))],

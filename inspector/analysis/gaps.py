@@ -44,7 +44,11 @@ def is_captured(turn: Turn) -> bool:
     window = turn.window
     if not window.length:
         return False
-    return window.lane_tokens("unrecorded") < window.tokens or window[window.length - 1].block.kind != "missing"
+    if window.lane_tokens("unrecorded") < window.tokens:
+        return True
+    last = window[window.length - 1].block
+    # A prompt that is not echoed is in question only once it has left, which R3 looks for.
+    return last.kind != "missing" or last.is_missing_prompt
 
 
 def _gap(ground: Ground, affected: Sequence[Turn], among: Sequence[Turn]) -> Judgement | None:

@@ -44,6 +44,7 @@ Ground = Literal[
     "nothing-said-left",
     "remarks-missing",
     "said-before-the-file",
+    "prompt-not-in-file",
     "unreadable-summary",
     "may-have-been-summarised",
     "said-survives",

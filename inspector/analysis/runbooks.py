@@ -112,6 +112,8 @@ def _judge_decisions(scope: Scope, results: Results, gaps: Gaps) -> Judgement:
             return Judgement(status="unknown", ground=ground, count=len(turns), turn=turns[0])
     if unreadable := [outcome.turn for outcome in result.outcomes if outcome.fate == "unknown"]:
         return Judgement(status="unknown", ground="unreadable-summary", count=len(unreadable), turn=unreadable[0])
+    if unheard := [turn for turn in scope.turns if _lost_a_missing_prompt(turn)]:
+        return Judgement(status="unknown", ground="prompt-not-in-file", turn=unheard[0])
     if unseen := [cut.turn for cut in cuts if _took_words_from_before_the_file(cut)]:
         return Judgement(status="unknown", ground="said-before-the-file", turn=unseen[0])
     if sequel := _possible_sequel(scope):
@@ -130,6 +132,11 @@ def _possible_sequel(scope: Scope) -> Turn | None:
         if scope.covers(first) and any(last_index.get(name, first.index) < first.index for name in first.may_continue):
             return first
     return None
+
+
+def _lost_a_missing_prompt(turn: Turn) -> bool:
+    """Its size may be taken as 0, so it need not be among the evictions."""
+    return any(placed.block.is_missing_prompt for placed in turn.change.removed)
 
 
 def _took_words_from_before_the_file(cut: Cut) -> bool:

@@ -139,6 +139,12 @@ class Builder:
         assert usage, "only a turn with usage has a bill"
         force_setattr(turn, "usage", replace(usage, billed=(*side_calls, *(usage.billed or (usage,)))))
 
+    def correct_usage(self, turn: Turn, usage: Usage) -> None:
+        """For counts that a file gives only later. The size of the prompt must stay as it is."""
+        if usage != turn.usage:
+            force_setattr(turn, "usage", usage)
+            self.trace.corrected.append(turn)
+
     def _thread(self, name: str) -> _RecordedThread:
         if name not in self._threads:
             self.open_thread(name)

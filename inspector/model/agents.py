@@ -26,6 +26,8 @@ _SMALL_WINDOW = 100_000
 # Claude Code gives these models more than 200k only if the user picks their long window, and then all of it.
 _LONG_WINDOW_ON_REQUEST = re.compile(r"claude-(?:opus|sonnet)-4[-.]6")
 
+CLAUDE_STREAM = "claude-stream-json"
+"""The format of what Claude Code prints when a program runs it."""
 MCP_PREFIX = "mcp__"
 _SHELL_TOOLS = ("Bash", "shell", "shell_command", "exec_command", "write_stdin", "exec")
 OutputKind = Literal["shell", "mcp", "other"]
@@ -95,6 +97,8 @@ AGENTS = (PI, CODEX, CLAUDE_CODE)
 
 def agent_of(trace: TraceSnapshot) -> Agent | None:
     """The coding agent whose session file this is, or whose requests it logs."""
+    if trace.facts.format == CLAUDE_STREAM:
+        return CLAUDE_CODE
     for agent in AGENTS:
         if agent.key == trace.facts.format:
             return agent

@@ -32,6 +32,7 @@ Kind = Literal[
 
 # Coding agents' system text and tools run from 13k to 35k tokens. Used only where history is missing as well.
 _TYPICAL_HEAD_TOKENS = 20_000
+_MISSING_PROMPT = "the prompt (not in the file)"
 
 
 class Source(NamedTuple):
@@ -124,6 +125,10 @@ class Block(Struct, frozen=True, kw_only=True, eq=False, gc=False):
         return self.priority if self.score is None else self.score
 
     @property
+    def is_missing_prompt(self) -> bool:
+        return self.kind == "missing" and self.name == _MISSING_PROMPT
+
+    @property
     def is_missing_head(self) -> bool:
         """System text and tools that the file lacks, as opposed to history that it lacks."""
         return self.kind == "missing" and self.role == "system"
@@ -174,6 +179,11 @@ def missing_head(name: str, owner: str) -> Block:
     """System text and tools that the file lacks. `owner` keeps two threads' unknown text from passing as the same."""
     content = Content(text="", key=content_key("missing", name, owner), unseen=_TYPICAL_HEAD_TOKENS)
     return Block(content=content, lane="unrecorded", kind="missing", role="system", name=name)
+
+
+def missing_prompt(owner: str) -> Block:
+    """A user's message that the file lacks, in a conversation that it otherwise holds."""
+    return missing_history(_MISSING_PROMPT, owner)
 
 
 def missing_history(name: str, owner: str) -> Block:

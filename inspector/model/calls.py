@@ -36,6 +36,8 @@ class Usage(Struct, frozen=True, kw_only=True, gc=False):
     """The server's internal calls, where it lists them. They are what is paid for."""
     is_sum: bool = False
     """The counts add up several passes of the model, so they are what is paid for but not the size of a window."""
+    is_settled: bool = False
+    """The client's own totals have been gone through: what the file lacks around this call is billed to some turn."""
 
     # What else decides the price.
     model: str | None = None

@@ -121,7 +121,7 @@ class Trace:
         self.turns: list[Turn] = []
         self.skipped: list[Skipped] = []
         self.corrected: list[Turn] = []
-        """Turns whose evictions changed after they were added. What was worked out from them is out of date."""
+        """Turns whose evictions or usage changed after they were added. What follows from them is out of date."""
         self._histories: dict[Thread, _ThreadHistory] = {}
 
     def learn(self, **facts: Any) -> None:

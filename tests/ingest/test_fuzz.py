@@ -11,6 +11,7 @@ from inspector.ingest.discovery import preview
 from inspector.ingest.file_reading import INTERNAL_ERROR
 from inspector.present.json_data import report_data, to_json, window_data
 from inspector.present.terminal import report_lines, window_lines
+from tests.ingest.formats.claude_stream.streams import compacting, delegating
 from tests.ingest.reading import recorded
 from tests.traces import (
     Transcript,
@@ -62,6 +63,12 @@ def rare_claude_code_rows():
     return session.rows
 
 
+def rare_stream_rows():
+    closing = {"type": "message_delta", "usage": {"output_tokens": 50}}
+    rows = [*delegating(), {"type": "stream_event", "event": closing}, *compacting()]
+    return [row | {"session_id": "s"} for row in [*rows, {"type": "system", "subtype": "api_retry"}]]
+
+
 def rare_codex_records():
     return [
         codex("session_meta", id="00000005-0000-7000", forked_from_id="one", git={"commit_hash": "abc"}),
@@ -92,6 +99,7 @@ def rare_pi_entries():
 
 FILES = one_of_each() | {
     "claude-code, rare rows": rare_claude_code_rows(),
+    "claude-stream-json, rare rows": rare_stream_rows(),
     "codex, rare records": rare_codex_records(),
     "pi, rare entries": rare_pi_entries(),
 }

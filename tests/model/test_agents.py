@@ -10,7 +10,7 @@ def agent_in(records):
 
 def test_a_session_file_names_its_agent():
     found = {name: agent for name, records in one_of_each().items() if (agent := agent_in(records))}
-    assert found == {"claude-code": CLAUDE_CODE, "codex": CODEX, "pi": PI}
+    assert found == {"claude-code": CLAUDE_CODE, "claude-stream-json": CLAUDE_CODE, "codex": CODEX, "pi": PI}
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,7 @@ _TOOL_ITEMS = {"web_search_call", "file_search_call", "code_interpreter_call", "
 _TOOLS_THAT_CALL_A_MODEL = {"WebSearch", "WebFetch"}
 # Models that search the web on every call, for a fee: Perplexity's and OpenAI's.
 _SEARCHING_MODEL = lazy_pattern(r"\bsonar\b|-search-(?:preview|api)")
+_IN_A_CLIENTS_TOTALS = ("compactions", "output-too-low", "client-tool")
 _SUB_AGENT_TOOLS = {"Task", "Agent", "spawn_agent"}
 
 
@@ -65,6 +66,8 @@ def turn_gaps(turn: Turn, paid: float | None, prices: Prices, tariff: Tariff) ->
         gaps.append(CostGap(kind="compactions"))
     if usage is None or usage.charged is None:
         gaps += _unpriced_usage(turn, usage, tariff)
+    if usage and usage.is_settled:
+        return tuple(gap for gap in gaps if gap.kind not in _IN_A_CLIENTS_TOTALS)
     return tuple(gaps)
 
 
@@ -155,4 +158,5 @@ def _writes_cost_more(turn: Turn, tariff: Tariff) -> bool:
 
 
 def _sub_agents_started(turns: Sequence[Turn]) -> int:
-    return sum(block.tool in _SUB_AGENT_TOOLS for turn in turns if turn.rebuilt for block in turn.reply)
+    unsettled = (turn for turn in turns if turn.rebuilt and not (turn.usage and turn.usage.is_settled))
+    return sum(block.tool in _SUB_AGENT_TOOLS for turn in unsettled for block in turn.reply)

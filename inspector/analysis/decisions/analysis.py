@@ -14,12 +14,13 @@ from inspector.analysis.decisions.tracker import DecisionOutcome, DecisionTracke
 from inspector.analysis.finding import Finding
 from inspector.analysis.protocol import Result, Results, Scope, Setup
 from inspector.analysis.stale.analysis import StaleResult
-from inspector.model.agents import AGENTS
+from inspector.model.agents import AGENTS, CLAUDE_CODE, CLAUDE_STREAM
 from inspector.model.trace import TraceFacts
 from inspector.model.turns import Thread, Turn
 
 # Their session files leave out the instruction file that they load by themselves. Codex's show it.
 _RELOADED_UNSEEN: dict[str, str] = {agent.key: agent.instruction_file for agent in AGENTS if agent.key != "codex"}
+_RELOADED_UNSEEN[CLAUDE_STREAM] = CLAUDE_CODE.instruction_file
 
 
 class DecisionResult(Result, frozen=True, kw_only=True, eq=False):

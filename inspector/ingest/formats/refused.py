@@ -43,7 +43,6 @@ class RefusedFormat(Struct, frozen=True, kw_only=True):
 
 # A field's length in a protocol buffer.
 _LENGTH = rb"[\x80-\xff]{0,4}[\x00-\x7f]"
-_STREAM_ROWS = {"system", "user", "assistant", "result", "stream_event", "rate_limit_event"}
 
 REFUSED = (
     RefusedFormat(
@@ -104,9 +103,11 @@ REFUSED = (
         records=({"type": {"session_start"}, "id": _ANY, "title": _ANY}, {"type": {"session_start"}, "owner": _ANY}),
     ),
     RefusedFormat(
-        name="stream-json output, as of the Claude Agent SDK or `claude -p`",
-        records=({"type": _STREAM_ROWS, "session_id": _ANY, "sessionId": _ABSENT, "parentUuid": _ABSENT},),
-        advice=f"It lacks the prompts; run `inspector` alone to pick the session's own transcript. {RECORD_INSTEAD}",
+        name="the stream-json output of another agent than Claude Code, such as Qwen Code, Droid or Cursor",
+        records=(
+            {"type": {"system"}, "session_id": _ANY, "qwen_code_version": _ANY},
+            {"type": {"message", "tool_call", "tool_result"}, "session_id": _ANY, "uuid": _ABSENT},
+        ),
     ),
     RefusedFormat(
         name="the output of `codex exec --json`",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from inspector.ingest.formats.claude_code.transcript import ClaudeCodeReader
+from inspector.ingest.formats.claude_stream.stream import ClaudeStreamReader
 from inspector.ingest.formats.codex.rollout import CodexReader
 from inspector.ingest.formats.dataset import DatasetReader
 from inspector.ingest.formats.native import NativeReader
@@ -19,6 +20,7 @@ READERS: tuple[type[Reader], ...] = (
     NativeReader,
     RequestLogReader,
     ClaudeCodeReader,
+    ClaudeStreamReader,
     CodexReader,
     PiReader,
     OtelReader,

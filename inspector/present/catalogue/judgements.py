@@ -163,6 +163,10 @@ def _said_before_the_file(judgement: Judgement, quoter: Quoter) -> str:
     return f"the compaction at {place(_turn(judgement))} replaced conversation from before the file begins"
 
 
+def _prompt_not_in_file(judgement: Judgement, quoter: Quoter) -> str:
+    return f"a prompt that the stream does not echo left at {place(_turn(judgement))}; open the session's transcript"
+
+
 def _may_have_been_summarised(judgement: Judgement, quoter: Quoter) -> str:
     return f"{place(_turn(judgement))} starts a thread, but may be the summary of an earlier conversation"
 
@@ -242,6 +246,7 @@ _WORDED: dict[Ground, Callable[[Judgement, Quoter], str]] = {
     "nothing-said-left": _nothing_said_left,
     "remarks-missing": _remarks_missing,
     "said-before-the-file": _said_before_the_file,
+    "prompt-not-in-file": _prompt_not_in_file,
     "unreadable-summary": _unreadable_summary,
     "may-have-been-summarised": _may_have_been_summarised,
     "said-survives": _said_survives,

@@ -8,7 +8,7 @@ from tests.ingest.reading import recorded, skipped
 from tests.traces import load, one_of_each, pi_entry, pi_session
 
 FORMATS = one_of_each()
-DISTINCT = ["inspector", "anthropic", "claude-code", "codex", "pi", "otel"]
+DISTINCT = ["inspector", "anthropic", "claude-code", "claude-stream-json", "codex", "pi", "otel"]
 
 
 @pytest.mark.parametrize(

@@ -28,38 +28,36 @@ def thread_name(file: Path) -> str:
     return file.name.partition(".jsonl")[0]
 
 
-class _EchoedAgent:
-    """A sub-agent that is known only from progress rows, which hold its tool calls and their results."""
+class EchoedAgent:
+    """A sub-agent that is known only from rows among its parent's, which hold its tool calls and their results."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._is_prompted = False
         self.last_reply: Json | None = None
 
-    def feed(self, echoed: Json, record: Json, line: int | None) -> None:
+    def feed(self, echoed: Json, prompt: object, line: int | None) -> None:
+        """`prompt` is what it was asked, in case no row says so."""
         if echoed.get("type") == "assistant":
             if not self._is_prompted:
-                prompt = {"role": "user", "content": record["data"].get("prompt")}
-                self._reader.feed({"type": "user", "message": prompt}, line)
+                asked = {"role": "user", "content": prompt}
+                self._reader.feed({"type": "user", "message": asked, "isSidechain": True}, line)
             self.last_reply = as_dict(echoed.get("message"))
         self._is_prompted = True
-        self._reader.feed({"cwd": record.get("cwd"), "timestamp": record.get("timestamp")} | echoed, line)
+        self._reader.feed(echoed | {"isSidechain": True}, line)
 
     def end(self, result: Json, record: Json, line: int | None) -> None:
         """The last call uses no tool and is not echoed, but the result that it gave has its text and usage."""
         usage = anthropic.usage(result.get("usage"))
-        if usage is None or self.last_reply is None:
+        if usage is None or (self.last_reply is None and "resolvedModel" not in result):
             return
-        last_usage = anthropic.usage(self.last_reply.get("usage"))
+        last_reply = self.last_reply or {"model": result.get("resolvedModel")}
+        last_usage = anthropic.usage(last_reply.get("usage"))
         if last_usage and last_usage.input == usage.input:
             return  # It was stopped at a tool call, or this result has been read before.
-        self.last_reply = {
-            "model": self.last_reply.get("model"),
-            "content": result.get("content") or [],
-            "usage": result["usage"],
-        }
+        reply = {"model": last_reply.get("model"), "content": result.get("content") or [], "usage": result["usage"]}
         row = {"type": "assistant", "uuid": record.get("uuid"), "timestamp": record.get("timestamp")}
-        self._reader.feed(row | {"message": self.last_reply}, line)
+        self.feed(row | {"message": reply}, result.get("prompt"), line)
 
     def finish(self) -> None:
         self._reader.finish()
@@ -73,7 +71,7 @@ class SubAgents:
         self._new_reader = new_reader
         self._with_file: set[str] = set()
         self._files_begun: set[str] = set()
-        self._echoed: dict[str, _EchoedAgent] = {}
+        self._echoed: dict[str, EchoedAgent] = {}
         self._left_to_files: dict[str, int | None] = {}
         """The ids of the echoed calls that their own files should hold, with the lines of the echoes."""
 
@@ -87,9 +85,10 @@ class SubAgents:
             return
         name = f"agent-{agent_id}"
         if name not in self._echoed and not self._has_file(name):
-            self._echoed[name] = _EchoedAgent(self._new_reader(name))
+            self._echoed[name] = EchoedAgent(self._new_reader(name))
         if name in self._echoed:
-            self._echoed[name].feed(echoed, record, line)
+            row = {"cwd": record.get("cwd"), "timestamp": record.get("timestamp")} | echoed
+            self._echoed[name].feed(row, progress.get("prompt"), line)
             return
         message = as_dict(echoed.get("message"))
         if message.get("model") != "<synthetic>" and (call_id := as_name(message.get("id"))):

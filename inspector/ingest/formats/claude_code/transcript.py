@@ -35,10 +35,12 @@ class ClaudeCodeReader(Reader):
     companion_folders = ("subagents", "tool-results")
     typed_records = True
 
-    def __init__(self, builder: Builder, agent: str | None = None, session: ClaudeCodeReader | None = None) -> None:
+    def __init__(
+        self, builder: Builder, agent: str | None = None, session: ClaudeCodeReader | None = None, thread: str = "main"
+    ) -> None:
         """For a sub-agent, `agent` names its thread and `session` is the reader of the main file."""
         super().__init__(builder)
-        thread = agent or "main"
+        thread = agent or thread
         if agent:
             builder.open_thread(agent, own_file=True)
         self._factory = BlockFactory()
@@ -91,7 +93,7 @@ class ClaudeCodeReader(Reader):
     def feed(self, record: Json, line: int | None) -> None:
         self._listener.feed(record, line)
         kind = record.get("type")
-        if record.get("uuid") is None and kind not in ("user", "assistant"):
+        if record.get("uuid") is None and kind not in ("user", "assistant", "system"):
             if isinstance(kind, str):
                 self._requests.feed(kind, record, line)
             return
@@ -112,6 +114,12 @@ class ClaudeCodeReader(Reader):
             self._system(row, record, line)
         elif "role" in as_dict(record.get("message")):
             raise RecordError("a row of an unknown type holds a message")
+
+    def add_unwritten(self, block: Block) -> None:
+        """Go on with a block that stands for a message which was sent, and has no row."""
+        self._add_waiting_call()
+        if row := self._tree.add({}):
+            row.blocks = [block]
 
     def finish(self) -> None:
         self._add_waiting_call()
