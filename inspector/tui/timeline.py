@@ -11,16 +11,17 @@ from rich.text import Text
 
 from inspector.analysis.report import Problem, Report
 from inspector.analysis.search import Found
+from inspector.model.blocks import Lane
 from inspector.model.names import one_line
 from inspector.model.turns import INDEX, Turn
 from inspector.present.figures import short
 from inspector.present.lanes import COLOURS, LETTERS
-from inspector.present.timeline import MARKS, CacheSplit, Column, cache_split, timeline_of
+from inspector.present.timeline import MARKS, CacheSplit, cache_split, timeline_of
 from inspector.tui.palette import CACHE_LOST, CACHE_READ, Palette
 from inspector.tui.text import GUTTER, Styled, in_gutter, joined, line
 from inspector.tui.view_state import ViewState
 
-_EIGHTHS = " ▁▂▃▄▅▆▇█"
+EIGHTHS = " ▁▂▃▄▅▆▇█"
 _LEVELS = 8
 # In cells. A few turns are not stretched over the whole screen, and only a wide column can spare a gap.
 _WIDEST_COLUMN = 12
@@ -103,7 +104,7 @@ def _chart(grid: _Grid, height: int, palette: Palette, by_cache: bool) -> list[T
         stacks = [_stack(_cache_layers(split, palette), _WHOLE, height, palette) for split in splits]
         labels[top] = "100%"
     else:
-        stacks = [_stack(_lane_layers(column), timeline.scale, height, palette) for column in timeline.columns]
+        stacks = [lane_stack(column.lanes, timeline.scale, height, palette) for column in timeline.columns]
         labels[top] = short(timeline.scale)
         if timeline.budget_line:
             budget_row = (timeline.budget_line * height - 1) // timeline.scale
@@ -127,8 +128,10 @@ def _chart(grid: _Grid, height: int, palette: Palette, by_cache: bool) -> list[T
     return rows
 
 
-def _lane_layers(column: Column) -> list[_Layer]:
-    return [_Layer(tokens, COLOURS[lane], LETTERS[lane]) for lane, tokens in column.lanes.items()]
+def lane_stack(lanes: dict[Lane, int], scale: int, height: int, palette: Palette) -> list[Styled]:
+    """A column's cells from the bottom up. One of full height holds `scale` tokens."""
+    layers = [_Layer(tokens, COLOURS[lane], LETTERS[lane]) for lane, tokens in lanes.items()]
+    return _stack(layers, scale, height, palette)
 
 
 def _cache_layers(split: CacheSplit, palette: Palette) -> list[_Layer]:
@@ -157,17 +160,17 @@ def _cell(levels: list[_Layer], palette: Palette) -> Styled:
     """A cell has two colours, and the edge between them can lie at any eighth of its height."""
     main = max(levels, key=levels.count)
     if len(levels) < _LEVELS:
-        return _EIGHTHS[len(levels)], main.colour
+        return EIGHTHS[len(levels)], main.colour
     if palette.plain:
         return main.letter, ""
     upper = levels[-1]
     if levels[0] is upper:
         return "█", f"{main.colour} on {main.colour}"
     lower = levels[0] if main is upper else main
-    return _EIGHTHS[levels.index(upper)], f"{lower.colour} on {upper.colour}"
+    return EIGHTHS[levels.index(upper)], f"{lower.colour} on {upper.colour}"
 
 
-def _mark(problem: Problem, palette: Palette) -> Styled:
+def problem_mark(problem: Problem, palette: Palette) -> Styled:
     colours = {
         "compaction": palette.what_if,
         "stale": palette.warn,
@@ -182,7 +185,9 @@ def _mark(problem: Problem, palette: Palette) -> Styled:
 def _marks(grid: _Grid, palette: Palette) -> dict[int, Styled]:
     """By x."""
     columns = enumerate(grid.timeline.columns)
-    return {grid.middle_of(number): _mark(column.problem, palette) for number, column in columns if column.problem}
+    return {
+        grid.middle_of(number): problem_mark(column.problem, palette) for number, column in columns if column.problem
+    }
 
 
 def _axis(grid: _Grid, position: int, palette: Palette) -> Text:
@@ -220,5 +225,5 @@ def _band(grid: _Grid, found: Found, turns: Sequence[Turn], palette: Palette) ->
 def _legend(grid: _Grid, turn: Turn, palette: Palette) -> Text:
     legend = line(" " * GUTTER, (f"▲ turn {turn.number}   ", palette.quiet))
     for problem in grid.timeline.problems:
-        legend.append_text(line(_mark(problem, palette), (f" {MARKS[problem].label}   ", palette.quiet)))
+        legend.append_text(line(problem_mark(problem, palette), (f" {MARKS[problem].label}   ", palette.quiet)))
     return legend

@@ -12,7 +12,7 @@ def test_a_file_in_no_known_format_gets_one_line_that_names_the_formats(content)
     Path("file").write_bytes(content)
     result = run("report", "file")
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
-    assert "Claude Code, Codex" in result.stderr
+    assert "Claude Code" in result.stderr and "Codex" in result.stderr
 
 
 @pytest.mark.parametrize("command", [["report"], ["show"], ["check"], ["simulate"], ["find", "x"]])
