@@ -75,3 +75,17 @@ def test_the_gain_for_one_thread_counts_only_its_turns():
     gain = report.findings[0].gain
     assert gain.before.prompt == gain.after.prompt == sum(turn.tokens for turn in report.turns)
     assert gain.tokens == sum(turn.tokens for turn in report.turns[:-1])
+
+
+def test_a_longer_lifetime_is_replayed_only_where_it_could_pay(replays):
+    def expired_with_gain(times):
+        session = Session(write(loop(len(times), at=times.__getitem__)), Options())
+        session.read_all()
+        (expired,) = [each for each in session.recording().findings if each.code == "expired"]
+        return expired.gain is not None
+
+    # One early pause cannot make up for the dearer writes of all the quick turns after it.
+    assert not expired_with_gain([0, *range(600, 630)])
+    assert replays == []
+    assert expired_with_gain([0, 600, 1200, 1800, 2400])
+    assert replays == [("ttl-1h",)]

@@ -5,28 +5,29 @@ from __future__ import annotations
 import re
 from enum import IntEnum
 
+from inspector.model.patterns import lazy_pattern
 from inspector.model.said import Said
 from inspector.model.tokens import estimate
 
-_RULE = re.compile(
+_RULE = lazy_pattern(
     r"\b(?:never|always|must|mustn't|do not|don't (?!know|think|see|understand|get)|dont|avoid|only|instead|rather than"
     r"|from now on|make sure|remember|prefer|should(?: not|n't)|no more than|at (?:most|least)|max(?:imum)?|allergic"
     r"|allergy|budget|decided|agreed|decision|rule|let's (?:not|use|keep|go with)|we(?:'ll)? use|keep|stick (?:to|with)"
     r"|nie|niemals|immer|nur|kein\w*|muss|müssen|darf|dürfen|entschieden|jamais|toujours|doit|uniquement"
     r"|nunca|siempre|sempre|solo|sólo|debes?|apenas|nooit|altijd|никогда|всегда|только|нельзя|должн\w+)\b"
 )
-_RULE_WITHOUT_SPACES = re.compile(
+_RULE_WITHOUT_SPACES = lazy_pattern(
     r"不要|必须|必須|禁止|永远|始终|只能|不能|不得|一律|絶対|必ず|ないで|常に|반드시|절대|항상|하지 마"
 )
 # What is done with once the agent has acted on it.
-_CHATTER = re.compile(
+_CHATTER = lazy_pattern(
     r"(?:(?:y|yes|yeah|yep|yup|no|nope|ok|okay|sure|great|good|nice|cool|perfect|thanks|thank you|hi|hello|please"
     r"|continue|proceed|resume|go|on|ahead|keep going|do|it|that|this|them|all|now|again|try|retry|next|done|sounds"
     r"|looks|lgtm|commit|push|and|the|changes|let's|can you"
     r"|ja|nein|danke|weiter|bitte|oui|merci|sí|gracias|да|好的?|继续|はい)\b|\W)*+",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？।])|\n")
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?]) |(?<=[。！？।])|\n")
 # In any language, a message of up to this many tokens is a nod or a nudge.
 _FEW_TOKENS = 2
 # People state a rule near one end of a message. In between is what they pasted.

@@ -9,10 +9,11 @@ from msgspec import Struct
 
 from inspector.model.blocks import Block
 from inspector.model.file_events import FileRead, PastedFile
+from inspector.model.patterns import lazy_pattern
 from inspector.model.turns import Eviction, Turn
 
 _NAMES = ("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "copilot-instructions.md")
-_LINE_NUMBER = re.compile(r"^\s*\d+(?:→|\t|: )")
+_LINE_NUMBER = lazy_pattern(r"^\s*\d+(?:→|\t|: )")
 # A client puts the file back with the next prompt, and an agent that misses it reads it again at once.
 _TURNS_OF_GRACE = 2
 

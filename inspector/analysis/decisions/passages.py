@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
@@ -14,12 +13,13 @@ from inspector.analysis.decisions.cues import sentences_of
 from inspector.analysis.decisions.similarity import STOP_WORDS, stem
 from inspector.analysis.decisions.term_index import TermIndex
 from inspector.model.blocks import Block
+from inspector.model.patterns import lazy_pattern
 
 # Thai, Lao, Myanmar, Khmer, kana, han and hangul put no space after each word, so pairs of characters stand in.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_UNSPACED_RUN = lazy_pattern(f"[{_UNSPACED}]+")
 # The range holds the vowel signs of Indic scripts, which are no letters to `\w`.
-_WORD = re.compile(r"[\w\u0900-\u0963\u0966-\u0dff]+")
+_WORD = lazy_pattern(r"[\w\u0900-\u0963\u0966-\u0dff]+")
 # People say these to an agent whatever the subject is, and a summary leaves them out.
 _FILLER = """
     actually again bit cool could d did didn doesn get got here hmm how isn like look m maybe might more much oh one

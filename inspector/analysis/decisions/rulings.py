@@ -11,8 +11,9 @@ from inspector.analysis.decisions.similarity import NAME_WEIGHT, SENTENCE_END, k
 from inspector.analysis.decisions.statements import is_speech
 from inspector.analysis.decisions.term_index import TermIndex
 from inspector.model.blocks import Block
+from inspector.model.patterns import lazy_pattern
 
-_REVERSAL = re.compile(
+_REVERSAL = lazy_pattern(
     r"\b(?:instead|changed my mind|change of plan|scratch that|no longer|after all|on second thought|go ahead and"
     r"|(?:switch|mov)(?:e|ing|ed)? (?:to|from)|you (?:can|may) now|(?:fine|ok|okay|allowed) now"
     r"|forget (?:that|about|what))\b"
@@ -20,7 +21,7 @@ _REVERSAL = re.compile(
     re.IGNORECASE,
 )
 # These take back whatever was decided last, without naming it.
-_TAKES_BACK = re.compile(
+_TAKES_BACK = lazy_pattern(
     r"\binstead\b(?! of)|scratch that|changed my mind|change of plan|on second thought", re.IGNORECASE
 )
 # People change their mind near the start of a message. Further on it is pasted text.

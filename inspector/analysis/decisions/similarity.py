@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from inspector.model.patterns import lazy_pattern
+
 _COMMON = """
     a about agree agreed all allowed also always an and any are as at avoid be because been but by can chose choose
     decide decided decision do does don dont each even ever every for forget from go going had has have i if important
@@ -15,23 +17,23 @@ _COMMON = """
     us use used uses using ve want was we were when will with would yes you your
 """
 STOP_WORDS = frozenset(_COMMON.split())
-_WORD = re.compile(r"\w(?:[\w./-]*\w)?")
-SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_WORD = lazy_pattern(r"\w(?:[\w./-]*\w)?")
+SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s+|\n+")
 
-_FORBIDS = re.compile(r"\b(?:never|not|avoid|^no)\b(?! forget)|n['’]t\b(?! forget)", re.IGNORECASE)
+_FORBIDS = lazy_pattern(r"\b(?:never|not|avoid|^no)\b(?! forget)|n['’]t\b(?! forget)", re.IGNORECASE)
 # Any of these keeps a sentence a rule. Without one it only tells of what happened.
-_BINDS = re.compile(
+_BINDS = lazy_pattern(
     r"\b(?:never|not|cannot|without|avoid\w*|forbid\w*|prohibit\w*|ban(?:ned)?|reject\w*|disallow\w*|off.(?:limits|the)"
     r"|untouched|unchanged|frozen|alone|only|must|should|always|instead|rather|prefer\w*|requir\w*|wants?|asked|keep"
     r"|rules?|constraints?|use)\b|(?<!found )(?<!with )\bno\b|n['’]t\b",
     re.IGNORECASE,
 )
-_TURNED_DOWN = re.compile(
+_TURNED_DOWN = lazy_pattern(
     r"(?:,|\band|\bbut|\() ?not \S+|\b(?:instead of|rather than|(?:away|switched|moved) from) \S+"
     r"|\S+ (?:was|is|has been) (?:rejected|dropped|ruled out|replaced)",
     re.IGNORECASE,
 )
-_CHOOSES = re.compile(
+_CHOOSES = lazy_pattern(
     r"\b(?:us(?:e|es|ed|ing)|cho[os]+e\w*|decid\w+|decision|agreed|picked|selected|database|db|stack|backend|on|with)\b|(?<!summary):",
     re.IGNORECASE,
 )

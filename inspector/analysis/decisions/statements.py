@@ -7,20 +7,21 @@ from collections.abc import Iterator
 
 from inspector.analysis.decisions.similarity import SENTENCE_END, key_terms
 from inspector.model.blocks import Block
+from inspector.model.patterns import lazy_pattern
 
-_DECIDED = re.compile(
+_DECIDED = lazy_pattern(
     r"^(?:\w+: )?(?:(?:final |design )?decision|decided|agreed|(?:hard |ground )?rule"
     r"|constraint)(?: \w+)?(?::| -| —)\s*\S"
     r"|\bwe(?:'ve| have)? (?:decided|agreed|chose|settled on)\b|\b(?:the|our|my) decision is\b",
     re.IGNORECASE,
 )
-_CHOICE = re.compile(
+_CHOICE = lazy_pattern(
     r"\b(?:we(?:'ll| will| are going to|'re going to)|let's) (?:use|go with|stick (?:with|to)"
     r"|standardi[sz]e on|switch to) "
     r"|\bwe(?: are|'re) (?:going|sticking) with |\bwe should (?:go with|stick (?:with|to)) ",
     re.IGNORECASE,
 )
-_NAMED = re.compile(r"(?:the |a )?`?[A-Z]\w+(?![\w` ]{0,20} to [a-z])")
+_NAMED = lazy_pattern(r"(?:the |a )?`?[A-Z]\w+(?![\w` ]{0,20} to [a-z])")
 
 # An order starts a clause. After "and" or "but" it does so only in a sentence that is itself an order.
 _VERB = (
@@ -32,7 +33,7 @@ _FEELING = (
     r"|believe|feel|want|appreciate|seen?)"
 )
 _PAST_OR_THIRD = r"(?:\w{3,}[^eb]ed|\w+[^su]s)"
-_RULE = re.compile(
+_RULE = lazy_pattern(
     rf"{_ORDER}(?:(?:you|we) (?:should |must |will )?)?(?:never|always) (?!(?:{_FEELING}|{_PAST_OR_THIRD})\b)"
     rf"|{_ORDER}(?:do not|don't|avoid) (?!(?:\w+ly )?{_FEELING}\b)"
     r"|(?<!\bit)(?<!\bthat)(?<!\bthis)(?<!\bthere)(?<!\bI) must\b(?! (?:have|be (?:a|the|some|caused"
@@ -42,18 +43,18 @@ _RULE = re.compile(
     rf"|{_ORDER}use (?-i:[A-Z])\w+(?: [\d.]+)? (?:for|as) |^no new \w+|\bI(?:'ve| have)? decided\b",
     re.IGNORECASE,
 )
-_PASSING = re.compile(
+_PASSING = lazy_pattern(
     r"^(?:this|that) \w+ must|\b(?:yet|for now|right now|this time|just now|but just|maybe|perhaps"
     r"|might|whether|later)\b",
     re.IGNORECASE,
 )
 # Code, quotes, tables, the client's reminders, and the rest of a line that reports an error.
-_NOT_SPEECH = re.compile(
+_NOT_SPEECH = lazy_pattern(
     r"```.*?(?:```|\Z)|<system-reminder>.*?(?:</system-reminder>|\Z)|^(?: {4}|\t| *[>|+#/])[^\n]*"
     r"|(?:[Ee]rror|ERROR|Exception|[Ww]arning|WARNING|says):[^\n]*",
     re.DOTALL | re.MULTILINE,
 )
-_ASKS_FOR_SUMMARY = re.compile(
+_ASKS_FOR_SUMMARY = lazy_pattern(
     r"(?:create|write|produce) a (?:\w+ ){0,2}summary|summari[sz]e (?:the|this|our) conversation", re.IGNORECASE
 )
 # A text with none of these cannot match, and most have none.

@@ -11,22 +11,23 @@ from inspector.ingest.json_values import RecordError, as_dict, as_text, decode
 from inspector.ingest.said.wording import from_codex_answers, from_command, from_prompt, from_rejection
 from inspector.model.blocks import Block
 from inspector.model.calls import ModelCall
+from inspector.model.patterns import lazy_pattern
 from inspector.model.said import Said
 from inspector.model.turns import Change, Turn
 
 _DELEGATING_TOOLS = ("Task", "Agent", "task", "spawn_agent")
-_ASKS_FOR_SUMMARY = re.compile(
+_ASKS_FOR_SUMMARY = lazy_pattern(
     r"Your task is to create a (?:\w+ )?summary|You are performing a CONTEXT CHECKPOINT|\[SUGGESTION MODE"
 )
 # A client's request for a summary says so within this many characters.
 _OPENING = 1000
-_QUEUED = re.compile(
+_QUEUED = lazy_pattern(
     r"<system-reminder>\s*The user sent (?:the following message|a new message while you were working):\n"
     r"(.*?)"
     r"(?:\n\n(?:IMPORTANT: After completing|Please address this message|This is how Claude Code)|</system-reminder>)",
     re.DOTALL,
 )
-_ANSWER = re.compile(r'"([^"]*)"="(.*?)"(?=, "|\. You can now| user notes:| selected preview:|\.?\Z)', re.DOTALL)
+_ANSWER = lazy_pattern(r'"([^"]*)"="(.*?)"(?=, "|\. You can now| user notes:| selected preview:|\.?\Z)', re.DOTALL)
 
 
 class BlockListener:

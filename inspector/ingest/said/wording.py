@@ -7,30 +7,31 @@ from collections.abc import Sequence
 
 from inspector.ingest.json_values import RecordError, as_dict, as_list, as_text, decode
 from inspector.ingest.splitting import split
+from inspector.model.patterns import lazy_pattern
 from inspector.model.said import HowSaid, Said
 
 # Sent in the user's role, but written by a client, a hook or another agent.
-_NOT_TYPED = re.compile(
+_NOT_TYPED = lazy_pattern(
     r"</?(?:image|user_action|hook_prompt|goal_context|codex_\w+|teammate-message|agent-message|channel|tick)[\s>]"
     r"|Base directory for this skill:|\w+ hook (?:feedback|additional context|blocking error)|\[Image(?::| source:)"
     r"|Warning: (?:apply_patch was|The maximum number of unified exec)|Unknown (?:skill|slash command):|Tool loaded\.\Z"
 )
 _EDITOR_CONTEXT = ("# Context from my IDE setup", "# Files mentioned by the user", "# In app browser")
-_AFTER_EDITOR_CONTEXT = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+_AFTER_EDITOR_CONTEXT = lazy_pattern(r"^## My request(?: for Codex)?:", re.MULTILINE)
 _PLAN_OPENINGS = ("Implement the following plan:", "PLEASE IMPLEMENT THIS PLAN", "A previous agent produced the plan")
 _PLAN_FEEDBACK = "\nUser feedback on this plan:"
 
-_COMMAND_NAME = re.compile(r"<command-name>([^<]*)</command-name>")
+_COMMAND_NAME = lazy_pattern(r"<command-name>([^<]*)</command-name>")
 # Their arguments are for the client, and mean nothing to the model.
-_SETTINGS_COMMAND = re.compile(
+_SETTINGS_COMMAND = lazy_pattern(
     r"/?(?:model|effort|config|theme|color|login|mcp|plugins?|resume|rename|export|copy|add-dir|autocompact|fast|btw)"
 )
 
 _REJECTION_OPENINGS = ("The user doesn't want to proceed with this tool use", "Permission for this tool use was denied")
-_REASON_FOLLOWS = re.compile(r"the user said:\n|The user provided the following reason for the rejection:")
-_AFTER_REASON = re.compile(r"\n\nNote: The user's next message may contain|\n*<system-reminder>")
+_REASON_FOLLOWS = lazy_pattern(r"the user said:\n|The user provided the following reason for the rejection:")
+_AFTER_REASON = lazy_pattern(r"\n\nNote: The user's next message may contain|\n*<system-reminder>")
 _FORM_LEFT_OPEN = ("The user wants to clarify these questions.", "The user has indicated they have provided enough")
-_ANSWER_IN_FORM = re.compile(r'^\s*- "(.*)"\n\s*(Answer: .*)', re.MULTILINE)
+_ANSWER_IN_FORM = lazy_pattern(r'^\s*- "(.*)"\n\s*(Answer: .*)', re.MULTILINE)
 
 # A longer prompt explains itself.
 _SHORT_ANSWER = 200
@@ -38,8 +39,8 @@ _SHORT_ANSWER = 200
 _QUESTION_REACH = 400
 _OPTIONS_REACH = 3000
 _LONGEST_QUESTION = 200
-_SENTENCE_START = re.compile(r"\n|[.!。！]\s|。")
-_PICK = re.compile(r"(?:(?i:option|let's (?:do|go with)|go with) )?([A-Fa-f1-9])(?:[,.):;!]|\s*\Z|(?<![Aa]) )")
+_SENTENCE_START = lazy_pattern(r"\n|[.!。！]\s|。")
+_PICK = lazy_pattern(r"(?:(?i:option|let's (?:do|go with)|go with) )?([A-Fa-f1-9])(?:[,.):;!]|\s*\Z|(?<![Aa]) )")
 
 
 def from_message(texts: Sequence[str], line: int | None, *, reply: str = "", how: HowSaid = "prompt") -> list[Said]:

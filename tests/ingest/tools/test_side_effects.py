@@ -34,3 +34,4 @@ NAMES = ("a.py", "src/b.py", "package.json")
 def test_which_files_a_command_may_change(command, changed):
     effects = CommandEffects(call=call("Bash", {"command": command}), folder="/p")
     assert tuple(name for name in NAMES if effects.may_change(f"/p/{name}")) == changed
+    assert effects.may_change_any() or not changed

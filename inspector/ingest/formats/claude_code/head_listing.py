@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from inspector.ingest.json_values import Json, as_dict, as_list, as_name, as_text
+from inspector.model.patterns import lazy_pattern
 from inspector.model.tokens import estimate
 from inspector.model.trace import HeadPiece
 
@@ -25,13 +26,13 @@ _HELD_BY = {
     "skill_listing": _SKILLS,
 }
 
-_OUTPUT = re.compile(r"\s*(?:<local-command-stdout>|## Context Usage)")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_OUTPUT = lazy_pattern(r"\s*(?:<local-command-stdout>|## Context Usage)")
+_COLOUR = lazy_pattern(r"\x1b\[[\d;]*m")
 _SIZE = r"~?(?P<number>\d{1,9}(?:\.\d{1,3})?)(?P<unit>k?)"
 # As a row of a Markdown table, or as a line beside the terminal's grid.
-_CATEGORY = re.compile(rf"(?P<name>{'|'.join(_IN_HEAD)})(?: \| |: ){_SIZE} (?:\||tokens)")
-_MCP_ROW = re.compile(rf"^\| (?P<name>mcp__[\w.-]{{1,200}}) \| [^|\n]{{1,200}} \| {_SIZE} \|", re.MULTILINE)
-_MEMORY_ROW = re.compile(rf"^\| \w{{1,20}} \| (?P<name>[^|\n]{{1,500}}\.md) \| {_SIZE} \|", re.MULTILINE)
+_CATEGORY = lazy_pattern(rf"(?P<name>{'|'.join(_IN_HEAD)})(?: \| |: ){_SIZE} (?:\||tokens)")
+_MCP_ROW = lazy_pattern(rf"^\| (?P<name>mcp__[\w.-]{{1,200}}) \| [^|\n]{{1,200}} \| {_SIZE} \|", re.MULTILINE)
+_MEMORY_ROW = lazy_pattern(rf"^\| \w{{1,20}} \| (?P<name>[^|\n]{{1,500}}\.md) \| {_SIZE} \|", re.MULTILINE)
 _THOUSAND = 1000
 
 

@@ -9,10 +9,11 @@ from inspector.ingest.formats.otel.messages import flat_prompt
 from inspector.ingest.json_values import Json, RecordError, decode
 from inspector.ingest.providers.exchange import Request
 from inspector.model.blocks import Block
+from inspector.model.patterns import lazy_pattern
 from inspector.model.tokens import count
 
 # What OpenInference, LiteLLM, Logfire, Sentry and collectors write in place of a text.
-_REDACTION = re.compile(
+_REDACTION = lazy_pattern(
     r"[\W_]*(redacted|filtered|masked|elided)[\W_]*|redacted-by-litellm|\[scrubbed due to .*\]|\*{3,}", re.IGNORECASE
 )
 _LONGEST_REDACTION = 80

@@ -16,6 +16,7 @@ from inspector.ingest.formats.otel import vercel
 from inspector.ingest.json_values import Json, as_count, as_text, first_count
 from inspector.ingest.providers.exchange import unless_standard
 from inspector.model.calls import Usage
+from inspector.model.patterns import lazy_pattern
 
 _INPUT = (
     "gen_ai.usage.input_tokens",
@@ -62,7 +63,7 @@ _LONG_WRITE = "anthropic.usage.cache_creation.ephemeral_1h_input_tokens"
 _PYDANTIC_DETAIL = "gen_ai.usage.details.reasoning_tokens"
 
 # Some versions of these leave cached tokens out of the input count: RubyLLM always, the rest where the provider does.
-_SOMETIMES_EXCLUSIVE = re.compile(
+_SOMETIMES_EXCLUSIVE = lazy_pattern(
     r"rubyllm|(^ai\b|strands|@traceloop|instrumentation\.bedrock|llama_index).*(anthropic|bedrock)", re.IGNORECASE
 )
 # A count that leaves the cache out may by chance be just above it once, but hardly twice.
