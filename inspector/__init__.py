@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from inspector.api.assemble import Assembled, assemble
+    from inspector.api.fit import Evicted, FittedRequest, fit
     from inspector.api.inspection import Inspection, load
     from inspector.errors import CannotFitError, InspectorError, UnanswerableError
     from inspector.model.blocks import Source
@@ -15,12 +16,15 @@ __all__ = [
     "Assembled",
     "Block",
     "CannotFitError",
+    "Evicted",
+    "FittedRequest",
     "Inspection",
     "InspectorError",
     "Recorder",
     "Source",
     "UnanswerableError",
     "assemble",
+    "fit",
     "load",
 ]
 
@@ -29,12 +33,15 @@ _HOMES = {
     "Assembled": "api.assemble.Assembled",
     "Block": "model.declared.DeclaredBlock",
     "CannotFitError": "errors.CannotFitError",
+    "Evicted": "api.fit.Evicted",
+    "FittedRequest": "api.fit.FittedRequest",
     "Inspection": "api.inspection.Inspection",
     "InspectorError": "errors.InspectorError",
     "Recorder": "record.recorder.Recorder",
     "Source": "model.blocks.Source",
     "UnanswerableError": "errors.UnanswerableError",
     "assemble": "api.assemble.assemble",
+    "fit": "api.fit.fit",
     "load": "api.inspection.load",
 }
 

@@ -107,14 +107,14 @@ def _eviction(candidate: Candidate) -> Eviction:
         block=before.block,
         lane="task" if candidate.group == "task" else before.block.lane,
         tokens=before.size - kept_tokens,
-        how=_how(candidate),
+        how=how_it_left(candidate),
         reason=candidate.refusal or OVER_BUDGET,
         for_space=candidate.bundle is not None,
         declared=True,
     )
 
 
-def _how(candidate: Candidate) -> How:
+def how_it_left(candidate: Candidate) -> How:
     if candidate.granted:
         return "truncated"
     action = candidate.bundle.action if candidate.bundle else None

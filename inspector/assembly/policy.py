@@ -60,6 +60,10 @@ FIXES = {
     "ttl-1h": "ask for the one-hour cache lifetime",
     "ttl-5m": "ask for the five-minute cache lifetime, whose writes cost less",
 }
+LIFETIMES = {"ttl-1h": "1h", "ttl-5m": "5m"}
+"""What each of these fixes asks the cache for."""
+OVER_THE_CAP = "longer than the limit for a tool result"
+"""The `Eviction.reason` of what `max_result` cut."""
 
 _ALWAYS_PROTECTED: tuple[Group, ...] = ("system", "task")
 
@@ -94,7 +98,7 @@ class Policy(Struct, frozen=True, kw_only=True):
     reserve: int | None = None
     fixes: tuple[str, ...] = ()
     max_result: int | None = None
-    """`fixes` and `max_result` are for replays. The engine reads neither."""
+    """`fixes` and `max_result` are for replays and for `fit`. The engine reads neither."""
     naive: bool = False
     """Cut from the top with no regard for pins or for calls and their results."""
     imitates: Literal["as-recorded", "compact"] | None = None

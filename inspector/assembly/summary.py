@@ -10,7 +10,7 @@ from inspector.model.content import Content, content_key
 PLACEHOLDER = "Simulated summary"
 
 # A summary takes at most an eighth of the room, so that a small budget is not spent on it alone.
-_ROOM_PER_SUMMARY_TOKEN = 8
+ROOM_PER_SUMMARY_TOKEN = 8
 
 
 def placeholder(number: int, size: int) -> Block:
@@ -33,7 +33,7 @@ class SimulatedSummary:
         """The tokens to set aside in this fit. None are needed before the first compaction."""
         if not (self._current or is_full or self._newly_compacted()):
             return 0
-        size = min(self._max_tokens, room // _ROOM_PER_SUMMARY_TOKEN, room - protected)
+        size = min(self._max_tokens, room // ROOM_PER_SUMMARY_TOKEN, room - protected)
         return max(size, 0)
 
     def place(self, size: int) -> None:

@@ -3,13 +3,11 @@
 from msgspec.structs import replace
 
 from inspector.assembly.candidates import can_be_cut, cut_block
+from inspector.assembly.policy import OVER_THE_CAP
 from inspector.model.trace import TraceFacts
 from inspector.model.turns import Eviction, Thread, Turn
 from inspector.simulation.mirror import Mirror
 from inspector.simulation.replay_builder import ReplayBuilder
-
-OVER_THE_CAP = "longer than the limit for a tool result"
-"""The `Eviction.reason` of what was cut."""
 
 
 class CappedReplay:

@@ -14,6 +14,7 @@ import orjson
 from msgspec import Struct
 from msgspec.structs import replace
 
+from inspector.assembly.policy import LIFETIMES
 from inspector.model.blocks import Block, Placed
 from inspector.model.calls import CacheBreakpoint
 from inspector.model.content import Content, content_key
@@ -21,9 +22,6 @@ from inspector.model.trace import TraceSnapshot
 from inspector.model.turns import Thread, Turn
 from inspector.simulation.changing_text import SplitText, split_volatile, unstable_keys
 from inspector.simulation.replay_builder import ReplayBuilder
-
-LIFETIMES = {"ttl-1h": "1h", "ttl-5m": "5m"}
-"""What each of these fixes asks the cache for."""
 
 
 def _fixed_settings(settings: Mapping[str, str], fixes: Sequence[str]) -> Mapping[str, str]:

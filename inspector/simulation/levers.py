@@ -12,12 +12,11 @@ from msgspec import Struct
 from inspector.analysis.cache.rules import LONG_TTL
 from inspector.analysis.report import Report
 from inspector.assembly.candidates import can_be_cut
-from inspector.assembly.policy import POLICIES
+from inspector.assembly.policy import LIFETIMES, POLICIES
 from inspector.assembly.what_if import WhatIf
 from inspector.model.agents import CLAUDE_CODE, CODEX, PI, Agent, OutputKind, Trigger, agent_of, output_kind, trigger_of
 from inspector.model.blocks import Placed
 from inspector.simulation.compaction_model import paths_read
-from inspector.simulation.fixes import LIFETIMES
 
 Lever = Literal["compaction", "lifetime", "cache-fix", "budget", "result-cap"]
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from inspector.analysis.report import Report
-from inspector.assembly.policy import Policy
+from inspector.assembly.policy import LIFETIMES, Policy
 from inspector.assembly.what_if import NoEffect
 from inspector.model.agents import agent_of
 from inspector.model.turns import Turn
-from inspector.simulation.fixes import LIFETIMES
 from inspector.simulation.own_manner import has_recorded_room
 
 

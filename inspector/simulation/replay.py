@@ -9,7 +9,7 @@ come last because they change no size, and because a policy would undo the order
 from typing import Protocol
 
 from inspector.analysis.budgets import Budgets
-from inspector.assembly.policy import FIXES, Policy
+from inspector.assembly.policy import FIXES, LIFETIMES, Policy
 from inspector.assembly.what_if import WhatIf
 from inspector.errors import InspectorError
 from inspector.model.agents import agent_of
@@ -18,7 +18,7 @@ from inspector.model.turns import Turn
 from inspector.simulation.budgeted import BudgetedReplay
 from inspector.simulation.capped import CappedReplay
 from inspector.simulation.compacting import CompactingReplay
-from inspector.simulation.fixes import LIFETIMES, FixedReplay
+from inspector.simulation.fixes import FixedReplay
 from inspector.simulation.own_manner import has_recorded_room, own_manner
 
 

@@ -8,9 +8,9 @@ from typing import Literal
 from msgspec import Struct
 
 from inspector.analysis.report import Report
+from inspector.assembly.policy import OVER_THE_CAP
 from inspector.model.agents import agent_of
 from inspector.simulation import levers
-from inspector.simulation.capped import OVER_THE_CAP
 from inspector.simulation.experiments import Simulate, trial_of
 from inspector.simulation.levers import Change
 

@@ -1,4 +1,4 @@
-from inspector.simulation.capped import OVER_THE_CAP
+from inspector.assembly.policy import OVER_THE_CAP
 from tests.simulation.blocks import HEAD, TASK, pair
 from tests.simulation.sessions import Work
 from tests.traces import codes, load, run_json, write

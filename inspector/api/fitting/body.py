@@ -1,0 +1,152 @@
+"""A request body, parsed into slots: blocks that know their place in it, and what is left of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+import orjson
+from msgspec import Struct
+
+from inspector.errors import InspectorError
+from inspector.ingest.block_factory import BlockFactory
+from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name, as_text
+from inspector.ingest.providers.dialects import ANTHROPIC, CHAT, RESPONSES, Dialect, dialect_of
+from inspector.model.blocks import Block
+from inspector.model.tokens import Tokenizer, count
+from inspector.model.turns import How
+
+if TYPE_CHECKING:
+    from tiktoken import Encoding
+
+Section = Literal["tools", "system", "messages"]
+
+FRAMING = 4
+"""The tokens that a provider puts around a message or a part, for its role and its end."""
+SYSTEM_KEYS = {ANTHROPIC.name: "system", RESPONSES.name: "instructions"}
+
+_READ_KEYS = ("model", "system", "instructions", "tools", "functions", "tool_choice", "messages", "input")
+_ONLY_ANTHROPIC_PARTS = ("tool_use", "tool_result", "thinking", "redacted_thinking", "image", "document")
+_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+# Each request repeats the last one's messages, and tiktoken is most of the work. This many sizes take about 10 MB.
+_MAX_KNOWN_SIZES = 50_000
+_known_sizes: dict[tuple[str, int], int] = {}
+
+
+class Slot(Struct, kw_only=True, eq=False):
+    block: Block
+    section: Section
+    message: int
+    """Its index in the list of messages, or 0 in another section."""
+    whole_size: int
+    size: int
+    """What is left of it. 0 once it is gone."""
+    cut_text: str | None = None
+    how: How | None = None
+    reason: str = ""
+
+    def evict(self, how: How, reason: str) -> None:
+        self.size = 0
+        self.how = how
+        self.reason = reason
+
+
+class Body:
+    """Raises `InspectorError` for anything but an OpenAI Chat, Responses or Anthropic request."""
+
+    def __init__(self, request: Mapping[str, Any], tokenizer: str | None) -> None:
+        self.request = request
+        self.plain = _plain_copy(request)
+        """The prompt's fields, with an SDK's objects turned into JSON. It is ours to change."""
+        self.dialect = _dialect(self.plain)
+        self.messages_key = "input" if self.dialect is RESPONSES else "messages"
+        self.messages = _checked_messages(self.plain[self.messages_key], self.dialect)
+        self.model = as_name(self.plain.get("model"))
+        self.encoding = Tokenizer(tokenizer).for_model(self.model)
+        self.factory = BlockFactory()
+        try:
+            parsed = self.dialect.request(self.factory, self.plain)
+        except RecordError as error:
+            raise InspectorError(f"cannot fit this request: {error}") from None
+
+        self.tools = [self._slot(block, "tools") for block in parsed.head[0].blocks]
+        system = parsed.head[-1].blocks if self.dialect.name in SYSTEM_KEYS else ()
+        self.system = [self._slot(block, "system") for block in system]
+        self.by_message = [
+            [self._slot(block, "messages", index) for block in piece.blocks or [self._empty_block(index)]]
+            for index, piece in enumerate(parsed.messages)
+        ]
+        self.slots = [*self.tools, *self.system, *(slot for slots in self.by_message for slot in slots)]
+
+    def size_of(self, block: Block) -> int:
+        return _count(block, self.encoding, self.model) + FRAMING
+
+    def result_holder(self, slot: Slot) -> tuple[Json, str]:
+        """The object in `messages` that has a tool result's content, and the content's key."""
+        message = self.messages[slot.message]
+        if message.get("role") == "user":
+            return message["content"][slot.block.part], "content"
+        return message, "output" if self.dialect is RESPONSES else "content"
+
+    def _slot(self, block: Block, section: Section, message: int = 0) -> Slot:
+        size = self.size_of(block)
+        return Slot(block=block, section=section, message=message, whole_size=size, size=size)
+
+    def _empty_block(self, index: int) -> Block:
+        role = as_text(self.messages[index].get("role"))
+        if role in ("user", "assistant"):
+            return self.factory.block("", lane="history", kind="note", role=role)
+        return self.factory.block("", lane="system", kind="text", role="system")
+
+
+def _count(block: Block, encoding: Encoding | None, model: str | None) -> int:
+    if encoding is None or block.content.unseen:
+        return count(block, encoding, model)
+    key = (encoding.name, block.content.key)
+    size = _known_sizes.get(key)
+    if size is None:
+        if len(_known_sizes) >= _MAX_KNOWN_SIZES:
+            _known_sizes.clear()
+        size = _known_sizes[key] = count(block, encoding)
+    return size
+
+
+def _plain_copy(request: Mapping[str, Any]) -> Json:
+    if not isinstance(request, Mapping):
+        raise InspectorError(f"fit takes a request body as a dict, not a {type(request).__name__}")
+    # An SDK's marker for an argument that is not given is false.
+    prompt = {key: request[key] for key in _READ_KEYS if request.get(key)}
+    try:
+        return as_dict(orjson.loads(orjson.dumps(prompt, default=_sdk_object)))
+    except orjson.JSONEncodeError as error:
+        raise InspectorError(f"cannot fit this request: it is not JSON ({error})") from None
+
+
+def _sdk_object(value: Any) -> Any:
+    """The SDKs take their own replies back as messages."""
+    return value.model_dump(mode="json", exclude_unset=True)
+
+
+def _dialect(plain: Json) -> Dialect:
+    if "input" in plain and "messages" not in plain:
+        return RESPONSES
+    dialect = dialect_of(plain, "", None) if isinstance(plain.get("messages"), list) else None
+    if dialect is not CHAT and dialect is not ANTHROPIC:
+        raise InspectorError("fit takes an OpenAI Chat, Responses or Anthropic request, with `messages` or `input`")
+    roles = [as_dict(message).get("role") for message in plain["messages"]]
+    if "system" not in plain and any(role in ("system", "developer", "tool") for role in roles):
+        return CHAT
+    parts = (part for message in plain["messages"] for part in as_list(as_dict(message).get("content")))
+    return ANTHROPIC if any(as_dict(part).get("type") in _ONLY_ANTHROPIC_PARTS for part in parts) else dialect
+
+
+def _checked_messages(given: Any, dialect: Dialect) -> list[Json]:
+    if isinstance(given, str):
+        return [{"role": "user", "content": given}]
+    if not isinstance(given, list):
+        raise InspectorError("cannot fit this request: its input is neither text nor a list")
+    for index, message in enumerate(given):
+        is_other_item = dialect is RESPONSES and as_dict(message).get("type", "message") != "message"
+        if not is_other_item and as_dict(message).get("role") not in _ROLES:
+            raise InspectorError(f"cannot fit this request: message {index} is not a dict with a known role")
+    return given

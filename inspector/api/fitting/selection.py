@@ -1,0 +1,249 @@
+"""Deciding, with the simulator's engine, which units stay.
+
+A bulk policy's cuts depend on the cuts before them, and `fit` keeps no state. So the conversation is played again
+from its start, request by request. The same history then leads to the same cuts, and the prefix holds between them.
+"""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from inspector.api.fitting import cutting
+from inspector.api.fitting.body import Body, Slot
+from inspector.api.fitting.units import Unit
+from inspector.assembly.candidates import Candidate
+from inspector.assembly.engine import Engine, Fitted, step_of
+from inspector.assembly.kept_blocks import OVER_BUDGET, how_it_left
+from inspector.assembly.policy import DEFAULT_PRIORITY, Group, Policy
+from inspector.assembly.summary import PLACEHOLDER
+from inspector.model.blocks import Block, Lane
+from inspector.model.content import Content
+from inspector.model.names import is_named, name_of
+
+_BULK = {"clear", "compact"}
+# In fewer tokens there is room for little more than the heading.
+_LEAST_SUMMARY = 20
+_NO_TEXT = Content(text="", key=0)
+# The step between the ranks of the chunks in one message. Messages are 1 apart.
+_CHUNK_STEP = 1e-6
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    needed: int | None
+    """The room that protected content needs, if that is more than there is."""
+    compactions: list[list[Slot]]
+    """What each compaction so far took, oldest first."""
+    summary_room: int
+
+
+class _Offer(Struct, frozen=True, kw_only=True):
+    unit: Unit
+    candidate: Candidate
+    spare: Candidate | None
+    """For a step that has to stay, the tokens that cutting its results would save."""
+
+
+def select(body: Body, units: list[Unit], policy: Policy, room: int) -> Selection:
+    """Marks the slots that give way."""
+    _pin(units, policy)
+    replay = _Replay(body, policy, room)
+    latest = _latest_step(units)
+    for unit in units:
+        replay.add(unit, is_latest=unit is latest)
+    fitted = replay.fit()
+    summary_room = sum(block.tokens or 0 for block in fitted.blocks if block.name == PLACEHOLDER)
+    if summary_room < _LEAST_SUMMARY or not replay.compactions:
+        summary_room = 0
+    if fitted.needed is None:
+        for offer in replay.offers:
+            _carry_out(body, offer)
+        if not summary_room:
+            _open_with_the_user(units)
+    return Selection(needed=fitted.needed, compactions=replay.compactions, summary_room=summary_room)
+
+
+class _Replay:
+    def __init__(self, body: Body, policy: Policy, room: int) -> None:
+        self._body = body
+        self._policy = policy
+        self._room = room
+        self._engine = Engine(policy)
+        # After its first fit, the engine takes the turns from us.
+        self._engine.fit(room)
+        self._is_bulk = not _BULK.isdisjoint(policy.actions.values())
+        self.offers: list[_Offer] = []
+        self.compactions: list[list[Slot]] = []
+        self._unit_of: dict[Block, Unit] = {}
+        self._tokens = 0
+        """No less than what is on offer now."""
+        self._held: dict[str, tuple[Candidate, Group]] = {}
+        """What the turn under way needs, by what it is needed as, with the group that it returns to."""
+        self._new_chunks: list[Candidate] = []
+        self._answered_chunks: list[Candidate] = []
+        self._chunks_go_first = _gives_way_at(policy, "retrieval") < _gives_way_at(policy, "history")
+
+    def add(self, unit: Unit, *, is_latest: bool) -> None:
+        if unit.kind == "step":
+            self._end_request()
+        offer = self._offer(unit, is_latest)
+        self.offers.append(offer)
+        if unit.kind == "user":
+            self._follow_user(offer)
+        elif unit.opens_thinking and unit.has_results:
+            self._hold("opening step", offer.candidate, "old_tool_output")
+        elif offer.candidate.group == "retrieval" and unit.slots[0].block.role == "user":
+            self._new_chunks.append(offer.candidate)
+
+    def fit(self) -> Fitted:
+        fitted = self._engine.fit(self._room)
+        compacted = []
+        for eviction in fitted.evicted:
+            if eviction.how in ("cleared", "compacted"):
+                self._tokens -= eviction.tokens
+            if eviction.how == "compacted" and (unit := self._unit_of.get(eviction.block)):
+                compacted += unit.slots
+        if compacted:
+            self.compactions.append(compacted)
+        return fitted
+
+    def _end_request(self) -> None:
+        """Only what leaves for good bears on later requests, so one that is far from full needs no fit."""
+        may_be_full = self._tokens + self._policy.summary_tokens > self._room * self._policy.high
+        if self._is_bulk and (may_be_full or self._policy.caps):
+            self.fit()
+        self._engine.intake.next_turn()
+        self._answered_chunks += self._new_chunks
+        self._new_chunks = []
+
+    def _offer(self, unit: Unit, is_latest: bool) -> _Offer:
+        size = unit.size
+        self._tokens += size
+        order = float(len(self.offers))
+        spare = None
+        spare_size = 0
+        if is_latest or unit.opens_thinking:
+            spare_size = cutting.spare_tokens(cutting.cuttable_results(self._body, unit))
+        if spare_size and not unit.pinned:
+            # It gives way just ahead of its step.
+            spare = self._engine.offer(Block(content=_NO_TEXT, lane="tool_output"), spare_size, order - _CHUNK_STEP)
+            size -= spare_size
+        lane: Lane = "tool_output" if unit.has_results and not unit.opens_thinking else "history"
+        block = self._stand_in(unit, lane, pinned=unit.pinned or is_latest)
+        if block.lane == "retrieval" and not self._policy.trade:
+            order = self._falling_order(unit)
+        self._unit_of[block] = unit
+        return _Offer(unit=unit, candidate=self._engine.offer(block, size, order), spare=spare)
+
+    def _stand_in(self, unit: Unit, lane: Lane, *, pinned: bool) -> Block:
+        """The one block that the engine sees of a unit."""
+        first = unit.slots[0]
+        if unit.kind == "fixed":
+            return Block(content=_NO_TEXT, lane="system")
+        if unit.kind == "tool":
+            return first.block
+        if unit.kind == "pasted":
+            # A retriever lists its best chunk first, and the newest question's chunks matter most.
+            score = first.message - len(self.offers) * _CHUNK_STEP
+            return replace(first.block, score=score, pinned=pinned)
+        return Block(content=_NO_TEXT, lane=lane, pinned=pinned, id=_named(unit, self._policy.drop))
+
+    def _falling_order(self, unit: Unit) -> float:
+        """Among equal priorities the lowest order goes first, which should be a message's last chunk."""
+        if self.offers and self.offers[-1].unit.slots[0].message == unit.slots[0].message:
+            return self.offers[-1].candidate.order - _CHUNK_STEP
+        return len(self.offers)
+
+    def _follow_user(self, offer: _Offer) -> None:
+        unit = offer.unit
+        if unit.interjects:
+            if unit.asks:
+                self._hold("interjection", offer.candidate, "history")
+        elif unit.asks or not self._held:
+            for role in list(self._held):
+                self._release(role)
+            self._hold("task", offer.candidate, "history")
+            self._age_chunks()
+
+    def _hold(self, role: str, candidate: Candidate, group_after: Group) -> None:
+        if role in self._held:
+            self._release(role)
+        self._held[role] = (candidate, group_after)
+        self._engine.intake.regroup(candidate, "task")
+
+    def _release(self, role: str) -> None:
+        self._engine.intake.regroup(*self._held.pop(role))
+
+    def _age_chunks(self) -> None:
+        """The chunks for an earlier question must not outlast it, or they would crowd out the conversation."""
+        if not self._chunks_go_first:
+            for candidate in self._answered_chunks:
+                self._engine.intake.regroup(candidate, "history")
+        self._answered_chunks = []
+
+
+def _gives_way_at(policy: Policy, group: Group) -> int:
+    return step_of(policy, group).place if policy.trade else DEFAULT_PRIORITY[group]
+
+
+def _named(unit: Unit, names: tuple[str, ...]) -> str | None:
+    """The first of its blocks' names that is among these."""
+    if not names:
+        return None
+    # A result is named after its call.
+    calls = {slot.block.call_id: slot.block for slot in unit.slots if slot.block.kind == "call"}
+    own_names = (name_of(replace(slot.block, call=calls.get(slot.block.call_id))) for slot in unit.slots)
+    return next((name for name in own_names if is_named(name, names)), None)
+
+
+def _pin(units: list[Unit], policy: Policy) -> None:
+    """A pinned step takes the user's message before it along, because a conversation cannot open with the model."""
+    last_user = None
+    for unit in units:
+        if unit.kind == "user" and not unit.interjects:
+            last_user = unit
+        if _named(unit, policy.pin):
+            unit.pinned = True
+        if unit.pinned and unit.kind == "step" and last_user:
+            last_user.pinned = True
+    # What the request ends with is what the model is to answer.
+    if units[-1].kind in ("user", "pasted"):
+        units[-1].pinned = True
+
+
+def _latest_step(units: list[Unit]) -> Unit | None:
+    """The step that the request answers. Without it the model would make the same calls again."""
+    for unit in reversed(units):
+        if unit.kind == "step":
+            return unit
+        if unit.asks and not unit.interjects:
+            break
+    return None
+
+
+def _carry_out(body: Body, offer: _Offer) -> None:
+    candidate = offer.candidate
+    reason = candidate.refusal or OVER_BUDGET
+    lost = _lost(candidate) + (_lost(offer.spare) if offer.spare else 0)
+    if not lost:
+        return
+    if candidate.held is None or not cutting.shorten(body, offer.unit, lost, reason):
+        how = "dropped" if candidate.held else how_it_left(candidate)
+        for slot in offer.unit.slots:
+            slot.evict(how, reason)
+
+
+def _lost(candidate: Candidate) -> int:
+    return candidate.size - (candidate.held.size if candidate.held else 0)
+
+
+def _open_with_the_user(units: list[Unit]) -> None:
+    """Steps that have lost every message of the user's before them go too."""
+    lost_a_message = False
+    for unit in units:
+        is_users = unit.kind == "user" or (unit.kind == "pasted" and unit.slots[0].block.role == "user")
+        if is_users and unit.size:
+            return
+        if is_users:
+            lost_a_message = True
+        elif unit.kind == "step" and unit.size and lost_a_message:
+            for slot in unit.slots:
+                slot.evict("dropped", "its question is gone")

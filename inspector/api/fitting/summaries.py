@@ -1,0 +1,73 @@
+"""Asking for a summary once for each compaction. A second answer would be worded anew, and break the cache."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from threading import Lock
+from types import FunctionType, MethodType
+from typing import Any, NamedTuple
+
+from inspector.api.fitting.body import Body, Slot
+from inspector.api.fitting.editing import taken_out
+from inspector.errors import InspectorError
+from inspector.model.content import content_key
+
+Summarize = Callable[[list[dict[str, Any]]], str]
+
+HEADING = "Summary of the earlier conversation:\n"
+# About one for each conversation that a process serves at a time.
+_MAX_REMEMBERED = 1024
+
+
+class _Remembered(NamedTuple):
+    summary: str
+    writer: list[object]
+    """Held, so that no other object can take the ids in the key."""
+
+
+_remembered: OrderedDict[tuple[int, ...], _Remembered] = OrderedDict()
+_lock = Lock()
+
+
+def summary_of(body: Body, compactions: list[list[Slot]], summarize: Summarize) -> str:
+    """`summarize` gets the last summary that is remembered, and the messages that left after it."""
+    writer = _identity(summarize)
+    keys = []
+    digest = 0
+    for slots in compactions:
+        digest = content_key(str(digest), *(str(slot.block.key) for slot in slots))
+        keys.append((digest, *map(id, writer)))
+
+    covered, earlier = _latest(keys)
+    if earlier and covered == len(keys):
+        return earlier
+    messages = taken_out(body, [slot for slots in compactions[covered:] for slot in slots])
+    if earlier:
+        messages.insert(0, {"role": "user", "content": earlier})
+    answer = summarize(messages)
+    if not isinstance(answer, str) or not answer.strip():
+        raise InspectorError("summarize must return the summary as text, and cannot be async")
+    with _lock:
+        _remembered[keys[-1]] = _Remembered(HEADING + answer, writer)
+        if len(_remembered) > _MAX_REMEMBERED:
+            _remembered.popitem(last=False)
+    return HEADING + answer
+
+
+def _latest(keys: list[tuple[int, ...]]) -> tuple[int, str | None]:
+    """How many of the compactions the newest remembered summary covers, and that summary."""
+    with _lock:
+        for covered in range(len(keys), 0, -1):
+            if found := _remembered.get(keys[covered - 1]):
+                _remembered.move_to_end(keys[covered - 1])
+                return covered, found.summary
+    return 0, None
+
+
+def _identity(summarize: Summarize) -> list[object]:
+    """What stays the same when a lambda or a bound method is made anew for each call."""
+    if isinstance(summarize, MethodType):
+        return [summarize.__func__, summarize.__self__]
+    if isinstance(summarize, FunctionType):
+        captured = [cell.cell_contents for cell in summarize.__closure__ or ()]
+        return [summarize.__code__, *captured, *(summarize.__defaults__ or ())]
+    return [summarize]
