@@ -35,6 +35,10 @@ class CallLog:
     def add_lost(self, cause: str) -> None:
         self._writer.submit(self._count_lost, cause)
 
+    def flush(self) -> None:
+        """Wait until all that was added is written, or counted as lost."""
+        self._writer.submit(lambda: None).result()
+
     def close(self) -> None:
         self._writer.shutdown()
         with suppress(OSError):

@@ -34,7 +34,7 @@ def record(output: Path, command: Sequence[str], upstreams: Sequence[str], port:
         refuse_hidden_upstream(overrides, os.environ)
     with ExitStack() as cleanup:
         listener = cleanup.enter_context(loopback.listen(port))
-        launch = _launch(command, overrides, _url_of(listener), cleanup)
+        launch = _launch(command, overrides, loopback.url_of(listener), cleanup)
         routes = [*variable_routes(overrides, os.environ), *launch.routes]
         _refuse_loops(routes, listener)
         log = cleanup.enter_context(closing(CallLog(output)))
@@ -46,10 +46,6 @@ def record(output: Path, command: Sequence[str], upstreams: Sequence[str], port:
         for reason in why_nothing(command, non_calls):
             tell(reason)
     return exit_code
-
-
-def _url_of(listener: socket.socket) -> str:
-    return f"http://{loopback.ADDRESS}:{listener.getsockname()[1]}"
 
 
 def _launch(command: Sequence[str], overrides: Overrides, proxy_url: str, cleanup: ExitStack) -> Launch:
@@ -75,24 +71,20 @@ def _refuse_loops(routes: Sequence[Route], listener: socket.socket) -> None:
 
 
 async def _serve(listener: socket.socket, routes: Sequence[Route], log: CallLog, command: Sequence[str]) -> _Outcome:
-    variables = {route.variable: f"{_url_of(listener)}/{route.name}" for route in routes if route.variable}
+    variables = {route.variable: f"{loopback.url_of(listener)}/{route.name}" for route in routes if route.variable}
     async with serving(listener, routes, log) as proxy:
-        if command:
-            return _Outcome(await program.run(command, _environment(variables)), proxy.non_calls)
-        stopped = asyncio.Event()
-        program.on_signals(lambda _: stopped.set())
-        _print_exports(variables)
-        await stopped.wait()
-        return _Outcome(0, proxy.non_calls)
+        return _Outcome(await run_or_wait(command, variables), proxy.non_calls)
 
 
-def _environment(variables: Mapping[str, str]) -> dict[str, str]:
-    # The program's own HTTP proxy, if it has one, could not reach ours.
-    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
-    # A star means every host only while it stands alone.
-    if direct != "*":
-        direct = f"{direct},{loopback.ADDRESS}" if direct else loopback.ADDRESS
-    return {**os.environ, **variables, "NO_PROXY": direct, "no_proxy": direct}
+async def run_or_wait(command: Sequence[str], variables: Mapping[str, str]) -> int:
+    """Run the command with these variables. With none, print them and wait for a signal. Returns the exit code."""
+    if command:
+        return await program.run(command, {**os.environ, **variables, **loopback.unproxied()})
+    stopped = asyncio.Event()
+    program.on_signals(lambda _: stopped.set())
+    _print_exports(variables)
+    await stopped.wait()
+    return 0
 
 
 def _print_exports(variables: Mapping[str, str]) -> None:

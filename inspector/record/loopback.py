@@ -22,6 +22,19 @@ def listen(port: int) -> socket.socket:
         raise InspectorError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from None
 
 
+def url_of(listener: socket.socket) -> str:
+    return f"http://{ADDRESS}:{listener.getsockname()[1]}"
+
+
+def unproxied() -> dict[str, str]:
+    """The variables that keep a program's own HTTP proxy, which could not reach us, out of the way."""
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    # A star means every host only while it stands alone.
+    if direct != "*":
+        direct = f"{direct},{ADDRESS}" if direct else ADDRESS
+    return {"NO_PROXY": direct, "no_proxy": direct}
+
+
 def is_foreign(headers: Mapping[str, str]) -> bool:
     """Whether a web page may be behind a request. It could write to the log, and use an upstream's password."""
     if not _is_local(f"http://{headers.get('Host', '')}"):

@@ -1,10 +1,11 @@
 """A loopback proxy that passes calls through and hands them to the log."""
 
+import asyncio
 import logging
 import socket
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 from urllib.request import getproxies, proxy_bypass
@@ -13,6 +14,7 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
+from inspector.errors import UnanswerableError
 from inspector.record import loopback, websocket
 from inspector.record.call import Answer, Question
 from inspector.record.call_log import CallLog
@@ -40,6 +42,8 @@ _MAX_HEADER_BYTES = 1 << 20
 _MAX_HEADERS = 4096
 # How long calls in flight may go on once the program has ended.
 _SHUTDOWN_SECONDS = 1
+# A call that takes longer than this to end, once its client has moved on, is a stream that was left open.
+_SETTLE_SECONDS = 5
 _UPSTREAM_FAILURES = (aiohttp.ClientError, OSError, ValueError)
 
 
@@ -51,6 +55,7 @@ class Proxy:
         self._log = log
         self._client = client
         self._via: dict[URL, str | None] = {}
+        self._in_flight: set[asyncio.Future[None]] = set()
         self.non_calls: Counter[str] = Counter()
         """Requests that gave nothing to record, by what is to be said of them."""
 
@@ -69,6 +74,8 @@ class Proxy:
             await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         question = _question(request, route, await request.content.read())
         answer = Answer()
+        ended = asyncio.get_running_loop().create_future()
+        self._in_flight.add(ended)
         try:
             return await self._relay(request, question, answer)
         finally:
@@ -77,6 +84,15 @@ class Proxy:
                 self._log.add(question, answer)
             else:
                 self.non_calls["passed on without a body, as for a list of models"] += 1
+            self._in_flight.remove(ended)
+            ended.set_result(None)
+
+    async def settled(self) -> None:
+        """Wait for the calls under way to reach the log. A client has its answer a moment before they do."""
+        if self._in_flight:
+            _, unfinished = await asyncio.wait(self._in_flight, timeout=_SETTLE_SECONDS)
+            if unfinished:
+                raise UnanswerableError("a call is still under way; read or close its stream first")
 
     async def _upgrade(self, request: web.BaseRequest, route: Route) -> web.StreamResponse:
         # On 426, and on no other status, Codex turns to HTTP at once. There its calls can be recorded.
@@ -134,9 +150,6 @@ class Proxy:
 
 @asynccontextmanager
 async def serving(listener: socket.socket, routes: Iterable[Route], log: CallLog) -> AsyncIterator[Proxy]:
-    # aiohttp logs a malformed request with its headers, credentials and all.
-    silent = logging.Logger(__name__)
-    silent.disabled = True
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0),
         timeout=aiohttp.ClientTimeout(),
@@ -148,23 +161,34 @@ async def serving(listener: socket.socket, routes: Iterable[Route], log: CallLog
         max_headers=_MAX_HEADERS,
     ) as client:
         proxy = Proxy(routes, log, client)
-        server = web.Server(
-            proxy.handle,
-            handler_cancellation=True,
-            auto_decompress=False,
-            logger=silent,
-            access_log=None,
-            max_line_size=_MAX_HEADER_BYTES,
-            max_field_size=_MAX_HEADER_BYTES,
-            max_headers=_MAX_HEADERS,
-        )
-        runner = web.ServerRunner(server, shutdown_timeout=_SHUTDOWN_SECONDS)
-        await runner.setup()
-        try:
-            await web.SockSite(runner, listener).start()
+        async with listening(listener, proxy.handle):
             yield proxy
-        finally:
-            await runner.cleanup()
+
+
+@asynccontextmanager
+async def listening(
+    listener: socket.socket, handle: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
+) -> AsyncIterator[None]:
+    # aiohttp logs a malformed request with its headers, credentials and all.
+    silent = logging.Logger(__name__)
+    silent.disabled = True
+    server = web.Server(
+        handle,
+        handler_cancellation=True,
+        auto_decompress=False,
+        logger=silent,
+        access_log=None,
+        max_line_size=_MAX_HEADER_BYTES,
+        max_field_size=_MAX_HEADER_BYTES,
+        max_headers=_MAX_HEADERS,
+    )
+    runner = web.ServerRunner(server, shutdown_timeout=_SHUTDOWN_SECONDS)
+    await runner.setup()
+    try:
+        await web.SockSite(runner, listener).start()
+        yield
+    finally:
+        await runner.cleanup()
 
 
 def _question(request: web.BaseRequest, route: Route, body: bytes) -> Question:

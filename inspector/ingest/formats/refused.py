@@ -41,9 +41,6 @@ class RefusedFormat(Struct, frozen=True, kw_only=True):
     advice: str = RECORD_INSTEAD
 
 
-# A field's length in a protocol buffer.
-_LENGTH = rb"[\x80-\xff]{0,4}[\x00-\x7f]"
-
 REFUSED = (
     RefusedFormat(
         name="a Gemini CLI session",
@@ -132,12 +129,6 @@ REFUSED = (
     RefusedFormat(name="a mini-swe-agent trajectory", records=({"trajectory_format": "mini-swe-agent"},)),
     RefusedFormat(name="a SWE-agent trajectory", records=({"trajectory": _ANY, "history": _ANY, "info": _ANY},)),
     RefusedFormat(name="a HAR archive", records=({"log": {"entries": _ANY}},)),
-    RefusedFormat(
-        name="OTLP protobuf",
-        # The first attribute of the first resource. A collector's file has a length before each message.
-        start=rb"(?:.{4})?(?:\n" + _LENGTH + rb"){4}[\w.]+\x12",
-        advice="Export the spans as JSON, or record the calls: `inspector record -o trace.jsonl -- COMMAND`.",
-    ),
     RefusedFormat(
         name="a zip, tar, bzip2 or xz archive",
         start=rb"PK\x03\x04|.{257}ustar[\0 ]|BZh\d1AY|\xfd7zXZ",

@@ -1,4 +1,4 @@
-"""Making plain UTF-8 lines of a file that is compressed, is in UTF-16, or ends its lines in CR."""
+"""Making plain UTF-8 lines of a file that is compressed, is protobuf, is in UTF-16, or ends its lines in CR."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 
+from inspector.ingest.sources import otlp_protobuf
 from inspector.ingest.sources.files import MAX_LINE_BYTES, FileStatus, TraceFile
 from inspector.ingest.sources.temporary_copy import BrokenOffError, TemporaryCopy
 
@@ -40,7 +41,17 @@ class _Converted(TemporaryCopy):
 
 
 def unpacked(file: TraceFile, up_to: int | None = None) -> TraceFile:
-    """The file itself unless it is compressed. With `up_to`, unpacking stops once there are that many bytes."""
+    """The file itself unless it is compressed or protobuf. With `up_to`, unpacking stops at that many bytes."""
+    file = _decompressed(file, up_to)
+    if not otlp_protobuf.is_otlp(file):
+        return file
+    copy = _Converted(file)
+    lines = otlp_protobuf.json_lines(file)
+    copy.fill(lines if up_to is None else _first_bytes(lines, up_to))
+    return copy
+
+
+def _decompressed(file: TraceFile, up_to: int | None) -> TraceFile:
     start = file.start(_SIGNATURE_BYTES)
     if not start.startswith(_GZIP_START) and not _ZSTD_START.match(start):
         return file

@@ -1,7 +1,5 @@
-import gzip
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -47,16 +45,6 @@ def test_a_database_is_refused_by_its_tables(table, name):
     with closing(sqlite3.connect("file")) as database:
         database.execute(f"CREATE TABLE {table} (data text)")
     with pytest.raises(inspector.InspectorError, match=name):
-        inspector.load("file")
-
-
-@pytest.mark.parametrize("wrap", [bytes, gzip.compress, lambda message: len(message).to_bytes(4) + message])
-def test_protobuf_spans_are_refused(wrap):
-    message = b"\n\x0cservice.name\x12\x03\n\x01a"
-    for _ in range(3):
-        message = b"\n" + bytes([len(message)]) + message
-    Path("file").write_bytes(wrap(message))
-    with pytest.raises(inspector.InspectorError, match="OTLP protobuf"):
         inspector.load("file")
 
 
