@@ -1,4 +1,4 @@
-"""How loggers wrap one HTTP exchange: a bare body, `{timestamp, url, request, response}`, or claude-trace's."""
+"""How loggers wrap an exchange: a bare body, `{timestamp, url, request, response}`, claude-trace's or LiteLLM's."""
 
 import re
 from functools import lru_cache
@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+from inspector.ingest.formats import litellm
 from inspector.ingest.json_values import (
     Json,
     RecordError,
@@ -57,6 +58,8 @@ def _host_and_path(url: str) -> tuple[str | None, str]:
 
 def unwrap(record: Json) -> LoggedExchange:
     """Takes any object, and never raises."""
+    if litellm.is_payload(record):
+        record = litellm.as_log_line(record)
     sent = _parsed(record.get("request", record))
     request = as_dict(sent)
     body = _parsed(request.get("body", sent))
