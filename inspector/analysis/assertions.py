@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.gaps import is_captured
 from inspector.analysis.judgement import Judgement
@@ -16,9 +18,9 @@ _WORST_UNDERESTIMATE = 2.2
 _CHANGES_OF_HEAD = ("system-changed", "tools-changed")
 
 
-def no_errors(report: Report) -> list[Judgement]:
+def no_errors(report: Report, allowed: Collection[str] = ()) -> list[Judgement]:
     """One problem for each error-level finding, or else one judgement of the whole."""
-    if errors := [finding for finding in report.findings if finding.severity == "error"]:
+    if errors := [each for each in report.findings if each.severity == "error" and each.code not in allowed]:
         return [problem_of(finding) for finding in errors]
     gaps = report.gaps
     if gap := gaps.calls or gaps.content or gaps.unseen_loss:
@@ -42,12 +44,14 @@ def _could_hide_a_miss(no_cache_usage: Judgement, first: Turn) -> bool:
     return no_cache_usage.count > 1 or no_cache_usage.turn is not first.recorded
 
 
-def stable_prefix(report: Report) -> Judgement:
+def stable_prefix(report: Report, allowed: Collection[str] = ()) -> Judgement:
+    """`allowed` holds the causes of changes that are meant."""
     verdicts = [report.verdict(turn) for turn in report.turns]
-    if broken := [verdict for verdict in verdicts if _changes_earlier_content(verdict)]:
+    judged = [verdict for verdict in verdicts if _cause_of_change(verdict) not in allowed]
+    if broken := [verdict for verdict in judged if _changes_earlier_content(verdict)]:
         first = broken[0]
         return Judgement(status="problem", ground="prefix-changed", count=len(broken), turn=first.turn, subject=first)
-    if hidden := [verdict for verdict in verdicts if _head_changed_unseen(verdict)]:
+    if hidden := [verdict for verdict in judged if _head_changed_unseen(verdict)]:
         first = hidden[0]
         return Judgement(
             status="problem", ground="prefix-changed-unseen", count=len(hidden), turn=first.turn, subject=first
@@ -62,7 +66,13 @@ def stable_prefix(report: Report) -> Judgement:
         return Judgement(
             status="unknown", ground="prefix-unproved", count=len(unproved), total=len(compared), turn=unproved[0]
         )
-    return Judgement(status="ok", ground="prefix-holds", total=len(compared))
+    return Judgement(status="ok", ground="prefix-holds", count=len(verdicts) - len(judged), total=len(compared))
+
+
+def _cause_of_change(verdict: Verdict) -> str | None:
+    if _changes_earlier_content(verdict):
+        return verdict.diff.cause if verdict.diff and verdict.diff.disturbs else verdict.cause
+    return verdict.cause if _head_changed_unseen(verdict) else None
 
 
 def _changes_earlier_content(verdict: Verdict) -> bool:

@@ -143,6 +143,7 @@ class Inspection:
         no_stale: bool = False,
         keep: Iterable[str] = (),
         max_tokens: int | None = None,
+        allow: Iterable[str] = (),
     ) -> list[Check]:
         """The assertions of `inspector check`.
 
@@ -155,6 +156,7 @@ class Inspection:
             no_stale=no_stale,
             keep=_several(keep),
             max_tokens=max_tokens,
+            allow=_several(allow),
         )
         checks = run_checks(self.report, asked)
         for status, error in (("fail", AssertionError), ("unknown", UnanswerableError)):

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     help="Once in a window, the text stays to the end of its thread. Repeatable.",
 )
 @click.option("--max-tokens", type=Tokens(0), help="No window is larger.")
+@click.option("--allow", multiple=True, metavar="CODE", help="A finding that is meant, such as compaction. Repeatable.")
 @JSON
 @trace_options
 def check(
@@ -43,6 +44,7 @@ def check(
     no_stale: bool,
     keep: tuple[str, ...],
     max_tokens: int | None,
+    allow: tuple[str, ...],
     as_json: bool,
     options: Options,
 ) -> None:
@@ -58,7 +60,12 @@ def check(
     from inspector.present.checks import Assertions, run_checks
 
     asked = Assertions(
-        stable_prefix=stable_prefix, min_hit_rate=min_hit_rate, no_stale=no_stale, keep=keep, max_tokens=max_tokens
+        stable_prefix=stable_prefix,
+        min_hit_rate=min_hit_rate,
+        no_stale=no_stale,
+        keep=keep,
+        max_tokens=max_tokens,
+        allow=allow,
     )
     report = read_report(path, options, try_fixes=False)
     checks = run_checks(report, asked)

@@ -9,8 +9,9 @@ from msgspec import Struct
 from inspector.analysis import assertions
 from inspector.analysis.judgement import Judgement, Status
 from inspector.analysis.report import Report
+from inspector.errors import InspectorError
 from inspector.model.names import one_line
-from inspector.present.catalogue.findings import word
+from inspector.present.catalogue.findings import ENTRIES, word
 from inspector.present.catalogue.judgements import in_full, why
 from inspector.present.figures import place
 from inspector.present.wording import Quoter
@@ -33,16 +34,21 @@ class Assertions(Struct, frozen=True, kw_only=True):
     no_stale: bool = False
     keep: tuple[str, ...] = ()
     max_tokens: int | None = None
+    allow: tuple[str, ...] = ()
+    """The codes of findings that are meant. They fail neither `stable_prefix` nor a check with no assertion."""
 
 
 def run_checks(report: Report, asked: Assertions) -> list[Check]:
     """With no assertion given, any error-level finding fails."""
+    for code in asked.allow:
+        if code not in ENTRIES:
+            raise InspectorError(f"cannot allow {code!r}, which is no finding's code; choose from {', '.join(ENTRIES)}")
     quoter = Quoter.of(report)
     if not report.turns:
         return [_check("turns", report.runbooks["R1"], quoter)]
     checks = []
     if asked.stable_prefix:
-        checks.append(_check("stable-prefix", assertions.stable_prefix(report), quoter))
+        checks.append(_check("stable-prefix", assertions.stable_prefix(report, asked.allow), quoter))
     if asked.min_hit_rate is not None:
         checks.append(_hit_rate_check(report, asked.min_hit_rate, quoter))
     if asked.no_stale:
@@ -51,7 +57,7 @@ def run_checks(report: Report, asked: Assertions) -> list[Check]:
         checks.append(_check(f'keep "{one_line(text, _PHRASE_WIDTH)}"', assertions.keep(report, text), quoter))
     if asked.max_tokens is not None:
         checks.append(_check(f"max-tokens {asked.max_tokens}", assertions.max_tokens(report, asked.max_tokens), quoter))
-    return checks or [_error_check(judgement, quoter) for judgement in assertions.no_errors(report)]
+    return checks or [_error_check(judgement, quoter) for judgement in assertions.no_errors(report, asked.allow)]
 
 
 def _check(name: str, judgement: Judgement, quoter: Quoter) -> Check:

@@ -114,7 +114,8 @@ def _prefix_unproved(judgement: Judgement, quoter: Quoter) -> str:
 
 
 def _prefix_holds(judgement: Judgement, quoter: Quoter) -> str:
-    return f"no earlier content changed in {plural(judgement.total, 'turn')}"
+    held = f"no earlier content changed in {plural(judgement.total, 'turn')}"
+    return f"{held}, but for {plural(judgement.count, 'allowed change')}" if judgement.count else held
 
 
 def _hit_rate(judgement: Judgement, quoter: Quoter) -> str:
