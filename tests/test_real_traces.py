@@ -5,6 +5,7 @@ import pytest
 import inspector
 from benchmarks.cache_accuracy import scores
 from inspector.assembly.policy import POLICIES
+from tests.ingest.paired import recording as paired
 from tests.simulation.sessions import assert_nothing_changes
 from tests.traces import REAL, finding, needs_real_traces
 
@@ -19,12 +20,6 @@ CALLS["codex/rollout-0.118-forked-subagent.jsonl"] = 41
 # Two instrumentations saw each of its calls.
 CALLS["otel/openinference-langchain-search.otlp.json"] = 3
 
-
-def paired(name, pattern):
-    folder = REAL / "paired" / name
-    return inspector.load(next(folder.glob(pattern))), inspector.load(folder / "wire.jsonl")
-
-
 PAIRS = [("claude-code-opus", "projects/*/*.jsonl"), ("codex-default", "sessions/*/*/*/*.jsonl")]
 
 
@@ -33,21 +28,6 @@ def test_every_file_opens_whole_and_its_lanes_add_up(name, calls):
     inspection = inspector.load(REAL / name)
     assert (len(inspection.report.timeline), inspection.report.trace.skipped) == (calls, ())
     assert all(sum(turn.lanes.values()) == turn.usage.input for turn in inspection.turns if turn.usage)
-
-
-@pytest.mark.parametrize(("name", "pattern", "compaction_call", "compared"), [(*PAIRS[0], 14, 16), (*PAIRS[1], 11, 13)])
-def test_a_session_file_gives_the_window_that_was_on_the_wire(name, pattern, compaction_call, compared):
-    session, wire = paired(name, pattern)
-
-    def content(turn):
-        return [
-            (turn.lane_of(placed), placed.block.text) for placed in turn.window if placed.block.name != "billing header"
-        ]
-
-    rebuilt = {turn.id: content(turn) for turn in session.turns}
-    sent = {turn.id: content(turn) for turn in wire.turns if turn.number != compaction_call}
-    assert len(sent) == compared
-    assert {call: rebuilt[call] for call in sent} == sent
 
 
 @pytest.mark.parametrize(("name", "pattern"), PAIRS)
