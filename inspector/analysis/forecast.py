@@ -9,6 +9,8 @@ from msgspec import Struct
 
 RECENT_TURNS = 20
 """Growth and output are means over this many turns, since one turn's are mostly noise."""
+WORTH_RESUMING = 12 * 3600
+"""A session whose last call is older than this many seconds is history, and its forecast is not shown."""
 
 # A cold cache that costs less than this many dollars is not worth an interruption.
 _COLD_COST_THAT_MATTERS = 0.10

@@ -9,6 +9,7 @@ from typing import Literal
 import msgspec
 from msgspec import Raw, Struct
 
+from inspector.analysis.forecast import Forecast
 from inspector.model.blocks import Lane
 
 # Every time zone's midnight falls on a quarter of an hour, so calls can be summed before the zone is known.
@@ -89,6 +90,8 @@ class Record(Struct, frozen=True, kw_only=True):
     """Worst first."""
     cost_gaps: list[str]
     spending: list[Spend]
+    forecast: Forecast | None = None
+    """Only of a file that had been written lately when it was read."""
 
     # Most sessions are only added up, so these are unpacked when they are needed.
     packed_keys: bytes

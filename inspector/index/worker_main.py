@@ -10,6 +10,7 @@ import sys
 
 import msgspec
 
+from inspector.analysis.forecast import WORTH_RESUMING
 from inspector.errors import InspectorError
 from inspector.index.from_report import record_of
 from inspector.index.jobs import FAILURE, RECORD, Answer, Job
@@ -45,7 +46,10 @@ def _entries(job: Job) -> dict[str, object]:
         raise
     if not session.loader.trace.turns:
         return {FAILURE: Failure(reason="it holds no model call", is_trace=False)}
-    return {RECORD: record_of(session.recording())}
+    report = session.recording()
+    is_recent = session.loader.idle_seconds() < WORTH_RESUMING
+    forecast = session.forecast(report) if is_recent else None
+    return {RECORD: msgspec.structs.replace(record_of(report), forecast=forecast)}
 
 
 def _refusal(job: Job, error: InspectorError) -> Failure:

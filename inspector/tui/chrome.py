@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from rich.text import Text
@@ -18,7 +18,7 @@ from inspector.present.headline import headline
 from inspector.present.savings import leading_saving, summary_of, word_saving
 from inspector.present.wording import Quoter
 from inspector.simulation.savings import Saving
-from inspector.tui.actions import ACTIONS, VIEW_NAMES
+from inspector.tui.actions import ACTIONS, VIEW_NAMES, Action
 from inspector.tui.palette import Palette
 from inspector.tui.playback import Playback
 from inspector.tui.text import Part, line, spread
@@ -187,13 +187,13 @@ def _worst(report: Report, palette: Palette) -> Text:
     return line((f"{symbol} ", f"bold {colour}"), sentence)
 
 
-def footer(names: Sequence[str], palette: Palette, width: int) -> Text:
+def footer(names: Sequence[str], palette: Palette, width: int, actions: Mapping[str, Action] = ACTIONS) -> Text:
     """As many of the named actions as fit. Help and quit always do."""
-    right = _hint("help", palette).append_text(_hint("quit", palette))
+    right = _hint(actions["help"], palette).append_text(_hint(actions["quit"], palette))
     right.rstrip()
     left = line()
     for name in dict.fromkeys(names):
-        hint = _hint(name, palette)
+        hint = _hint(actions[name], palette)
         # Of the two spaces that end a hint, the last one needs only one.
         if left.cell_len + hint.cell_len - 1 + right.cell_len <= width:
             left.append_text(hint)
@@ -201,7 +201,7 @@ def footer(names: Sequence[str], palette: Palette, width: int) -> Text:
     return spread(left, right, width)
 
 
-def _hint(name: str, palette: Palette) -> Text:
-    hint = ACTIONS[name].hint
-    assert hint, f"the footer has no words for {name}"
+def _hint(action: Action, palette: Palette) -> Text:
+    hint = action.hint
+    assert hint, f"the footer has no words for {action.name}"
     return line(palette.key(hint.keys), f" {hint.label}  ")

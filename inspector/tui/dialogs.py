@@ -16,14 +16,12 @@ from inspector.model.blocks import LANES
 from inspector.model.names import title_of
 from inspector.model.trace import TraceSnapshot
 from inspector.present.figures import plural
-from inspector.tui.actions import GROUPS
+from inspector.tui.actions import GROUPS, Action
 from inspector.tui.palette import Palette
 from inspector.tui.text import line
 from inspector.tui.widgets import Clicked, Prose, Rows, row_within
 
 _HELP_COLUMN = 46
-# In two columns, this group starts the second, which makes them about equally long.
-_SECOND_COLUMN_FROM = "Lists and text"
 _BORDER_LINES = 2
 
 
@@ -101,6 +99,9 @@ class ThreadChoice(ModalScreen[None]):
 
 
 class Help(ModalScreen[None]):
+    GROUPS: ClassVar[dict[str, list[Action]]] = GROUPS
+    SECOND_COLUMN_FROM = "Lists and text"
+    """In two columns, this group starts the second, which makes them about equally long."""
     BINDINGS: ClassVar[list[BindingType]] = [
         ("escape,q,question_mark", "dismiss"),
         ("down,j", "scroll(1)"),
@@ -130,12 +131,15 @@ class Help(ModalScreen[None]):
         self._prose.move(lines)
 
     def _lines(self, width: int) -> Iterator[Text]:
-        titles = list(GROUPS)
+        titles = list(self.GROUPS)
         if width < _HELP_COLUMN * 2:
             yield from self._keys(titles)
         else:
-            split = titles.index(_SECOND_COLUMN_FROM)
+            split = titles.index(self.SECOND_COLUMN_FROM)
             yield from _side_by_side(self._keys(titles[:split]), self._keys(titles[split:]))
+        yield from self.legend()
+
+    def legend(self) -> Iterator[Text]:
         yield line(("Marks  ", "bold"), "✗ cache miss  ! stale  ▼ evicted  ◆ compaction  + new  ← reply")
         yield line(("Sizes  ", "bold"), "~ is an estimate or a prediction; a plain figure was reported or counted")
         lanes = line(("Lanes  ", "bold"))
@@ -147,7 +151,7 @@ class Help(ModalScreen[None]):
     def _keys(self, titles: Sequence[str]) -> Iterator[Text]:
         for title in titles:
             yield line((title, "bold"))
-            for action in GROUPS[title]:
+            for action in self.GROUPS[title]:
                 yield line((f"{action.shown_as:<8}", self._palette.accent), action.description)
             yield line()
 

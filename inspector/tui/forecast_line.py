@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Hashable
 
-from inspector.analysis.forecast import Forecast
+from inspector.analysis.forecast import WORTH_RESUMING, Forecast
 from inspector.analysis.report import Report
 from inspector.present.forecast import SEPARATOR, phrases
 from inspector.tui.palette import palette_of
@@ -13,8 +13,6 @@ from inspector.tui.text import Part, line
 from inspector.tui.trace_worker import TraceUpdate
 from inspector.tui.widgets import Lines
 
-# A session whose last call is older than this many seconds is history, and the line is better left to the panes.
-_WORTH_RESUMING = 12 * 3600
 _TICK_SECONDS = 1
 _MARK = "» "
 _PADDING = 2
@@ -51,7 +49,7 @@ class ForecastLine(Lines):
         forecast = self._update.forecast
         self._ring_for_news(self._warnings | (_deadlines(forecast, now) if forecast else set()))
         has_grown = len(self._update.trace.turns) > self._loaded_turns
-        if forecast and (has_grown or now - (forecast.called_at or 0) < _WORTH_RESUMING):
+        if forecast and (has_grown or now - (forecast.called_at or 0) < WORTH_RESUMING):
             self.show([line(*self._parts(forecast, now))])
         else:
             self.show([])
