@@ -347,6 +347,29 @@ def genai(*said, tokens=100):
     }
 
 
+def har_entry(url, body, answer=None, *, at=0, method="POST"):
+    return {
+        "startedDateTime": f"2026-09-01T09:00:{at:02}.000+02:00",
+        "time": 900,
+        "request": {"method": method, "url": url, "headers": [], "postData": {"text": json.dumps(body)}},
+        "response": {"status": 200, "content": {"text": json.dumps(answer)} if answer else {}},
+        "timings": {"wait": 250},
+    }
+
+
+def har(*entries):
+    return {"log": {"version": "1.2", "entries": list(entries)}}
+
+
+def interaction(said, answer, tokens, name, **body):
+    """One line of a log of Gemini's Interactions API."""
+    steps = [{"type": "model_output", "content": [text(answer)]}]
+    return {
+        "request": {"model": "gemini-2.5-flash", "input": said, **body},
+        "response": {"id": name, "steps": steps, "usage": {"total_input_tokens": tokens}},
+    }
+
+
 def one_of_each():
     """A small, valid trace in every format."""
     session = Transcript()
@@ -404,6 +427,16 @@ def one_of_each():
             }
         ]
         * 2,
+        "interactions": [
+            interaction("hi", "yes", 4, "i1"),
+            interaction("more", "no", 9, "i2", previous_interaction_id="i1"),
+        ],
+        "har": [
+            har(
+                har_entry("https://example.com/v1/chat/completions", {"model": "m", "messages": chat(1, size=5)}),
+                har_entry("https://example.com/v1/chat/completions", {"model": "m", "messages": chat(2, size=5)}, at=5),
+            )
+        ],
         "converse": [
             {
                 "request": {

@@ -19,7 +19,7 @@ LIVE_FOR = 120
 """Seconds after its last write that a session counts as running."""
 
 _SESSION_ENDINGS = tuple(".jsonl" + packing for packing in ("", *COMPRESSED_ENDINGS))
-_TRACE_ENDINGS = (".jsonl", ".json", ".ndjson", *COMPRESSED_ENDINGS)
+_TRACE_ENDINGS = (".jsonl", ".json", ".ndjson", ".har", *COMPRESSED_ENDINGS)
 _NOT_SEARCHED = {"node_modules", "site-packages", *(name for reader in READERS for name in reader.companion_folders)}
 # Deep enough for sessions filed by year, month and day, and shallow enough to be pointed at a home folder.
 _MAX_DEPTH = 5

@@ -121,6 +121,8 @@ class Loader:
             return f"{self.name} has no readable turn. Line {skipped[0].line or 1}: {skipped[0].reason}."
         if self.has_only_copied_calls:
             return f"{self.name} has made no call of its own yet. Open the session that it was forked from."
+        if self._is_flushed and not self.trace.turns and (reason := reader.why_no_calls()):
+            return f"{self.name} {reason} {RECORD_INSTEAD}"
         belonging = self._main.belonging
         # Until a flush, a reader may be holding calls back.
         if self._is_flushed and belonging and (reason := belonging.why_only_alike(self.trace.turns)):

@@ -12,6 +12,7 @@ from inspector.ingest.file_reading import INTERNAL_ERROR
 from inspector.present.json_data import report_data, to_json, window_data
 from inspector.present.terminal import report_lines, window_lines
 from tests.ingest.formats.claude_stream.streams import compacting, delegating
+from tests.ingest.formats.test_har import call, socket_entry, with_secrets
 from tests.ingest.reading import recorded
 from tests.traces import (
     Transcript,
@@ -101,6 +102,7 @@ FILES = one_of_each() | {
     "claude-code, rare rows": rare_claude_code_rows(),
     "claude-stream-json, rare rows": rare_stream_rows(),
     "codex, rare records": rare_codex_records(),
+    "har, rare entries": [with_secrets(call(1, system="Rules.")), socket_entry()],
     "pi, rare entries": rare_pi_entries(),
 }
 

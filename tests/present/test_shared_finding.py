@@ -163,7 +163,7 @@ def planted_tier(secret):
 
 
 # The values that give a record its shape, and those that an export may hold.
-NOT_TEXT = {"type", "subtype", "role", "lane", "url", "key", "intValue", "startTimeUnixNano"}
+NOT_TEXT = {"type", "subtype", "role", "lane", "url", "method", "key", "intValue", "startTimeUnixNano"}
 MAY_BE_SHOWN = {"model", "modelId", "name", "file_path", "cwd"}
 
 

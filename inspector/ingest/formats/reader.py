@@ -97,6 +97,10 @@ class Reader(ABC):
         """A reader for one of those files, feeding the same builder."""
         return type(self)(self.builder)
 
+    def why_no_calls(self) -> str | None:
+        """For a finished file without a turn, where the format knows why. It follows the file's name in a sentence."""
+        return None
+
     def caught_up(self) -> None:  # noqa: B027 (most formats need nothing here)
         """The file has no more records for now: add the calls that a later record could have changed."""
 

@@ -128,7 +128,6 @@ REFUSED = (
     RefusedFormat(name="an ATIF trajectory", records=({"schema_version": "ATIF"},)),
     RefusedFormat(name="a mini-swe-agent trajectory", records=({"trajectory_format": "mini-swe-agent"},)),
     RefusedFormat(name="a SWE-agent trajectory", records=({"trajectory": _ANY, "history": _ANY, "info": _ANY},)),
-    RefusedFormat(name="a HAR archive", records=({"log": {"entries": _ANY}},)),
     RefusedFormat(
         name="a zip, tar, bzip2 or xz archive",
         start=rb"PK\x03\x04|.{257}ustar[\0 ]|BZh\d1AY|\xfd7zXZ",

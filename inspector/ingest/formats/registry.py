@@ -8,6 +8,7 @@ from inspector.ingest.formats.claude_code.transcript import ClaudeCodeReader
 from inspector.ingest.formats.claude_stream.stream import ClaudeStreamReader
 from inspector.ingest.formats.codex.rollout import CodexReader
 from inspector.ingest.formats.dataset import DatasetReader
+from inspector.ingest.formats.har import HarReader
 from inspector.ingest.formats.native import NativeReader
 from inspector.ingest.formats.otel.spans import OtelReader
 from inspector.ingest.formats.pi.session import PiReader
@@ -19,6 +20,7 @@ from inspector.ingest.json_values import Json
 READERS: tuple[type[Reader], ...] = (
     NativeReader,
     RequestLogReader,
+    HarReader,
     ClaudeCodeReader,
     ClaudeStreamReader,
     CodexReader,

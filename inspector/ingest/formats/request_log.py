@@ -33,8 +33,8 @@ _NOT_A_CALL = lazy_pattern(
     r"count_?tokens|count-tokens|input_tokens|tokenize|embed|rerank|moderations|/(?:audio|images|videos|batches)\b",
     re.IGNORECASE,
 )
-_MODEL_ENDPOINT = lazy_pattern(
-    r"(?:completions?|complete|messages|responses|chat|generate\w*|predict|invoke[\w-]*|converse[\w-]*)/?$",
+MODEL_ENDPOINT = lazy_pattern(
+    r"(?:completions?|complete|messages|responses|interactions|chat|generate\w*|predict|invoke[\w-]*|converse[\w-]*)/?$",
     re.IGNORECASE,
 )
 _PROMPT_FIELDS = {"prompt", "input", "inputs", "inputText", "instances", "message", "query"}
@@ -95,11 +95,14 @@ class RequestLogReader(Reader):
 
         self._add(exchange, dialect, request, line)
 
+    def _skip(self, line: int | None, reason: str) -> None:
+        self.builder.skip(line, reason)
+
     def _add(self, exchange: LoggedExchange, dialect: Dialect, request: Request, line: int | None) -> None:
         host, path = exchange.host_and_path()
         response, fault = read_answer(self._factory, dialect, exchange, log_has_usage=self._logs_usage)
         if fault:
-            self.builder.skip(line, f"{fault}; only the request is used")
+            self._skip(line, f"{fault}; only the request is used")
         if self._copies.is_copy(exchange, request, response):
             return
         if response.usage:
@@ -144,7 +147,7 @@ def _why_unreadable(exchange: LoggedExchange, path: str) -> str | None:
     body = exchange.body
     if api := unread_api(body, path, exchange.answer):
         return f"a call to {api}, which is not read"
-    is_model_endpoint = _MODEL_ENDPOINT.search(path) is not None
+    is_model_endpoint = MODEL_ENDPOINT.search(path) is not None
     if exchange.is_garbled and (is_model_endpoint or not path):
         return "the request's body is not a JSON object"
     if not path or "messages" in body:

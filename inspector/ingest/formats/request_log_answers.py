@@ -12,7 +12,7 @@ from inspector.ingest.formats.request_log_lines import LoggedExchange
 from inspector.ingest.json_values import Json, RecordError, as_dict, first_object, objects
 from inspector.ingest.providers.dialects import Dialect
 from inspector.ingest.providers.exchange import Response
-from inspector.ingest.providers.streams import stream_events
+from inspector.ingest.providers.streams import STREAM_STARTS, stream_events
 
 _FAILURE_TYPES = ("error", "response.failed")
 _CLOSING_TYPES = ("message_delta", "message_stop", "response.completed", "response.incomplete", "response.done")
@@ -20,7 +20,6 @@ _CLOSING_TYPES = ("message_delta", "message_stop", "response.completed", "respon
 _CLOSING_FIELDS = ("messageStop", "metadata", "stopReason", "timings", "done")
 # After a stream's closing or failing event come at most a few of usage and keep-alives.
 _LAST_EVENTS = 5
-_STREAM_STARTS = ("data:", "event:", ":")
 
 
 class ReadAnswer(NamedTuple):
@@ -54,7 +53,7 @@ def read_answer(
 
 def _without_events(exchange: LoggedExchange) -> ReadAnswer:
     """For text that is neither JSON nor a stream with a whole event in it."""
-    if exchange.is_broken_off or exchange.answer.lstrip().startswith(_STREAM_STARTS):
+    if exchange.is_broken_off or exchange.answer.lstrip().startswith(STREAM_STARTS):
         return ReadAnswer(Response(failed=True), None)
     # A log that is written by hand may hold just the answer's words. One of HTTP exchanges does not.
     return ReadAnswer(Response(), "the response is neither JSON nor a stream of events" if exchange.url else None)
@@ -74,6 +73,8 @@ def _tells_of_failure(body: Json) -> bool:
     """For a whole response or one event."""
     if body.get("error") or body.get("type") in _FAILURE_TYPES or body.get("status") == "failed":
         return True
+    if as_dict(body.get("interaction")).get("status") == "failed":
+        return True
     if body.get("object") == "error" or first_object(body.get("choices")).get("finish_reason") == "error":
         return True
     # Bedrock names an event after its exception.
@@ -82,6 +83,8 @@ def _tells_of_failure(body: Json) -> bool:
 
 def _closes_stream(event: Json) -> bool:
     if event.get("type") in _CLOSING_TYPES or any(event.get(name) for name in _CLOSING_FIELDS):
+        return True
+    if event.get("event_type") in ("interaction.completed", "interaction.complete"):
         return True
     if "choices" in event:
         choice = first_object(event["choices"])

@@ -23,7 +23,7 @@ from inspector.ingest.json_values import (
 # Most loggers write the time first, so it can be had without parsing a line that may be megabytes long.
 _LEADING_TIME = re.compile(rb'\{\s*(?:"request":\s*\{\s*)?"timestamp":\s*"?([\w:.+ -]+)"?\s*,')
 _CONVERSATION_FIELDS = ("conversation_id", "thread_id", "session_id")
-_CONVERSATION_HEADERS = ("conversation_id", "session_id", "session-id", "x-session-id", "x-claude-code-session-id")
+CONVERSATION_HEADERS = ("conversation_id", "session_id", "session-id", "x-session-id", "x-claude-code-session-id")
 
 
 class LoggedExchange(Struct, frozen=True, kw_only=True):
@@ -60,9 +60,9 @@ def unwrap(record: Json) -> LoggedExchange:
     """Takes any object, and never raises."""
     if litellm.is_payload(record):
         record = litellm.as_log_line(record)
-    sent = _parsed(record.get("request", record))
+    sent = parsed(record.get("request", record))
     request = as_dict(sent)
-    body = _parsed(request.get("body", sent))
+    body = parsed(request.get("body", sent))
     time = as_time(record.get("timestamp") or request.get("timestamp"))
     latency = as_seconds(record.get("first_byte_ms", record.get("duration_ms")))
     duration = as_seconds(record.get("duration_ms"))
@@ -77,7 +77,7 @@ def unwrap(record: Json) -> LoggedExchange:
     return LoggedExchange(
         body=as_dict(body),
         is_garbled=bool(body) and type(body) is not dict,
-        answer=_parsed(answer),
+        answer=parsed(answer),
         url=as_text(record.get("url") or request.get("url")),
         time=time,
         latency=latency,
@@ -103,10 +103,10 @@ def _conversation_id(record: Json, headers: Json) -> str | None:
     for field in _CONVERSATION_FIELDS:
         if field in record:
             return as_name(record[field])
-    return next((as_name(value) for name, value in headers.items() if name.lower() in _CONVERSATION_HEADERS), None)
+    return next((as_name(value) for name, value in headers.items() if name.lower() in CONVERSATION_HEADERS), None)
 
 
-def _parsed(value: Any) -> Any:
+def parsed(value: Any) -> Any:
     """Some loggers store a JSON body as a string."""
     if not isinstance(value, str) or not value.startswith(("{", "[")):
         return value

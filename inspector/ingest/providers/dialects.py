@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.json_values import Json, as_dict, as_list, as_text, first_object
-from inspector.ingest.providers import anthropic, chat, converse, gemini, responses
+from inspector.ingest.providers import anthropic, chat, converse, gemini, interactions, responses
 from inspector.ingest.providers.exchange import Request, Response
 from inspector.ingest.providers.unread import unread_api
 
@@ -58,6 +58,12 @@ GEMINI = Dialect(
     join_stream=gemini.join_stream,
     cache_path="/cachedContents",
 )
+INTERACTIONS = Dialect(
+    name=GEMINI.name,  # The models, their cache and their prices are the same.
+    request=interactions.request,
+    response=interactions.response,
+    join_stream=interactions.join_stream,
+)
 CONVERSE = Dialect(
     name="bedrock-converse",
     request=converse.request,
@@ -78,6 +84,8 @@ def dialect_of(body: Json, path: str, answer: Any) -> Dialect | None:
     if "contents" in body or (GEMINI.makes_cache(path) and "model" in body):
         return GEMINI
     if not isinstance(body.get("messages"), list):
+        if interactions.is_request(body, path, answer):
+            return INTERACTIONS
         return RESPONSES if _asks_for_a_response(body, path) else None
     return _by_path(path) or _by_answer(answer) or _by_shape(body)
 

@@ -4,6 +4,8 @@ from typing import Any
 
 from inspector.ingest.json_values import Json, RecordError, decode
 
+STREAM_STARTS = ("data:", "event:", ":")
+
 
 def stream_events(text: str) -> list[Json]:
     """The JSON events of a server-sent stream. A stream that was cut short keeps what arrived."""

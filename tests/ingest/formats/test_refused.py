@@ -27,7 +27,6 @@ FILES = [
     ("Langfuse", [{"id": "a", "traceId": "t", "type": "GENERATION", "model": "m", "input": TALK}]),
     ("ATIF", [{"schema_version": "ATIF-v1.5", "steps": []}]),
     ("mini-swe-agent", [{"trajectory_format": "mini-swe-agent-1", "messages": TALK}]),
-    ("HAR", [{"log": {"entries": []}}]),
 ]
 
 
@@ -49,5 +48,5 @@ def test_a_database_is_refused_by_its_tables(table, name):
 
 
 def test_a_log_of_an_api_that_is_not_read_names_it():
-    with pytest.raises(inspector.InspectorError, match="Interactions API"):
-        load([{"url": "https://example.com/v1beta/interactions", "request": {"model": "m", "input": "hi"}}])
+    with pytest.raises(inspector.InspectorError, match="Conversations API"):
+        load([{"url": "https://example.com/v1/conversations", "request": {"model": "m", "inputs": "hi"}}])

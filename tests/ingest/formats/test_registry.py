@@ -4,7 +4,7 @@ from inspector.ingest.formats.registry import READERS, FormatChoice, best_reader
 from tests.traces import one_of_each, rollout
 
 FORMATS = one_of_each()
-NAMES = {"inspector", "claude-code", "claude-stream-json", "codex", "pi", "otel", "conversations"}
+NAMES = {"inspector", "claude-code", "claude-stream-json", "codex", "pi", "otel", "har", "conversations"}
 
 
 def first_choice(records):

@@ -31,7 +31,7 @@ def test_a_call_that_never_completed_wrote_nothing_so_its_retry_is_healthy(respo
 def test_each_providers_exchange_is_a_turn(api):
     trace = fed(RequestLogReader, [SAMPLES[api]])
     (turn,) = trace.turns
-    assert turn.api == ("llama.cpp" if api == "openai-chat" else api)
+    assert turn.api == {"openai-chat": "llama.cpp", "gemini-interactions": "gemini"}.get(api, api)
     assert (turn.tokens, bool(turn.reply), trace.skipped) == (9, True, [])
     assert RequestLogReader.score([{"note": 1}, SAMPLES[api]]) == Score.POSSIBLE
     assert RequestLogReader.preview([{"note": 1}, SAMPLES[api]]) == Preview(prompt="hi")
@@ -98,7 +98,7 @@ def test_a_bug_of_ours_is_not_reported_as_a_malformed_response(monkeypatch):
 @pytest.mark.parametrize(
     ("path", "body", "reason"),
     [
-        ("/v1beta/interactions", {"model": "g", "input": "hi"}, "Gemini's Interactions API"),
+        ("/v1/conversations", {"model": "m", "inputs": "hi"}, "Mistral's Conversations API"),
         ("/acme/ask", {"model": "m", "prompt": "hi"}, "an API that is not read"),
         ("/model/m/invoke", {"inputText": "hi"}, "an API that is not read"),
         ("/v1/messages", "212 bytes that are not JSON", "not a JSON object"),

@@ -9,11 +9,6 @@ ASKED = {"model": "m", "input": "Hello."}
 @pytest.mark.parametrize(
     ("body", "path", "answer", "name"),
     [
-        (ASKED, "/v1beta/interactions", None, "Interactions"),
-        (ASKED | {"previous_interaction_id": "i"}, "", None, "Interactions"),
-        (ASKED, "", {"usage": {"total_input_tokens": 5}}, "Interactions"),
-        (ASKED, "", 'data: {"event_type": "interaction.created"}', "Interactions"),
-        ({"model": "m", "input": [{"type": "text", "text": "Hello."}]}, "", None, "Interactions"),
         ({"model": "m", "messages": []}, "/v2/chat", None, "Cohere"),
         ({"model": "m", "input": {"messages": []}}, "", None, "DashScope"),
         ({"model": "m", "prompt": "Hello."}, "/v1/completions", None, "completion"),

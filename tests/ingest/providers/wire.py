@@ -121,6 +121,31 @@ SAMPLES = {
         },
         "response": [{"candidates": [{"content": {"parts": _GEMINI_PARTS}}], "usageMetadata": {"promptTokenCount": 9}}],
     },
+    "gemini-interactions": {
+        "request": {
+            "model": "gemini-3-flash",
+            "previous_interaction_id": "i",
+            "system_instruction": "Rules.",
+            "tools": [{"type": "function", "name": "f"}],
+            "input": [
+                {"type": "user_input", "content": [text("hi"), {"type": "image", "data": "AAAA"}]},
+                {"type": "thought", "summary": [text("Hm.")], "signature": "s"},
+                {"type": "function_call", "id": "c", "name": "f", "arguments": {}},
+                {"type": "function_result", "call_id": "c", "result": [text("ok")]},
+            ],
+        },
+        "response": [
+            {"event_type": "step.start", "index": 0, "step": {"type": "model_output"}},
+            {"event_type": "step.delta", "index": 0, "delta": text("So.")},
+            {"event_type": "step.start", "index": 1, "step": {"type": "thought"}},
+            {"event_type": "step.delta", "index": 1, "delta": {"type": "thought_summary", "content": text("Hm.")}},
+            {"event_type": "step.delta", "index": 1, "delta": {"type": "arguments_delta", "arguments": "{}"}},
+            {
+                "event_type": "interaction.completed",
+                "interaction": {"usage": {"total_input_tokens": 9, "grounding_tool_count": [{"count": 1}]}},
+            },
+        ],
+    },
     "bedrock-converse": {
         "url": "https://example.com/model/m/converse-stream",
         "request": {
