@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inspector.cli.options import PATH, trace_options
+from inspector.cli.options import Trace, trace_options
 from inspector.cli.process import resume_collector
 from inspector.session.demos import DEMOS, demo_path
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command("open")
-@click.argument("path", type=PATH, required=False)
+@click.argument("path", type=Trace(may_appear=True), required=False)
 @trace_options
 def open_app(path: Path | None, options: Options) -> None:
     """Open the app on a trace (the default command).

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from inspector.cli.loading import read_report
-from inspector.cli.options import JSON, PATH, Tokens, trace_options
+from inspector.cli.options import JSON, TRACE, Tokens, trace_options
 from inspector.cli.output import print_json, print_lines
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("path", type=PATH)
+@click.argument("path", type=TRACE)
 @click.option("--stable-prefix", is_flag=True, help="No turn changes earlier content.")
 @click.option(
     "--min-hit-rate",

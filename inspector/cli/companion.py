@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from inspector.cli.options import JSON, PATH
+from inspector.cli.options import JSON, TRACE
 from inspector.present.safe_text import visible
 
 _TRUST = "Codex skips hooks until you trust them: start `codex` once, and accept them when it asks."
@@ -33,7 +33,7 @@ def hook() -> None:
 
 
 @click.command()
-@click.argument("path", type=PATH, required=False)
+@click.argument("path", type=TRACE, required=False)
 @JSON
 def status(path: Path | None, as_json: bool) -> None:
     """Print one line on what the next turn will cost and meet.

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
 import sys
 from typing import Any
 
@@ -13,11 +11,12 @@ from inspector.cli import process
 from inspector.cli.app import demo, open_app
 from inspector.cli.check import check
 from inspector.cli.companion import hook, setup, status
-from inspector.cli.options import PATH
+from inspector.cli.options import PATH, may_name_a_session
 from inspector.cli.profile import profile
 from inspector.cli.read import find, report, show
 from inspector.cli.recall import recall
 from inspector.cli.record import record
+from inspector.cli.sessions import sessions
 from inspector.cli.simulate import simulate
 
 # As a shell reports them: 128 and the signal's number.
@@ -26,8 +25,12 @@ _BROKEN_PIPE = 141
 
 
 def _is_mistyped_command(word: str) -> bool:
-    """A bare word that names no file. The app does wait for a path such as trace.jsonl or ./trace to appear."""
-    return re.fullmatch(r"[^\W\d][\w-]*", word) is not None and not os.path.exists(word)
+    """A bare word that names no file or session. The app does wait for a path such as trace.jsonl or ./trace."""
+    if not may_name_a_session(word):
+        return False
+    from inspector.ingest.session_names import LAST, sessions_matching
+
+    return word != LAST and not sessions_matching(word)
 
 
 class _Commands(click.Group):
@@ -67,7 +70,22 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[open_app, demo, report, profile, show, find, recall, simulate, check, record, setup, status, hook],
+    commands=[
+        open_app,
+        demo,
+        sessions,
+        report,
+        profile,
+        show,
+        find,
+        recall,
+        simulate,
+        check,
+        record,
+        setup,
+        status,
+        hook,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[PATH] | COMMAND ...",
 )
@@ -79,10 +97,13 @@ def main() -> None:
     Examples:
       inspector demo                     look around a bundled trace
       inspector                          pick a Claude Code, Codex or pi session
+      inspector sessions --since 30d     print what all sessions cost, and what is wrong in them
       inspector trace.jsonl              follow a trace as it grows
       inspector report trace.jsonl       print what is wrong with it
       inspector profile trace.jsonl      print where the money went
       inspector record -o trace.jsonl -- python agent.py
+
+    A PATH may also be a session's id, its start, or `last`.
 
     Exit codes: 0 done, 1 an assertion failed, 2 bad usage, unreadable input or no answer.
     """

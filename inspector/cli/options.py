@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import functools
+import os
+import re
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,9 +15,51 @@ import click
 from inspector.assembly.policy import FIXES, POLICIES, load_policy
 from inspector.cli import process
 from inspector.config import load_config
+from inspector.errors import InspectorError
 from inspector.present.figures import parse_tokens
 
+
+class Trace(click.Path):
+    """A path, or else `last` or the start of a session's id."""
+
+    def __init__(self, *, may_appear: bool = False) -> None:
+        """`may_appear` is for the app, which waits for a file that is not there yet."""
+        super().__init__(path_type=Path, readable=False)
+        self._may_appear = may_appear
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if may_name_a_session(str(value)) and not (ctx and ctx.resilient_parsing):
+            from inspector.ingest.session_names import session_named
+
+            if path := session_named(value):
+                return path
+            if not self._may_appear:
+                raise InspectorError(f"cannot read {value}: no such file or session. `inspector sessions` lists them.")
+        return super().convert(value, param, ctx)
+
+
+def may_name_a_session(word: str) -> bool:
+    """A file of that name wins."""
+    return re.fullmatch(r"\w[\w-]*", word) is not None and not os.path.lexists(word)
+
+
+class Since(click.ParamType):  # type: ignore[type-arg]
+    name = "30d|date"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        from inspector.index.period import start_of
+
+        start = start_of(str(value), time.time())
+        if start is None:
+            self.fail(
+                f"{value!r} is neither an age, such as 12h, 30d or 4w, nor a date, such as 2026-09-01", param, ctx
+            )
+        return start
+
+
 PATH = click.Path(path_type=Path)
+TRACE = Trace()
+SINCE = click.option("--since", type=Since(), help="Only the calls from then on: 12h, 30d, 4w or 2026-09-01.")
 JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
 
@@ -31,6 +76,11 @@ class Tokens(click.ParamType):  # type: ignore[type-arg]  # Generic only from cl
         return tokens
 
 
+ROOT = click.option(
+    "--root", type=click.Path(path_type=Path, file_okay=False), help="The project folder to check sources against."
+)
+TOKENIZER = click.option("--tokenizer", metavar="NAME", help="A tiktoken encoding, or 'estimate'.")
+CONFIG = click.option("--config", type=PATH, help="Overrides for prices, windows, cache rules and sources.")
 _OPTIONS = (
     click.option("--budget", type=Tokens(1), help="What if the window held this many tokens?"),
     click.option("--reserve", type=Tokens(0), help="What if this many were kept free for the answer?"),
@@ -50,11 +100,9 @@ _OPTIONS = (
     ),
     click.option("--max-result", type=Tokens(1), help="What if every tool result were cut to this many tokens?"),
     click.option("--thread", metavar="NAME", help="Only this conversation."),
-    click.option(
-        "--root", type=click.Path(path_type=Path, file_okay=False), help="The project folder to check sources against."
-    ),
-    click.option("--tokenizer", metavar="NAME", help="A tiktoken encoding, or 'estimate'."),
-    click.option("--config", type=PATH, help="Overrides for prices, windows, cache rules and sources."),
+    ROOT,
+    TOKENIZER,
+    CONFIG,
 )
 
 

@@ -21,7 +21,7 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_json(data: object) -> None:
-    from inspector.present.json_data import to_json
+    from inspector.present.json_text import to_json
 
     click.echo(to_json(data), nl=False)
 
@@ -43,6 +43,9 @@ class Progress:
 
     def simulating(self, done: float) -> None:
         self.show(f"simulating {done:.0%}")
+
+    def replaying(self, done: float) -> None:
+        self.show(f"replaying {done:.0%}")
 
     def __enter__(self) -> Progress:
         return self

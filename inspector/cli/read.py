@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from inspector.cli.loading import find_savings, read_report, read_trace, report_of
-from inspector.cli.options import JSON, PATH, trace_options
+from inspector.cli.options import JSON, PATH, TRACE, trace_options
 from inspector.cli.output import print_json, print_lines
 from inspector.session.demos import file_name
 
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("path", type=PATH)
+@click.argument("path", type=TRACE)
 @JSON
 @click.option("--html", type=PATH, metavar="FILE", help="Also write a self-contained page to share.")
 @click.option("--excerpts", is_flag=True, help="Let that page quote the prompts, with credentials masked.")
-@click.option("--baseline", type=PATH, metavar="OLD", help="Set an earlier recording beside this one.")
+@click.option("--baseline", type=TRACE, metavar="OLD", help="Set an earlier recording beside this one.")
 @trace_options
 def report(
     *, path: Path, as_json: bool, html: Path | None, excerpts: bool, baseline: Path | None, options: Options
@@ -56,7 +56,7 @@ def report(
 
 
 @click.command()
-@click.argument("path", type=PATH)
+@click.argument("path", type=TRACE)
 @click.option("--turn", "number", type=int, help="The turn's number; the last one by default.")
 @JSON
 @trace_options
@@ -78,7 +78,7 @@ def show(*, path: Path, number: int | None, as_json: bool, options: Options) -> 
 
 
 @click.command()
-@click.argument("path", type=PATH)
+@click.argument("path", type=TRACE)
 @click.argument("text")
 @JSON
 @trace_options

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from inspector.cli.loading import read_report
-from inspector.cli.options import JSON, PATH, Tokens, trace_options
+from inspector.cli.options import JSON, TRACE, Tokens, trace_options
 from inspector.cli.output import print_json, print_lines
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("path", type=PATH)
+@click.argument("path", type=TRACE)
 @click.option("--turn", "number", type=int, help="The turn's number; the last one by default.")
 @click.option("--max-tokens", type=Tokens(1), help="Print no more than this. What sounds like a rule is cut last.")
 @click.option("--reworded", is_flag=True, help="Also print what a summary holds only in its own words.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from inspector.cli.loading import read_trace
-from inspector.cli.options import JSON, PATH, trace_options
+from inspector.cli.options import JSON, PATH, TRACE, trace_options
 from inspector.cli.output import Progress, print_json, print_lines
 from inspector.cli.process import resume_collector
 from inspector.session.demos import file_name
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("path", type=PATH)
+@click.argument("path", type=TRACE)
 @click.option("--compare", is_flag=True, help="Try every policy at this budget.")
 @click.option("--sweep", is_flag=True, help="Try this policy at a range of budgets.")
 @click.option(

@@ -5,10 +5,9 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterator
 
-import msgspec
-
 from inspector.analysis.report import Report
 from inspector.index.call_keys import keys_of
+from inspector.index.packing import packed
 from inspector.index.records import Call, Column, Finding, Record, Timeline, spending_of
 from inspector.model.names import one_line, title_of
 from inspector.model.said import Said
@@ -19,6 +18,7 @@ from inspector.present.figures import UNKNOWN, place
 from inspector.present.safe_text import visible
 from inspector.present.timeline import timeline_of
 from inspector.present.wording import Quoter
+from inspector.simulation.levers import fixes_called_for
 
 _TITLE_WIDTH = 200
 _PREVIEW_COLUMNS = 120
@@ -50,9 +50,11 @@ def record_of(report: Report) -> Record:
         findings=list(_findings(report, quoter)),
         cost_gaps=list(map(visible, gap_sentences(summary, quoter))),
         spending=spending_of(calls),
+        is_builders=agent is None,
+        fixes=fixes_called_for(report),
         packed_keys=array("Q", keys_of(report.turns)).tobytes(),
-        packed_calls=_packed(calls),
-        packed_timeline=_packed(_timeline(report)),
+        packed_calls=packed(calls),
+        packed_timeline=packed(_timeline(report)),
     )
 
 
@@ -101,7 +103,3 @@ def _timeline(report: Report) -> Timeline:
     whole = timeline_of(report, _PREVIEW_COLUMNS)
     columns = [Column(lanes=column.lanes, problem=column.problem) for column in whole.columns]
     return Timeline(columns=columns, scale=whole.scale, budget=whole.budget)
-
-
-def _packed(value: object) -> msgspec.Raw:
-    return msgspec.Raw(msgspec.msgpack.encode(value))

@@ -6,10 +6,10 @@ from array import array
 from collections.abc import Iterable
 from typing import Literal
 
-import msgspec
-from msgspec import Raw, Struct
+from msgspec import Struct
 
 from inspector.analysis.forecast import Forecast
+from inspector.index.packing import unpacked
 from inspector.model.blocks import Lane
 
 # Every time zone's midnight falls on a quarter of an hour, so calls can be summed before the zone is known.
@@ -90,13 +90,17 @@ class Record(Struct, frozen=True, kw_only=True):
     """Worst first."""
     cost_gaps: list[str]
     spending: list[Spend]
+    is_builders: bool = False
+    """Whether a builder's own program made it, and no coding agent."""
+    fixes: list[tuple[str, ...]] = []
+    """The cache fixes that its findings call for."""
     forecast: Forecast | None = None
     """Only of a file that had been written lately when it was read."""
 
     # Most sessions are only added up, so these are unpacked when they are needed.
     packed_keys: bytes
-    packed_calls: Raw
-    packed_timeline: Raw
+    packed_calls: bytes
+    packed_timeline: bytes
 
     @property
     def worst(self) -> Finding | None:
@@ -110,10 +114,10 @@ class Record(Struct, frozen=True, kw_only=True):
         return array("Q", self.packed_keys)
 
     def calls(self) -> list[Call]:
-        return msgspec.msgpack.decode(self.packed_calls, type=list[Call])
+        return unpacked(self.packed_calls, list[Call])
 
     def timeline(self) -> Timeline:
-        return msgspec.msgpack.decode(self.packed_timeline, type=Timeline)
+        return unpacked(self.packed_timeline, Timeline)
 
 
 class Failure(Struct, frozen=True, kw_only=True):

@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterator, Sequence
 import msgspec
 from msgspec import Struct
 
-from inspector.index.jobs import FAILURE, RECORD, TREE, Answer, Job, Settings
+from inspector.index.jobs import Answer, Entry, Job, Kind, Settings, failure_in
 from inspector.index.records import Failure, Record
-from inspector.index.stamps import digest, edition_of, stamp_of
+from inspector.index.stamps import digest, edition_of, stamp_of, stamp_of_files
 from inspector.index.store import Store
 from inspector.ingest.discovery import SessionFile
 
+_ENTRY_DECODER = msgspec.msgpack.Decoder(Entry)
 _RECORD_DECODER = msgspec.msgpack.Decoder(Record)
 
 
@@ -41,10 +42,10 @@ class Index:
 
     def records(self, files: Sequence[SessionFile]) -> Iterator[Indexed]:
         """Files that have changed are read in the order given."""
-        jobs = [(file, Job(path=file.path, kinds=(RECORD,), settings=self.settings)) for file in files]
+        jobs = [(file, Job(path=file.path, kinds=("record",))) for file in files]
         for file, answer in self.answers(jobs):
-            if RECORD in answer:
-                yield Indexed(file=file, record=_RECORD_DECODER.decode(answer[RECORD]))
+            if "record" in answer:
+                yield Indexed(file=file, record=_RECORD_DECODER.decode(answer["record"].content))
             else:
                 yield Indexed(file=file, failure=failure_in(answer))
 
@@ -68,7 +69,7 @@ class Index:
             from inspector.index.workers import answers_to
 
             to_do = [each.job for each in missing.values()]
-            fresh = answers_to(to_do, in_background=self._in_background, should_stop=self._should_stop)
+            fresh = answers_to(to_do, self.settings, in_background=self._in_background, should_stop=self._should_stop)
             with contextlib.closing(fresh):
                 for job, answer in fresh:
                     _keep(store, job, missing[job.path].stamp, answer)
@@ -81,36 +82,41 @@ class _Missing(Struct, frozen=True, kw_only=True):
     stamp: bytes
 
 
-def failure_in(answer: Answer) -> Failure:
-    return msgspec.msgpack.decode(answer[FAILURE], type=Failure)
-
-
 def _kept(store: Store, job: Job, stamp: bytes) -> Answer | None:
-    path = os.path.abspath(job.path)
-    answer = {}
+    answer: Answer = {}
     for kind in job.kinds:
-        content = store.get(path, kind, _stamp_for(kind, job, stamp))
-        if content is None:
-            failure = store.get(path, FAILURE, stamp)
-            return {FAILURE: failure} if failure else None
-        answer[kind] = content
+        entry = _kept_entry(store, job, kind, stamp)
+        if entry is None:
+            failure = _kept_entry(store, job, "failure", stamp)
+            return {"failure": failure} if failure else None
+        answer[kind] = entry
     return answer
 
 
+def _kept_entry(store: Store, job: Job, kind: Kind, stamp: bytes) -> Entry | None:
+    content = store.get(os.path.abspath(job.path), kind, _stamp_for(kind, job, stamp))
+    if content is None:
+        return None
+    entry = _ENTRY_DECODER.decode(content)
+    if entry.watched and stamp_of_files(entry.watched) != entry.watched_stamp:
+        return None
+    return entry
+
+
 def _keep(store: Store, job: Job, stamp: bytes, answer: Answer) -> None:
-    if FAILURE in answer and failure_in(answer).may_pass:
-        return
     path = os.path.abspath(job.path)
-    if FAILURE in answer:
+    if "failure" in answer:
+        # A replay that failed says nothing against the session's record.
+        if failure_in(answer).may_pass or "record" not in job.kinds:
+            return
         store.forget(path)
-    for kind, content in answer.items():
-        store.put(path, kind, _stamp_for(kind, job, stamp), content)
+    for kind, entry in answer.items():
+        store.put(path, kind, _stamp_for(kind, job, stamp), msgspec.msgpack.encode(entry))
 
 
-def _stamp_for(kind: str, job: Job, stamp: bytes) -> bytes:
-    if kind in (RECORD, FAILURE):
-        return stamp
-    return digest((stamp, sorted(job.left_out), job.levels if kind == TREE else None))
+def _stamp_for(kind: Kind, job: Job, stamp: bytes) -> bytes:
+    terms = job.terms_for(kind)
+    return stamp if terms is None else digest((stamp, terms))
 
 
 def _forget_what_is_gone(store: Store, listed: set[str]) -> None:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 
 from xxhash import xxh3_64_digest
 
 from inspector.index.jobs import Settings
 from inspector.ingest.discovery import SessionFile
+
+CURRENT_FOLDER = b"."
+"""Among the paths that an entry watches, it stands for which folder that is, and not for what is in it."""
 
 
 def edition_of(settings: Settings) -> bytes:
@@ -22,7 +25,26 @@ def stamp_of(file: SessionFile, edition: bytes) -> bytes:
     """Sub-agents have their files in a folder that is named as their session is."""
     folder, name = os.path.split(file.path)
     companions = sorted(_files_under(os.path.join(folder, name.partition(".json")[0]), ""))
-    return digest((edition, file.size, file.modified, companions))
+    return digest((edition, file.size, file.modified, file.touched, companions))
+
+
+def stamp_of_files(paths: Sequence[bytes]) -> bytes:
+    return digest([_state_of(path) for path in paths])
+
+
+def changed_since(paths: Sequence[bytes], moment: float) -> bool:
+    """Whether a stamp that is taken now could hide a write that came after the files were read."""
+    return any(path != CURRENT_FOLDER and (_state_of(path) or (0,))[0] >= moment for path in paths)
+
+
+def _state_of(path: bytes) -> tuple[float, int, float] | None:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    if path == CURRENT_FOLDER:
+        return 0, status.st_ino, 0
+    return status.st_ctime, status.st_size, status.st_mtime
 
 
 def digest(value: object) -> bytes:

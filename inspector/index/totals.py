@@ -41,8 +41,6 @@ class Counted(Struct, frozen=True, kw_only=True, eq=False):
     """The keys of its calls that another session had first."""
     left_out: Set[int]
     """The positions of those, and of its calls before the period."""
-    share_in_period: float
-    """Of the cost of the calls that are its own."""
 
 
 class Group(Struct, frozen=True, kw_only=True):
@@ -81,15 +79,12 @@ class Totals(Struct, frozen=True, kw_only=True):
     copies: Sequence[SessionFile]
     """Files in which every call is another's."""
     unreadable: Sequence[tuple[SessionFile, Failure]]
+    repeated_turns: int
+    """Calls that were not counted again."""
 
     @property
     def is_estimated(self) -> bool:
         return any(session.record.is_estimated for session in self.sessions)
-
-    @property
-    def repeated_turns(self) -> int:
-        """In the sessions that are listed."""
-        return sum(len(session.repeated) for session in self.sessions)
 
     def by(self, grouping: Grouping) -> list[Group]:
         """Local days in their order, and anything else the costliest first."""
@@ -134,12 +129,14 @@ def totals_of(indexed: Iterable[Indexed], since: float | None = None) -> Totals:
     seen: set[int] = set()
     sessions = []
     copies = []
+    repeated_turns = 0
     for file, record in sorted(records, key=_earliest_first):
-        if since is not None and _last_active(file, record) < since:
-            continue
         keys = record.keys()
         repeated = frozenset(seen.intersection(keys))
         seen.update(keys)
+        if since is not None and _last_active(file, record) < since:
+            continue
+        repeated_turns += len(repeated)
         if len(repeated) == len(keys):
             copies.append(file)
             continue
@@ -149,7 +146,9 @@ def totals_of(indexed: Iterable[Indexed], since: float | None = None) -> Totals:
     sessions.sort(key=lambda session: _last_active(session.file, session.record), reverse=True)
     unreadable.sort(key=lambda each: each[0].path)
     sums = _sums([spend for session in sessions for spend in session.spending])
-    return Totals(since=since, sums=sums, sessions=sessions, copies=copies, unreadable=unreadable)
+    return Totals(
+        since=since, sums=sums, sessions=sessions, copies=copies, unreadable=unreadable, repeated_turns=repeated_turns
+    )
 
 
 def _earliest_first(session: tuple[SessionFile, Record]) -> tuple[float, float, float, str]:
@@ -165,7 +164,6 @@ def _last_active(file: SessionFile, record: Record) -> float:
 def _counted(file: SessionFile, record: Record, repeated: frozenset[int], since: float | None) -> Counted:
     spending = record.spending
     left_out: set[int] = set()
-    share = 1.0
     start = since or 0
     if repeated or (record.started or math.inf) < start:
         calls = record.calls()
@@ -174,16 +172,8 @@ def _counted(file: SessionFile, record: Record, repeated: frozenset[int], since:
         counting = [position for position in own if (calls[position].time or start) >= start]
         left_out = set(range(len(calls))).difference(counting)
         spending = spending_of(calls[position] for position in counting)
-        if own_usd := sum(calls[position].usd or 0 for position in own):
-            share = sum(spend.usd for spend in spending) / own_usd
     return Counted(
-        file=file,
-        record=record,
-        sums=_sums(spending),
-        spending=spending,
-        repeated=repeated,
-        left_out=left_out,
-        share_in_period=share,
+        file=file, record=record, sums=_sums(spending), spending=spending, repeated=repeated, left_out=left_out
     )
 
 
@@ -199,7 +189,7 @@ def _sums(spending: Sequence[Spend]) -> Sums:
     return Sums(
         turns=turns,
         unpriced_turns=unpriced,
-        cost_usd=None if turns and unpriced == turns else usd,
+        cost_usd=None if unpriced and not usd else usd,
         cache_hit_rate=read / prompt if prompt else None,
     )
 

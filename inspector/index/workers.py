@@ -16,9 +16,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 
-import msgspec
-
-from inspector.index.jobs import FAILURE, Answer, Job
+from inspector.index.jobs import Answer, Job, Settings, failed
 from inspector.index.records import Failure
 
 # Each worker may hold a large session, so a machine with many cores does not use them all.
@@ -30,13 +28,13 @@ _CRASHED = Failure(reason="the process that read it ended early, perhaps for lac
 
 
 def answers_to(
-    jobs: Sequence[Job], *, in_background: bool, should_stop: Callable[[], bool]
+    jobs: Sequence[Job], settings: Settings, *, in_background: bool, should_stop: Callable[[], bool]
 ) -> Generator[tuple[Job, Answer]]:
     """As they come. The jobs are started in their order, and closing the iterator ends the workers."""
     waiting = deque(jobs)
     done: queue.SimpleQueue[tuple[Job, Answer]] = queue.SimpleQueue()
     count = min(_cores(), _MOST_WORKERS, len(jobs) // _JOBS_WORTH_A_WORKER + 1)
-    workers = [_Worker(waiting, done, in_background=in_background) for _ in range(count)]
+    workers = [_Worker(waiting, done, settings, in_background=in_background) for _ in range(count)]
     try:
         for worker in workers:
             worker.start()
@@ -64,11 +62,17 @@ class _Worker(threading.Thread):
     """Feeds one process, and starts another if that one dies."""
 
     def __init__(
-        self, waiting: deque[Job], done: queue.SimpleQueue[tuple[Job, Answer]], *, in_background: bool
+        self,
+        waiting: deque[Job],
+        done: queue.SimpleQueue[tuple[Job, Answer]],
+        settings: Settings,
+        *,
+        in_background: bool,
     ) -> None:
         super().__init__(name="index", daemon=True)
         self._waiting = waiting
         self._done = done
+        self._settings = settings
         self._in_background = in_background
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -90,12 +94,12 @@ class _Worker(threading.Thread):
             if self._process is None:
                 self._process = _start_process(in_background=self._in_background)
             assert self._process.stdin and self._process.stdout
-            pickle.dump(job, self._process.stdin)
+            pickle.dump((job, self._settings), self._process.stdin)
             self._process.stdin.flush()
             answer: Answer = pickle.load(self._process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             self._end_process()
-            return {FAILURE: msgspec.msgpack.encode(_CRASHED)}
+            return failed(_CRASHED)
         return answer
 
     def _end_process(self) -> None:

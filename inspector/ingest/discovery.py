@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from operator import attrgetter
 from pathlib import Path
 
 from msgspec import Struct
 
+from inspector.errors import InspectorError
 from inspector.ingest.formats.reader import SessionFolder
 from inspector.ingest.formats.refused import refused_by_start
 from inspector.ingest.formats.registry import READERS, FormatChoice
@@ -25,6 +27,8 @@ _NOT_SEARCHED = {"node_modules", "site-packages", *(name for reader in READERS f
 _MAX_DEPTH = 5
 # More than a row of any terminal shows, and little enough to keep for thousands of files.
 _PROMPT_LENGTH = 400
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_ENDINGS = re.compile(r"(?:\.messages)?\.(?:nd)?json.*")
 
 
 class SessionFile(Struct, frozen=True, kw_only=True):
@@ -33,6 +37,16 @@ class SessionFile(Struct, frozen=True, kw_only=True):
     """Empty for a file in a folder that the user named."""
     modified: float
     size: int
+    touched: float = 0
+    """When anything about the file last changed. Unlike `modified`, no program can set it back."""
+
+    @property
+    def id(self) -> str:
+        """As its agent knows it, or else the file's name without its endings."""
+        name = self.path.name
+        if found := _UUID.search(name):
+            return found[0]
+        return _ENDINGS.sub("", name) or name
 
 
 class FilePreview(Struct, frozen=True, kw_only=True):
@@ -66,17 +80,30 @@ def find_sessions(folder: Path | None = None) -> list[SessionFile]:
     return sorted(found, key=attrgetter("modified"), reverse=True)
 
 
+def sessions_at(path: Path) -> list[SessionFile]:
+    """What a person means by a path: the traces in a folder, or that one file."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise InspectorError(f"cannot read {path}: {error.strerror}") from None
+    return find_sessions(path) if path.is_dir() else [session_file(path, "", status)]
+
+
 def _walk(folder: Path, *, agent: str, endings: tuple[str, ...], depth: int = 0) -> Iterator[SessionFile]:
     try:
         with os.scandir(folder) as entries:
             for entry in entries:
                 if entry.name.endswith(endings) and entry.is_file():
                     status = entry.stat()
-                    yield SessionFile(path=Path(entry.path), agent=agent, modified=status.st_mtime, size=status.st_size)
+                    yield session_file(Path(entry.path), agent, status)
                 elif depth < _MAX_DEPTH and _may_hold_sessions(entry):
                     yield from _walk(Path(entry.path), agent=agent, endings=endings, depth=depth + 1)
     except OSError:
         return  # Most machines lack some agent's folder.
+
+
+def session_file(path: Path, agent: str, status: os.stat_result) -> SessionFile:
+    return SessionFile(path=path, agent=agent, modified=status.st_mtime, size=status.st_size, touched=status.st_ctime)
 
 
 def _may_hold_sessions(entry: os.DirEntry[str]) -> bool:

@@ -42,6 +42,10 @@ class Loader:
         return [self._main, *self._companions.values()]
 
     @property
+    def companion_paths(self) -> list[Path]:
+        return list(self._companions)
+
+    @property
     def unfinished(self) -> bool:
         """Whether the file ends in something half-written."""
         return self._main.source.unfinished

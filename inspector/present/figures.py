@@ -1,9 +1,13 @@
 """Figures as people read and type them."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from inspector.model.turns import Turn
+if TYPE_CHECKING:
+    from inspector.model.turns import Turn
 
 UNKNOWN = "unknown"
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-import orjson
 from msgspec.structs import asdict
 
 from inspector.analysis.cache.verdict import Verdict
@@ -30,31 +28,16 @@ from inspector.present.catalogue.findings import word
 from inspector.present.catalogue.judgements import why
 from inspector.present.catalogue.stale import note_of
 from inspector.present.checks import Check
+from inspector.present.json_text import SCHEMA
 from inspector.present.recall import entry_data
 from inspector.present.tables import describe_what_if
 from inspector.present.what_if_text import no_effect_reasons
 from inspector.present.wording import Quoter
 from inspector.simulation.experiments import Trial
 
-SCHEMA = 1
 Data = dict[str, Any]
 
-# JSON lets these stand raw, and a terminal would obey them. They are listed by first byte, which is quick to rule out.
-_UNSAFE = {
-    b"\x7f": b"",
-    b"\xc2": rb"[\x80-\x9f]",
-    b"\xd8": rb"\x9c",
-    b"\xe2": rb"(?:\x80[\x8e\x8f\xa8-\xae]|\x81[\xa6-\xa9])",
-}
 _HOLDERS_LISTED = 20
-
-
-def to_json(data: object) -> bytes:
-    dumped = orjson.dumps(data, option=orjson.OPT_APPEND_NEWLINE)
-    for first, rest in _UNSAFE.items():
-        if first in dumped:
-            dumped = re.sub(first + rest, lambda found: b"\\u%04x" % ord(found[0].decode()), dumped)
-    return dumped
 
 
 def report_data(report: Report) -> Data:

@@ -24,14 +24,19 @@ NO_PRICE = "No price is known, so this is in tokens carried: size times turns he
 _MOST_BLOCKS = 200
 # Fewer characters of a name say nothing.
 _SHORTEST_LABEL = 4
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
-class NamedProfile(Struct, frozen=True, kw_only=True, eq=False):
-    report: Report
-    profile: Profile
+class NamedTree(Struct, frozen=True, kw_only=True, eq=False):
     levels: Sequence[Level]
     tree: Node
+
+    def share(self, node: Node) -> float:
+        return node.weight / self.tree.weight if self.tree.weight else 0.0
+
+
+class NamedProfile(NamedTree, frozen=True, kw_only=True, eq=False):
+    report: Report
+    profile: Profile
 
     @property
     def is_estimated(self) -> bool:
@@ -44,9 +49,6 @@ class NamedProfile(Struct, frozen=True, kw_only=True, eq=False):
         if self.profile.total_usd is None:
             return about(f"{short(self.tree.carried)} tokens carried", self.is_estimated)
         return about(dollars(self.profile.total_usd), self.is_estimated)
-
-    def share(self, node: Node) -> float:
-        return node.weight / self.tree.weight if self.tree.weight else 0.0
 
 
 def named(report: Report, profile: Profile, levels: Sequence[Level], quoter: Quoter) -> NamedProfile:
@@ -110,12 +112,6 @@ def described(node: Node) -> str:
     figures = [counted(node), f"{short(node.tokens)} tokens" if node.tokens else ""]
     figures.append(amount(node) if node.is_priced else f"{amount(node)} carried")
     return f"{node.name}: {', '.join(filter(None, figures))}"
-
-
-def bar(share: float, cells: int) -> str:
-    """Padded to its full length."""
-    whole, eighths = divmod(round(share * cells * len(_EIGHTHS)), len(_EIGHTHS))
-    return ("█" * whole + _EIGHTHS[eighths]).ljust(cells)[:cells]
 
 
 def shortened(name: str, width: int) -> str:

@@ -17,9 +17,11 @@ from inspector.model.blocks import Lane
 from inspector.present.catalogue.cost import gap_sentences, split_sentence
 from inspector.present.export_file import check_target, write_whole
 from inspector.present.figures import percent, place, short
-from inspector.present.json_data import SCHEMA, Data
+from inspector.present.json_data import Data
+from inspector.present.json_text import SCHEMA
 from inspector.present.lanes import COLOURS
-from inspector.present.profile import NO_PRICE, NamedProfile, amount, bar, counted, printable, shortened, together
+from inspector.present.layout import bar
+from inspector.present.profile import NO_PRICE, NamedProfile, NamedTree, amount, counted, printable, shortened, together
 from inspector.present.safe_text import visible
 from inspector.present.savings import WordedSaving
 from inspector.present.tables import describe_what_if
@@ -54,19 +56,23 @@ def profile_lines(shown: NamedProfile) -> Iterator[str]:
     profile = shown.profile
     yield ""
     label = f"Cost of {visible(place(profile.turn))}" if profile.turn else "Cost"
-    if profile.total_usd is None:
-        yield f"  {style(shown.total, bold=True)}. {NO_PRICE}"
-    else:
-        split = split_sentence(profile.parts)
-        yield f"  {label} {style(shown.total, bold=True)}" + (f": {split}" if split else "")
+    yield total_line(shown, shown.total, profile.parts, label)
     for gap in gap_sentences(shown.report.summary, Quoter(None)):
         yield f"  {visible(gap)}"
-    if shown.tree.children:
-        yield ""
-        yield from _table(shown)
+    yield from tree_lines(shown)
 
 
-def _table(shown: NamedProfile) -> Iterator[str]:
+def total_line(shown: NamedTree, total: str, parts: Parts | None, label: str = "Cost") -> str:
+    if not shown.tree.is_priced:
+        return f"  {style(total, bold=True)}. {NO_PRICE}"
+    split = split_sentence(parts)
+    return f"  {label} {style(total, bold=True)}" + (f": {split}" if split else "")
+
+
+def tree_lines(shown: NamedTree) -> Iterator[str]:
+    if not shown.tree.children:
+        return
+    yield ""
     rows = list(_rows(shown, shown.tree, None))
     room = max(shutil.get_terminal_size((_WIDTH_IN_A_PIPE, 0)).columns - _FIGURES_WIDTH, _NARROWEST_NAME)
     names = [row.lead + shortened(printable(row.node.name), room - len(row.lead)) for row in rows]
@@ -83,7 +89,7 @@ def _table(shown: NamedProfile) -> Iterator[str]:
         yield f"  {figures} {drawn} {short(node.tokens) if node.tokens else '':>6}  {counted(node)}".rstrip()
 
 
-def _rows(shown: NamedProfile, parent: Node, indent: str | None) -> Iterator[_Row]:
+def _rows(shown: NamedTree, parent: Node, indent: str | None) -> Iterator[_Row]:
     """`indent` is None on the first level, which hangs from no line."""
     children = _listed(shown, parent)
     for node in children:
@@ -98,7 +104,7 @@ def _rows(shown: NamedProfile, parent: Node, indent: str | None) -> Iterator[_Ro
             yield from _rows(shown, node, below)
 
 
-def _listed(shown: NamedProfile, parent: Node) -> list[Node]:
+def _listed(shown: NamedTree, parent: Node) -> list[Node]:
     """Its large children, and one node for all the others."""
     count = sum(shown.share(child) >= _LISTED_SHARE for child in parent.children)
     if parent is shown.tree:
@@ -124,14 +130,20 @@ def profile_data(shown: NamedProfile, savings: Sequence[WordedSaving] = ()) -> D
         "schema": SCHEMA,
         "what_if": describe_what_if(report.what_if) if report.what_if else None,
         "turn": profile.turn.number if profile.turn else None,
-        "by": list(shown.levels),
         "basis": profile.turn.basis if profile.turn else report.summary.basis,
-        "total_usd": profile.total_usd,
-        "parts": asdict(profile.parts) if profile.parts else dict.fromkeys(Parts.__struct_fields__),
         "cost_gaps": gap_sentences(report.summary, Quoter(None)),
-        # The tree's own sum may differ from the bill in a float's last digit.
-        "tree": _node_data(shown.tree) | {"usd": profile.total_usd},
+        **tree_data(shown, profile.total_usd, profile.parts),
         "savings": [asdict(saving) for saving in savings],
+    }
+
+
+def tree_data(shown: NamedTree, total_usd: float | None, parts: Parts | None) -> Data:
+    return {
+        "by": list(shown.levels),
+        "total_usd": total_usd,
+        "parts": asdict(parts) if parts else dict.fromkeys(Parts.__struct_fields__),
+        # The tree's own sum may differ from the bill in a float's last digit.
+        "tree": _node_data(shown.tree) | {"usd": total_usd},
     }
 
 

@@ -12,6 +12,11 @@ def visible(text: str) -> str:
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def encodable(text: str) -> str:
+    """For JSON. The name of a file may hold bytes that are not UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def crash_report(error: BaseException) -> str:
     """Where it happened and no more: an exception's message and variables can hold trace text."""
     import traceback

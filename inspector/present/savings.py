@@ -64,7 +64,7 @@ def word_saving(saving: Saving, reader: Agent | None) -> WordedSaving:
     remedy = _remedy(saving.change, reader)
     return WordedSaving(
         summary=summary_of(saving),
-        options=_options(saving),
+        options=options_of(saving),
         usd=saving.usd,
         forgets=_forgetting(saving),
         added_compactions=saving.added_compactions,
@@ -76,11 +76,11 @@ def word_saving(saving: Saving, reader: Agent | None) -> WordedSaving:
 
 
 def summary_of(saving: Saving) -> str:
-    name = _name(saving.change)
+    name = name_of_change(saving.change)
     return f"{name[0].upper()}{name[1:]} would save {about(dollars(saving.usd))} ({percent(saving.share)})."
 
 
-def _name(change: Change) -> str:
+def name_of_change(change: Change) -> str:
     what_if = change.what_if
     match change.lever:
         case "compaction":
@@ -108,7 +108,7 @@ def _forgetting(saving: Saving) -> str:
     )
 
 
-def _options(saving: Saving) -> list[str]:
+def options_of(saving: Saving) -> list[str]:
     what_if = saving.change.what_if
     options = []
     if what_if.budget:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import shutil
-import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +21,7 @@ from inspector.present.catalogue.judgements import SUBJECTS, why
 from inspector.present.checks import Check
 from inspector.present.figures import percent, place, plural, short
 from inspector.present.headline import headline
+from inspector.present.layout import paste_lines, wrapped
 from inspector.present.safe_text import visible
 from inspector.present.what_if_text import no_effect_line
 from inspector.present.wording import Quoter
@@ -39,21 +38,11 @@ _COLOURS = {
 }
 _RUNBOOK_WIDTH = 18
 _STATUS_WIDTH = 9
-_PASTE_INDENT = 9
 _DOMINANT_SHARE = 0.5
 _SKIPPED_SHOWN = 20
-# In a pipe nothing is wrapped, so that a message can be searched for.
-_UNWRAPPED = 10_000
-_NARROWEST = 40
 _MODELS_WIDTH = 60
 _NAME_WIDTH = 70
 _DIFF_WIDTH = 100
-
-
-def _wrapped(text: str, indent: str = "    ") -> str:
-    columns = shutil.get_terminal_size((_UNWRAPPED, 0)).columns
-    width = max(min(columns, _UNWRAPPED), _NARROWEST)
-    return textwrap.fill(visible(text), width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def table(rows: Sequence[Sequence[str]], *, heading: bool = False) -> list[str]:
@@ -106,7 +95,7 @@ def _pointer_to_profile(report: Report) -> Iterator[str]:
             f"Carrying the window is {share} of the cost. `inspector profile` shows what fills it, and what would save."
         )
         yield ""
-        yield _wrapped(told, indent="  ")
+        yield wrapped(told, indent="  ")
 
 
 def saving_lines(savings: Sequence[WordedSaving]) -> Iterator[str]:
@@ -120,9 +109,9 @@ def saving_lines(savings: Sequence[WordedSaving]) -> Iterator[str]:
     for saving in savings:
         yield ""
         yield "  " + style(saving.summary, fg="green", bold=True)
-        yield _wrapped(f"{saving.forgets} {saving.assumes}")
-        yield _wrapped(f"See it: inspector simulate PATH {shlex.join(saving.options)}")
-        yield _wrapped(f"Fix: {saving.fix}")
+        yield wrapped(f"{saving.forgets} {saving.assumes}")
+        yield wrapped(f"See it: inspector simulate PATH {shlex.join(saving.options)}")
+        yield wrapped(f"Fix: {saving.fix}")
         yield from paste_lines(saving.paste)
 
 
@@ -156,23 +145,17 @@ def finding_lines(report: Report) -> Iterator[str]:
         wording = word(finding, quoter)
         yield ""
         yield _finding_heading(finding)
-        yield _wrapped(wording.message)
-        yield _wrapped(f"Fix: {wording.fix}")
+        yield wrapped(wording.message)
+        yield wrapped(f"Fix: {wording.fix}")
         yield from paste_lines(wording.paste)
     yield from skipped_lines(report)
-
-
-def paste_lines(paste: str | None) -> Iterator[str]:
-    """Never wrapped, so that it can be copied as it stands."""
-    for line in visible(paste or "").splitlines():
-        yield " " * _PASTE_INDENT + style(line, fg="cyan")
 
 
 def _runbook_lines(report: Report, quoter: Quoter) -> Iterator[str]:
     for runbook, judged in report.runbooks.items():
         name = f"  {runbook} {SUBJECTS[runbook]}".ljust(_RUNBOOK_WIDTH)
         status = style(judged.status.ljust(_STATUS_WIDTH), fg=_COLOURS[judged.status], bold=True)
-        reason = _wrapped(why(judged, quoter), indent=" " * (_RUNBOOK_WIDTH + _STATUS_WIDTH))
+        reason = wrapped(why(judged, quoter), indent=" " * (_RUNBOOK_WIDTH + _STATUS_WIDTH))
         yield name + status + reason.lstrip()
 
 
@@ -188,7 +171,7 @@ def skipped_lines(report: Report) -> Iterator[str]:
     yield ""
     yield style(f"{plural(len(skipped), 'line')} skipped", fg="yellow", bold=True)
     for line, reason in skipped[:_SKIPPED_SHOWN]:
-        yield _wrapped(f"line {line}: {reason}" if line else reason)
+        yield wrapped(f"line {line}: {reason}" if line else reason)
     if len(skipped) > _SKIPPED_SHOWN:
         yield "    … --json lists them all"
 
@@ -206,7 +189,7 @@ def window_lines(report: Report, turn: Turn) -> Iterator[str]:
     yield f"  cache read: {short(verdict.reported)} reported, ~{short(verdict.prediction.read)} predicted"
     if verdict.cause:
         told = f"{verdict.cause}: {describe(verdict, quoter)} {short(verdict.lost)} tokens were paid again."
-        yield _wrapped(told, indent="  ")
+        yield wrapped(told, indent="  ")
     yield ""
     yield from table(_block_rows(report, turn, quoter))
     yield ""

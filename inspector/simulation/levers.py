@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from inspector.analysis.cache.rules import LONG_TTL
+from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.report import Report
 from inspector.assembly.candidates import can_be_cut
-from inspector.assembly.policy import LIFETIMES, POLICIES
+from inspector.assembly.policy import LIFETIMES, POLICIES, Policy
 from inspector.assembly.what_if import WhatIf
 from inspector.model.agents import CLAUDE_CODE, CODEX, PI, Agent, OutputKind, Trigger, agent_of, output_kind, trigger_of
 from inspector.model.blocks import Placed
 from inspector.simulation.compaction_model import paths_read
 
 Lever = Literal["compaction", "lifetime", "cache-fix", "budget", "result-cap"]
+Standing = Literal["to-replay", "unworkable", "unmeasurable"]
 
 # Round values of a compaction setting. Claude Code ignores a window below the last.
 _COMPACTION_SETTINGS = (400_000, 300_000, 250_000, 200_000, 150_000, 120_000, 100_000)
@@ -26,6 +28,8 @@ _COMPACTION_SETTINGS = (400_000, 300_000, 250_000, 200_000, 150_000, 120_000, 10
 _BUDGET_SHARES = (0.75, 0.5, 0.35)
 _LEAST_BUDGET = 8_000
 _ROUND_BUDGET = 1_000
+# Traces that are added up must all be replayed at the same budgets.
+_SHARED_BUDGETS = (400_000, 256_000, 200_000, 128_000, 96_000, 64_000, 48_000, 32_000, 24_000, 16_000, 12_000, 8_000)
 # Limits for a tool result, in tokens. All are below what Claude Code and Codex allow by default.
 _RESULT_CAPS = (6_000, 4_000, 2_000)
 # Claude Code's default limit for shell output, in characters.
@@ -65,22 +69,70 @@ def levers_of(recording: Report) -> Iterator[list[Change]]:
         yield list(_result_caps(recording, agent))
 
 
+def changes_felt_by(recording: Report, fixes: Iterable[tuple[str, ...]]) -> Iterator[tuple[Change, Standing]]:
+    """Every change that this trace would feel if it were made for all traces, also where it could only lose.
+
+    `fixes` are the cache fixes that any of the traces calls for.
+    """
+    agent = agent_of(recording.trace)
+    if agent is None:
+        yield from ((Change(lever="cache-fix", what_if=WhatIf(fixes=each)), "to-replay") for each in fixes)
+        yield from _shared_budgets(recording)
+    else:
+        yield from ((change, "to-replay") for change in _compaction_settings(recording, agent))
+    if agent is not CODEX:
+        for is_long in sorted({(verdict.lifetime or 0) >= LONG_TTL for verdict in _with_choice(recording)}):
+            yield Change(lever="lifetime", what_if=WhatIf(fixes=("ttl-5m" if is_long else "ttl-1h",))), "to-replay"
+    if agent is not PI:
+        for change, is_offered in _caps_that_cut(recording, agent):
+            if is_offered:
+                yield change, "to-replay"
+            elif change.output != {"other"} or agent is None:
+                yield change, "unmeasurable"
+
+
+def fixes_called_for(recording: Report) -> list[tuple[str, ...]]:
+    """Only a builder can make them."""
+    if agent_of(recording.trace):
+        return []
+    of_findings = dict.fromkeys(finding.fixes for finding in recording.findings)
+    return [fixes for fixes in of_findings if fixes and fixes[0] not in LIFETIMES]
+
+
 def _cache_fixes(recording: Report) -> Iterator[Change]:
-    for fixes in dict.fromkeys(finding.fixes for finding in recording.findings):
-        if fixes and fixes[0] not in LIFETIMES:
-            yield Change(lever="cache-fix", what_if=WhatIf(fixes=fixes))
+    for fixes in fixes_called_for(recording):
+        yield Change(lever="cache-fix", what_if=WhatIf(fixes=fixes))
 
 
 def _budgets(recording: Report) -> Iterator[Change]:
-    # Dropping a little on every turn breaks the cache, so a program that has no way of its own clears in bulk.
-    makes_room = any(eviction.for_space for turn in recording.turns for eviction in turn.evicted)
-    policy = None if makes_room else POLICIES["clear-tool-results"]
-    reserve = max(turn.reserve for turn in recording.turns) if recording.trace.facts.declares_lanes else 0
+    policy = _way_to_make_room(recording)
+    reserve = _reserve(recording)
     for share in _BUDGET_SHARES:
         room = (recording.summary.peak_tokens or 0) * share
         if room >= _LEAST_BUDGET:
             budget = round((room + reserve) / _ROUND_BUDGET) * _ROUND_BUDGET
             yield Change(lever="budget", what_if=WhatIf(budget=budget, policy=policy))
+
+
+def _shared_budgets(recording: Report) -> Iterator[tuple[Change, Standing]]:
+    policy = _way_to_make_room(recording)
+    reserve = _reserve(recording)
+    peak = recording.summary.peak_tokens or 0
+    for budget in _SHARED_BUDGETS:
+        room = budget - reserve
+        if room < peak:
+            change = Change(lever="budget", what_if=WhatIf(budget=budget, policy=policy))
+            yield change, "to-replay" if room >= peak * min(_BUDGET_SHARES) else "unworkable"
+
+
+def _way_to_make_room(recording: Report) -> Policy | None:
+    """Dropping a little on every turn breaks the cache, so a program that has no way of its own clears in bulk."""
+    makes_room = any(eviction.for_space for turn in recording.turns for eviction in turn.evicted)
+    return None if makes_room else POLICIES["clear-tool-results"]
+
+
+def _reserve(recording: Report) -> int:
+    return max(turn.reserve for turn in recording.turns) if recording.trace.facts.declares_lanes else 0
 
 
 def _compaction_settings(recording: Report, agent: Agent) -> Iterator[Change]:
@@ -111,9 +163,13 @@ def _budget_for(trigger: int, recorded: Trigger) -> int:
     return bisect_left(range(_UNLIMITED), trigger, key=recorded.at)
 
 
-def _lifetimes(recording: Report) -> Iterator[Change]:
+def _with_choice(recording: Report) -> list[Verdict]:
     verdicts = map(recording.verdict, recording.turns)
-    with_choice = [verdict for verdict in verdicts if verdict.prediction.scope.rule.offers_long_ttl]
+    return [verdict for verdict in verdicts if verdict.prediction.scope.rule.offers_long_ttl]
+
+
+def _lifetimes(recording: Report) -> Iterator[Change]:
+    with_choice = _with_choice(recording)
     if any((verdict.lifetime or 0) >= LONG_TTL for verdict in with_choice):
         yield Change(lever="lifetime", what_if=WhatIf(fixes=("ttl-5m",)))
     if any(verdict.cause == "expired" for verdict in with_choice):
@@ -121,16 +177,21 @@ def _lifetimes(recording: Report) -> Iterator[Change]:
 
 
 def _result_caps(recording: Report, agent: Agent | None) -> Iterator[Change]:
+    return (change for change, is_offered in _caps_that_cut(recording, agent) if is_offered)
+
+
+def _caps_that_cut(recording: Report, agent: Agent | None) -> Iterator[tuple[Change, bool]]:
+    """Each with whether it can be offered."""
     added = (placed for turn in recording.turns for placed in turn.change.added)
     results = [placed for placed in added if placed.block.kind == "result" and can_be_cut(placed.block)]
     for cap in _RESULT_CAPS:
         cut = [placed for placed in results if placed.tokens > cap]
-        # A file was read because its text was needed, so a cut would only be followed by another read.
-        if not cut or paths_read(placed.block for placed in cut):
+        if not cut:
             continue
         change = _cap_on(cut, cap, agent)
-        if agent is None or _can_be_set(change, agent):
-            yield change
+        # A file was read because its text was needed, so a cut would only be followed by another read.
+        cuts_a_file = bool(paths_read(placed.block for placed in cut))
+        yield change, not cuts_a_file and (agent is None or _can_be_set(change, agent))
 
 
 def _cap_on(cut: Sequence[Placed], cap: int, agent: Agent | None) -> Change:

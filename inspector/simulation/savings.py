@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -10,6 +10,7 @@ from msgspec import Struct
 from inspector.analysis.report import Report
 from inspector.assembly.policy import OVER_THE_CAP
 from inspector.model.agents import agent_of
+from inspector.model.turns import Turn
 from inspector.simulation import levers
 from inspector.simulation.experiments import Simulate, trial_of
 from inspector.simulation.levers import Change
@@ -68,7 +69,12 @@ def find_savings(recording: Report, simulate: Simulate) -> list[Saving]:
 def _best_of(changes: Iterable[Change], recording: Report, simulate: Simulate) -> Saving | None:
     """`changes` are the values of one lever, the mildest first."""
     measured = (_measure(change, recording, simulate(change.what_if)) for change in changes)
-    paying = [saving for saving in measured if saving and _pays(saving, recording)]
+    usual_call = (recording.summary.cost_usd or 0) / len(recording.turns)
+    return mildest([saving for saving in measured if saving and pays(saving, usual_call)])
+
+
+def mildest(paying: Sequence[Saving]) -> Saving | None:
+    """The first that wins most of what the best does."""
     best = max((saving.usd for saving in paying), default=0)
     return next((saving for saving in paying if saving.usd >= best * _MOST_OF_THE_BEST), None)
 
@@ -77,36 +83,42 @@ def _measure(change: Change, recording: Report, result: Report) -> Saving | None
     """None if the what-if has no price, or the agent could not work like that."""
     before = recording.summary.cost_usd
     after = result.summary.cost_usd
-    if not before or after is None:
+    if not before or after is None or not is_workable(change, recording, result):
         return None
-    trial = trial_of(result, change.what_if)
-    if change.what_if.is_budgeted and not trial.is_workable:
-        return None
-    if agent_of(recording.trace) is None and result.summary.decisions_lost > recording.summary.decisions_lost:
-        return None
-    cuts = [each.tokens for turn in result.turns for each in turn.evicted if each.reason == OVER_THE_CAP]
-    more_evicted = _evicted(result) - _evicted(recording) if change.lever == "budget" else 0
+    return saving_over(result.turns, change, recording, before=before, after=after)
+
+
+def is_workable(change: Change, recording: Report, result: Report) -> bool:
+    if change.what_if.is_budgeted and not trial_of(result, change.what_if).is_workable:
+        return False
+    return agent_of(recording.trace) is not None or result.summary.decisions_lost <= recording.summary.decisions_lost
+
+
+def saving_over(turns: Sequence[Turn], change: Change, recording: Report, *, before: float, after: float) -> Saving:
+    """`turns` are the what-if's. They cost `after`, and their recorded turns `before`."""
+    cuts = [each.tokens for turn in turns for each in turn.evicted if each.reason == OVER_THE_CAP]
+    more_evicted = _evicted(turns) - _evicted([turn.recorded for turn in turns]) if change.lever == "budget" else 0
     return Saving(
         change=change,
         usd=before - after,
         share=(before - after) / before,
         assumes=_ASSUMPTIONS[change.lever],
         thread=recording.thread.name if recording.thread else None,
-        added_compactions=trial.added_compactions,
+        added_compactions=sum(turn.compacted - turn.recorded.compacted for turn in turns),
         cut_results=len(cuts),
         cut_tokens=sum(cuts),
         evicted_tokens=max(more_evicted, 0),
     )
 
 
-def _evicted(report: Report) -> int:
-    evictions = (eviction for turn in report.turns for eviction in turn.evicted)
+def _evicted(turns: Sequence[Turn]) -> int:
+    evictions = (eviction for turn in turns for eviction in turn.evicted)
     return sum(eviction.tokens for eviction in evictions if eviction.for_space and eviction.how != "compacted")
 
 
-def _pays(saving: Saving, recording: Report) -> bool:
+def pays(saving: Saving, usual_call: float) -> bool:
+    """`usual_call` is in dollars."""
     least_share = _LEAST_SHARE_FOR_FORGETTING if saving.forgets else _LEAST_SHARE
     if saving.usd < _LEAST_USD or saving.share < least_share:
         return False
-    usual_call = (recording.summary.cost_usd or 0) / len(recording.turns)
     return saving.usd * (1 - _SHARE_FETCHED_AGAIN) > saving.cut_results * usual_call

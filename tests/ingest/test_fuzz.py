@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 import inspector
 from inspector.ingest.discovery import preview
 from inspector.ingest.file_reading import INTERNAL_ERROR
-from inspector.present.json_data import report_data, to_json, window_data
+from inspector.present.json_data import report_data, window_data
+from inspector.present.json_text import to_json
 from inspector.present.terminal import report_lines, window_lines
 from tests.ingest.formats.claude_stream.streams import compacting, delegating
 from tests.ingest.formats.test_har import call, socket_entry, with_secrets

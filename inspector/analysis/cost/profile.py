@@ -28,9 +28,14 @@ class Profile(Struct, frozen=True, kw_only=True, eq=False):
 
 
 def profile_of(report: Report, only: Turn | None = None) -> Profile:
-    turns = (only,) if only else report.turns
+    if only:
+        return profile_over((only,), report, report.cost(only).paid, only)
+    return profile_over(report.turns, report, report.summary.cost_usd)
+
+
+def profile_over(turns: Sequence[Turn], report: Report, total: float | None, only: Turn | None = None) -> Profile:
+    """Of some of a report's turns, which cost `total`."""
     accounts = Accounts(report.turns)
-    total = report.cost(only).paid if only else report.summary.cost_usd
     bills = [FREE if total is None else settled_bill(turn, report.costs[turn.index]) for turn in turns]
     sums = PriceSums()
     blockless: list[Charge] = []

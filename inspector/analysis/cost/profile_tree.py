@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inspector.analysis.cost.profile_charges import Charge
 from inspector.errors import InspectorError
@@ -77,13 +78,30 @@ def tree_of(name: str, charges: Iterable[Charge], path_of: Callable[[Charge], Pa
     return _grown(name, by_path, is_priced)
 
 
-def merged(name: str, trees: Sequence[Node]) -> Node:
-    """One tree of several. It has no price unless each of them has."""
-    by_path: dict[Path, list[Charge]] = defaultdict(list)
-    for tree in trees:
-        for path, node in leaves(tree):
-            by_path[path[:-1] if path[-1:] == (REST,) else path] += node.charges
-    return _grown(name, by_path, all(tree.is_priced for tree in trees))
+class MergedTree:
+    """One tree of several, which are all priced or all not. It keeps sums, and none of the trees."""
+
+    def __init__(self) -> None:
+        self._by_path: dict[Path, Node] = {}
+
+    def add(self, tree_leaves: Iterable[tuple[Path, Node]]) -> None:
+        for full_path, node in tree_leaves:
+            # What is a leaf in one tree may have children in another.
+            path = full_path[:-1] if full_path[-1:] == (REST,) else full_path
+            known = self._by_path.get(path)
+            self._by_path[path] = replace(branch("", [known, node]), children=()) if known else node
+
+    def grown(self, name: str, *, is_priced: bool) -> Node:
+        return _joined(name, dict(self._by_path)) if self._by_path else leaf(name, (), is_priced=is_priced)
+
+
+def _joined(name: str, by_path: dict[Path, Node]) -> Node:
+    if by_path.keys() == {()}:
+        return replace(by_path[()], name=name)
+    by_child: dict[str, dict[Path, Node]] = defaultdict(dict)
+    for path, node in by_path.items():
+        by_child[path[0] if path else REST][path[1:]] = node
+    return branch(name, [_joined(child, below) for child, below in by_child.items()])
 
 
 def leaves(node: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:

@@ -14,7 +14,8 @@ from inspector.analysis.finding import Finding
 from inspector.present.catalogue.cost import gap_sentences, split_within, told_parts
 from inspector.present.figures import percent, place, short
 from inspector.present.lanes import COLOURS
-from inspector.present.profile import NO_PRICE, amount, bar, counted, dearest, described, printable, shortened
+from inspector.present.layout import bar
+from inspector.present.profile import NO_PRICE, amount, counted, dearest, described, printable, shortened
 from inspector.present.savings import NO_SAVING, STILL_REPLAYING, summary_of, word_saving, worded_savings
 from inspector.tui import icicle
 from inspector.tui.cost_explorer import Order

@@ -1,17 +1,24 @@
 import pytest
 
 from inspector.analysis.cost.profile import profile_of
-from inspector.analysis.cost.profile_tree import REST, USUAL_LEVELS, leaves, levels_from, merged
+from inspector.analysis.cost.profile_tree import REST, USUAL_LEVELS, MergedTree, leaves, levels_from
 from inspector.errors import InspectorError
 from inspector.present.profile import named
 from inspector.present.wording import Quoter
 from tests.analysis.cost.profiles import working_session
-from tests.traces import Transcript, block, load
+from tests.traces import Transcript, load
 
 
 def tree_of(records):
     report = load(records).report
     return named(report, profile_of(report), USUAL_LEVELS, Quoter(report.cwd)).tree
+
+
+def merged(name, trees):
+    whole = MergedTree()
+    for tree in trees:
+        whole.add(leaves(tree))
+    return whole.grown(name, is_priced=True)
 
 
 def weights(tree):
@@ -32,12 +39,6 @@ def test_a_leaf_that_merges_with_a_branch_becomes_its_rest():
     both = merged("both", trees)
     assert ("tool_output", "Bash", REST) in weights(both)
     assert both.usd == pytest.approx(trees[0].usd + trees[1].usd)
-
-
-def test_a_merged_tree_has_no_price_unless_all_have():
-    trees = [tree_of(working_session()), tree_of([{"blocks": [block("rules", "system", 70)]}])]
-    both = merged("both", trees)
-    assert (both.usd, both.weight) == (None, trees[0].carried + 70)
 
 
 def test_levels_come_in_the_order_given():

@@ -1,0 +1,155 @@
+"""The command that lists all sessions, and what it shares with `profile` on many."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from inspector.cli import process
+from inspector.cli.options import CONFIG, JSON, ROOT, SINCE, TOKENIZER, TRACE
+from inspector.cli.output import Progress, print_json, print_lines
+from inspector.errors import InspectorError
+
+if TYPE_CHECKING:
+    from inspector.index.jobs import Settings
+    from inspector.index.savings import Savings
+    from inspector.index.sessions import Index
+    from inspector.index.totals import Grouping, Totals
+    from inspector.ingest.discovery import SessionFile
+
+_ROWS = 20
+
+
+@click.command()
+@click.argument("folders", metavar="[FOLDER]...", type=TRACE, nargs=-1)
+@SINCE
+@click.option(
+    "--by",
+    "grouping",
+    type=click.Choice(["project", "model", "day", "agent"], case_sensitive=False),
+    help="Show all the spend of this kind.",
+)
+@click.option("--savings", "wants_savings", is_flag=True, help="Also replay the changes that might save.")
+@click.option("--limit", type=click.IntRange(0), default=_ROWS, show_default=True, help="Rows of text; 0 is all.")
+@JSON
+@ROOT
+@TOKENIZER
+@CONFIG
+def sessions(
+    *,
+    folders: tuple[Path, ...],
+    since: float | None,
+    grouping: Grouping | None,
+    wants_savings: bool,
+    limit: int,
+    as_json: bool,
+    root: Path | None,
+    tokenizer: str | None,
+    config: Path | None,
+) -> None:
+    """Print all sessions, their spend and their costliest findings.
+
+    With no FOLDER, they are those of the coding agents on this machine. Each call counts once, at API prices.
+
+    \b
+    Examples:
+      inspector sessions --since 30d
+      inspector sessions --by day --json
+    """
+    from inspector.config import load_config
+    from inspector.index import json_data, text
+    from inspector.index.jobs import Settings
+
+    process.prepare()
+    index = open_index(Settings(config=load_config(config), tokenizer=tokenizer, root=root))
+    files = files_named(folders, of_all=not folders)
+    totals = read_totals(index, files, since)
+    now = time.time()
+    if as_json:
+        data = json_data.sessions_data(totals, grouping or "project", now)
+        print_json(data | json_data.savings_data(_find_savings(index, totals)) if wants_savings else data)
+        return
+    if not totals.sessions:
+        print_lines([why_no_sessions(totals)])
+        return
+    ids = names_for(files)
+    print_lines(
+        [
+            text.title_line(totals),
+            *text.note_lines(totals),
+            *text.spend_lines(totals, grouping),
+            *text.finding_lines(totals, ids),
+            *text.session_lines(totals, ids, now, limit or None),
+        ]
+    )
+    if wants_savings:
+        print_lines(text.saving_lines(_find_savings(index, totals), ids))
+    elif totals.sums.cost_usd:
+        print_lines(text.pointer_lines(of_all=not folders))
+
+
+def open_index(settings: Settings) -> Index:
+    """A fault in the settings is told once, and not as every file's."""
+    from inspector.index.sessions import Index
+
+    if settings.root and not settings.root.is_dir():
+        raise InspectorError(f"the root {settings.root} is not a folder")
+    if settings.tokenizer:
+        from inspector.model.tokens import Tokenizer
+
+        Tokenizer(settings.tokenizer)
+    return Index(settings)
+
+
+def files_named(paths: Sequence[Path], *, of_all: bool) -> list[SessionFile]:
+    """Each once, however many of the paths lead to it."""
+    from inspector.ingest.discovery import find_sessions, sessions_at
+
+    files = find_sessions() if of_all else []
+    for path in paths:
+        files += sessions_at(path)
+    return list({os.path.abspath(file.path): file for file in reversed(files)}.values())
+
+
+def read_totals(index: Index, files: Sequence[SessionFile], since: float | None) -> Totals:
+    from inspector.index.totals import totals_of
+
+    indexed = []
+    with Progress() as progress:
+        # With the largest first, the cores finish together.
+        for each in index.records(sorted(files, key=lambda file: -file.size)):
+            indexed.append(each)
+            progress.reading(len(indexed) / len(files))
+    return totals_of(indexed, since)
+
+
+def _find_savings(index: Index, totals: Totals) -> Savings:
+    from inspector.index.savings import net_savings, replayed
+
+    replays = []
+    with Progress() as progress:
+        for each in replayed(index, totals):
+            replays.append(each)
+            progress.replaying(len(replays) / len(totals.sessions))
+    return net_savings(replays)
+
+
+def names_for(files: Sequence[SessionFile]) -> dict[Path, str]:
+    """What a command takes for each. Only the agents' own sessions can be found by their ids."""
+    from inspector.index.words import short_ids
+    from inspector.present.safe_text import visible
+
+    elsewhere = {file.path: visible(str(file.path)) for file in files if not file.agent}
+    return short_ids(file for file in files if file.agent) | elsewhere
+
+
+def why_no_sessions(totals: Totals) -> str:
+    from inspector.index.words import notes
+
+    told = "No session was found." if totals.since is None else "No session has a call in that period."
+    return "\n".join([told, *notes(totals)])

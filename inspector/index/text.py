@@ -1,0 +1,203 @@
+"""Many sessions as text. A record's text is already safe to print."""
+
+from __future__ import annotations
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from inspector.index.totals import Counted, Group, Grouping, Totals
+from inspector.index.words import API_PRICES, cost_of, finding_title, notes, project_name
+from inspector.ingest.discovery import LIVE_FOR
+from inspector.present.figures import UNKNOWN, dollars, percent, plural, short
+from inspector.present.layout import bar, cells, fitted, paste_lines, style, terminal_width, wrapped
+from inspector.present.safe_text import visible
+
+if TYPE_CHECKING:
+    from inspector.index.savings import NetSaving, Savings
+
+# Without --by, this many of each kind of group are shown.
+_BRIEFLY: dict[Grouping, int] = {"day": 7, "project": 5, "model": 5, "agent": 5}
+_FINDINGS_SHOWN = 5
+_IDS_SHOWN = 3
+_BAR_CELLS = 16
+_NAME_CELLS = 36
+_PROJECT_CELLS = 18
+_NARROWEST_TITLE = 16
+_WIDEST_TITLE = 70
+_GAP = "  "
+_COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
+_SESSION_HEADINGS = ("Id", "Last call", "Title", "Project", "Cost", "Peak", "Hits", "Compactions", "Worst finding")
+# In a narrow terminal these give way, in this order.
+_SPARED = ("Compactions", "Last call", "Peak", "Project", "Hits")
+_FIGURES = {"Cost", "Peak", "Hits", "Compactions", "Sessions", "Calls"}
+
+Ids = Mapping[Path, str]
+"""For each file, what a command takes for it."""
+
+
+def title_line(totals: Totals) -> str:
+    parts = [plural(len(totals.sessions), "session")]
+    if totals.since is not None:
+        parts[0] += f" since {datetime.fromtimestamp(totals.since):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+    parts += [plural(totals.sums.turns, "call"), cost_of(totals.sums, totals.is_estimated)]
+    if totals.sums.cache_hit_rate is not None:
+        parts.append(f"{percent(totals.sums.cache_hit_rate)} cache hits")
+    return style(" · ".join(parts), bold=True)
+
+
+def note_lines(totals: Totals) -> Iterator[str]:
+    for note in (API_PRICES, *notes(totals)):
+        yield wrapped(note, indent="  ")
+
+
+def spend_lines(totals: Totals, grouping: Grouping | None) -> Iterator[str]:
+    """All the groups of one kind, or else a few of each kind."""
+    for kind in (grouping,) if grouping else _BRIEFLY:
+        groups = totals.by(kind)
+        names = _group_names(groups, kind)
+        shown = groups
+        if grouping is None:
+            shown = groups[-_BRIEFLY[kind] :] if kind == "day" else groups[: _BRIEFLY[kind]]
+        largest = max(group.sums.cost_usd or 0 for group in shown) or 1
+        rows = [
+            [
+                fitted(names[group.name], _NAME_CELLS).ljust(_NAME_CELLS if grouping is None else 0),
+                cost_of(group.sums, any(session.record.is_estimated for session in group.sessions)),
+                f"{len(group.sessions):,}",
+                f"{group.sums.turns:,}",
+                bar((group.sums.cost_usd or 0) / largest, _BAR_CELLS),
+            ]
+            for group in shown
+        ]
+        yield ""
+        yield from _table([f"By {kind}", "Cost", "Sessions", "Calls", ""], rows)
+        if len(groups) > len(shown):
+            yield style(f"  and {len(groups) - len(shown):,} more: --by {kind}", dim=True)
+
+
+def _group_names(groups: Sequence[Group], kind: Grouping) -> dict[str, str]:
+    """A project goes by its folder's name, unless another has the same."""
+    names = {group.name: project_name(group.name) if kind == "project" else group.name for group in groups}
+    times_used = Counter(names.values())
+    return {whole: name if times_used[name] == 1 else _end_of(whole) for whole, name in names.items()}
+
+
+def _end_of(folder: str) -> str:
+    return folder if len(folder) <= _NAME_CELLS else "…" + folder[1 - _NAME_CELLS :]
+
+
+def finding_lines(totals: Totals, ids: Ids) -> Iterator[str]:
+    """The costliest, and any error besides: a lost decision has no price."""
+    findings = totals.findings()
+    shown = findings[:_FINDINGS_SHOWN] + [each for each in findings[_FINDINGS_SHOWN:] if each.severity == "error"]
+    rows = []
+    for finding in shown:
+        sessions = finding.sessions
+        cost = "" if finding.usd is None else dollars(finding.usd)
+        worst_in = " ".join(ids[session.file.path] for session in sessions[:_IDS_SHOWN])
+        rows.append([finding_title(finding.code), cost, f"{len(sessions):,}", worst_in])
+    if rows:
+        yield ""
+        yield from _table(["Findings", "Cost", "Sessions", "Worst in"], rows, [{0: each.severity} for each in shown])
+
+
+def session_lines(totals: Totals, ids: Ids, now: float, limit: int | None) -> Iterator[str]:
+    """Live ones first, and then the newest."""
+    live = [session for session in totals.sessions if now - session.file.modified < LIVE_FOR]
+    sessions = list(dict.fromkeys([*live, *totals.sessions]))[:limit]
+    rows = [_session_row(session, ids, is_live=place < len(live)) for place, session in enumerate(sessions)]
+    headings = list(_SESSION_HEADINGS)
+    for spared in _SPARED:
+        if _room_for_titles(headings, rows) >= _NARROWEST_TITLE:
+            break
+        place = headings.index(spared)
+        for row in (headings, *rows):
+            del row[place]
+    room = min(max(_room_for_titles(headings, rows), _NARROWEST_TITLE), _WIDEST_TITLE)
+    title = headings.index("Title")
+    for row in rows:
+        row[title] = fitted(row[title], room)
+    worst = [session.record.worst for session in sessions]
+    yield ""
+    yield from _table(headings, rows, [{len(headings) - 1: each.severity} if each else {} for each in worst])
+    if unlisted := len(totals.sessions) - len(sessions):
+        yield style(f"  and {unlisted:,} more: --limit 0", dim=True)
+
+
+def _session_row(session: Counted, ids: Ids, *, is_live: bool) -> list[str]:
+    record = session.record
+    ended = UNKNOWN if record.ended is None else f"{datetime.fromtimestamp(record.ended):%Y-%m-%d %H:%M}"
+    return [
+        ids[session.file.path],
+        "live" if is_live else ended,
+        record.title,
+        fitted(project_name(record.project), _PROJECT_CELLS),
+        cost_of(session.sums, record.is_estimated),
+        short(record.peak_tokens),
+        percent(session.sums.cache_hit_rate),
+        str(record.compactions),
+        finding_title(record.worst.code) if record.worst else "",
+    ]
+
+
+def _room_for_titles(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> int:
+    others = [max(map(cells, column)) for column in zip(headings, *rows, strict=True) if column[0] != "Title"]
+    return terminal_width() - sum(others) - len(_GAP) * len(headings)
+
+
+def _table(
+    headings: Sequence[str], rows: Sequence[Sequence[str]], severities: Sequence[Mapping[int, str]] = ()
+) -> Iterator[str]:
+    """`severities` has for each row the cells that take a severity's colour."""
+    widths = [max(map(cells, column)) for column in zip(headings, *rows, strict=True)]
+
+    def line(row: Sequence[str], coloured: Mapping[int, str]) -> str:
+        padded = []
+        for place, cell in enumerate(row):
+            space = " " * (widths[place] - cells(cell))
+            text = style(cell, colour=_COLOURS[coloured[place]]) if place in coloured else cell
+            padded.append(space + text if headings[place] in _FIGURES else text + space)
+        return (_GAP + _GAP.join(padded)).rstrip()
+
+    yield style(line(headings, {}), bold=True)
+    for place, row in enumerate(rows):
+        yield line(row, severities[place] if severities else {})
+
+
+def saving_lines(savings: Savings, ids: Ids) -> Iterator[str]:
+    from inspector.present.savings import NO_SAVING
+
+    yield ""
+    if savings.paying:
+        yield style("  What would save most over all these sessions, each replayed by itself", bold=True)
+    else:
+        yield f"  {NO_SAVING}"
+    for saving in savings.paying:
+        yield ""
+        yield "  " + style(saving.worded.summary, colour="green", bold=True)
+        yield wrapped(f"{saving.spread} {saving.worded.forgets} {saving.worded.assumes}")
+        yield wrapped(f"See it: {_command_for(saving, ids)}")
+        yield wrapped(f"Fix: {saving.worded.fix}")
+        yield from paste_lines(saving.worded.paste)
+    for saving in savings.not_paying:
+        yield ""
+        yield "  " + style(f"Not worth it: {saving.worded.summary}", bold=True)
+        yield wrapped(saving.spread)
+    for each in savings.not_replayed:
+        assert each.failure
+        yield wrapped(f"Could not replay {each.session.file.path}: {each.failure.reason}", indent="  ")
+
+
+def _command_for(saving: NetSaving, ids: Ids) -> str:
+    best = saving.parts[0]
+    return visible(shlex.join(["inspector", "simulate", ids[best.session.file.path], *best.options]))
+
+
+def pointer_lines(*, of_all: bool) -> Iterator[str]:
+    command = "inspector profile --all" if of_all else "inspector profile FOLDER"
+    yield ""
+    yield wrapped(f"`{command}` shows where the money went. It and --savings show what would save most.", indent="  ")

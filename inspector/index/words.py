@@ -1,0 +1,117 @@
+"""The words about many sessions that the commands and the home screen share. They import none of the analyses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+
+from inspector.index.totals import Sums, Totals
+from inspector.ingest.discovery import SessionFile
+from inspector.model.textdiff import common_prefix
+from inspector.present.figures import about, dollars, listed, plural
+from inspector.present.safe_text import visible
+
+API_PRICES = "These are API prices. A subscriber pays no such bill."
+
+_SHORTEST_ID = 8
+_FILES_NAMED = 10
+_TITLES = {
+    "volatile-text": "Changing text in the prefix",
+    "system-changed": "System text changed",
+    "source-changed": "Memory or retrieval changed",
+    "tools-changed": "Tool definitions changed",
+    "tool-order": "Tools in another order",
+    "key-order": "JSON keys in another order",
+    "history-rewritten": "Earlier message changed",
+    "history-trimmed": "Oldest history trimmed",
+    "compaction": "Cache lost to a compaction",
+    "model-changed": "Model changed mid-session",
+    "setting-changed": "Setting changed mid-session",
+    "host-changed": "Another host served a call",
+    "resumed": "Cache lost on resuming",
+    "retried": "Cache lost on a retry",
+    "thinking-dropped": "Earlier reasoning dropped",
+    "content-cleared": "Old content cleared",
+    "prompt-cut": "Server cut the prompt",
+    "per-thread-text": "Threads share no prefix",
+    "cold-fan-out": "Parallel calls, cold cache",
+    "expired": "Cache expired in a pause",
+    "no-breakpoint": "No cache breakpoint",
+    "breakpoint-misplaced": "Cache breakpoint misplaced",
+    "below-minimum": "Too short to cache",
+    "look-back": "Cache entry out of reach",
+    "unexplained": "Unexplained cache miss",
+    "stale-source": "Stale source in the window",
+    "stale-write": "Wrote from a stale copy",
+    "stale-name-used": "Used a name that is gone",
+    "dangling-read": "Points to a read that left",
+    "absent-source-cited": "Cited a source it lacked",
+    "no-invalidation": "Sources that never expire",
+    "decision-lost": "Decision lost",
+    "summary-forgot": "Summary forgot a decision",
+    "said-missing": "Your words left the window",
+    "collapsed-summary": "Summary collapsed",
+    "empty-summary": "Summary nearly empty",
+    "instructions-left": "Instructions left the window",
+    "over-budget": "Window over its budget",
+    "no-reserve": "No room for the answer",
+    "cannot-fit": "Protected content cannot fit",
+    "severed-pair": "Tool call and result parted",
+    "system-evicted": "System text evicted",
+    "task-evicted": "Task evicted",
+    "silent-eviction": "Content evicted silently",
+    "crowding-result": "One result crowds the window",
+    "duplicate-content": "Same content held twice",
+    "buried": "Key text buried mid-window",
+    "question-not-last": "Question is not last",
+    "invalid-breakpoints": "Invalid cache breakpoints",
+    "unstable-first": "Unstable content comes first",
+    "unused-tools": "Tools that are never used",
+}
+
+
+def finding_title(code: str) -> str:
+    return _TITLES.get(code) or code.replace("-", " ").capitalize()
+
+
+def project_name(folder: str) -> str:
+    """Its last part, whichever system wrote it."""
+    return folder.replace("\\", "/").rstrip("/").rpartition("/")[2] or folder
+
+
+def cost_of(sums: Sums, is_estimated: bool = False) -> str:
+    """With a + if calls that have no price are left out of it."""
+    is_partial = sums.cost_usd is not None and sums.unpriced_turns > 0
+    return about(dollars(sums.cost_usd), is_estimated) + ("+" if is_partial else "")
+
+
+def short_ids(files: Iterable[SessionFile]) -> dict[Path, str]:
+    """The start of each id, long enough to tell it from the others."""
+    ids = {file.path: file.id for file in files}
+    lengths = dict.fromkeys(ids.values(), _SHORTEST_ID)
+    for pair in pairwise(sorted(lengths)):
+        needed = common_prefix(*pair) + 1
+        for each in pair:
+            lengths[each] = max(lengths[each], needed)
+    return {path: visible(whole[: lengths[whole]]) for path, whole in ids.items()}
+
+
+def notes(totals: Totals) -> list[str]:
+    """What the total leaves out. They are safe to print."""
+    told = []
+    if models := totals.unpriced_models():
+        calls = plural(totals.sums.unpriced_turns, "call")
+        told.append(f"No price is known for {listed(models)} ({calls}, not in the total). Set one in inspector.toml.")
+    told += [
+        f"Could not read {visible(str(file.path))}: {why.reason}" for file, why in totals.unreadable[:_FILES_NAMED]
+    ]
+    if unnamed := totals.unreadable[_FILES_NAMED:]:
+        told.append(f"Could not read {plural(len(unnamed), 'more file')}. `inspector sessions --json` lists them all.")
+    if totals.repeated_turns:
+        told.append(f"Counted once: {plural(totals.repeated_turns, 'call')} that resumes, forks or copies repeat.")
+    if with_gaps := sum(
+        bool(session.record.cost_gaps) and session.sums.cost_usd is not None for session in totals.sessions
+    ):
+        told.append(f"The files of {plural(with_gaps, 'session')} lack some of the cost. Their reports say what.")
+    return told
