@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict, force_setattr, replace
 
-from inspector.ingest.alignment import align
+from inspector.ingest.alignment import Alignment, align
 from inspector.ingest.call_ids import CallIndex, compare_by_call, may_confuse_results
 from inspector.ingest.difference import Difference, compare
 from inspector.ingest.evictions import ListedEviction, find_summary, unlisted_evictions
@@ -115,7 +115,31 @@ class Builder:
             window = [*state.blocks, *blocks[len(old) :]]
             self._take_in(state, window, range(len(old), len(window)), locate)
             return self._publish(state, call, self._extend(state, call, window[len(old) :]), listed)
-        difference = compare(state.window, blocks, align(old, new))
+        return self._add_aligned(state, call, blocks, align(old, new), listed=listed, locate=locate)
+
+    def add_under_new_head(
+        self, call: ModelCall, thread: str, blocks: Sequence[Block], *, head: Sequence[Block], replaced: int
+    ) -> Turn:
+        """Like `add_appended`, but `head` takes the place of the window's first `replaced` blocks."""
+        state = self._thread(thread)
+        rest = len(state.blocks) - replaced
+        alignment = align(list(map(_CONTENT, state.blocks[:replaced])), list(map(_CONTENT, head)))
+        alignment.kept.append((replaced, len(head), rest))
+        window = [*head, *state.blocks[replaced:], *blocks]
+        alignment.gaps.append((range(len(state.blocks), len(state.blocks)), range(len(head) + rest, len(window))))
+        return self._add_aligned(state, call, window, alignment)
+
+    def _add_aligned(
+        self,
+        state: _RecordedThread,
+        call: ModelCall,
+        blocks: Sequence[Block],
+        alignment: Alignment,
+        *,
+        listed: Sequence[ListedEviction] = (),
+        locate: Locate | None = None,
+    ) -> Turn:
+        difference = compare(state.window, blocks, alignment)
         if may_confuse_results(difference, state.blocks, blocks):
             difference = compare_by_call(state.window, state.blocks, blocks)
         window = self._occurrences(state, blocks, difference, locate)

@@ -8,6 +8,7 @@ from itertools import islice
 from operator import attrgetter
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inspector.ingest.echoes import Said
 from inspector.ingest.providers.pieces import head_length
@@ -39,11 +40,11 @@ _RECENT_CONVERSATIONS = 64
 class SeenRequest(Struct, frozen=True, kw_only=True, dict=True):
     """A call as it is compared with others."""
 
-    head: Sequence[Block]
+    head: list[Block]
     """The tools and the opening system text."""
     head_key: int
     """The same for the same blocks in any order."""
-    messages: Sequence[Block]
+    messages: list[Block]
     keys: list[int]
     """The content key of each block of `messages`."""
     reply: Sequence[Block]
@@ -56,7 +57,7 @@ class SeenRequest(Struct, frozen=True, kw_only=True, dict=True):
     """Whether it already holds something that the model said."""
 
     @classmethod
-    def of(cls, blocks: Sequence[Block], call: ModelCall, ids: Ids) -> SeenRequest:
+    def of(cls, blocks: list[Block], call: ModelCall, ids: Ids) -> SeenRequest:
         end = head_length(blocks)
         head = blocks[:end]
         messages = blocks[end:]
@@ -72,6 +73,13 @@ class SeenRequest(Struct, frozen=True, kw_only=True, dict=True):
             ids=ids,
             under_way=any(block.kind in EXCHANGED for block in messages),
         )
+
+    def grown_from(self, last: SeenRequest, added: Sequence[Block]) -> SeenRequest:
+        """With the messages of `last` and then these. It takes over that one's lists, to spare a copy of them."""
+        last.messages.extend(added)
+        last.keys.extend(map(KEY, added))
+        under_way = last.under_way or any(block.kind in EXCHANGED for block in added)
+        return replace(self, messages=last.messages, keys=last.keys, under_way=under_way)
 
     @property
     def leading(self) -> Sequence[Block]:

@@ -78,6 +78,8 @@ class ThreadFinder:
         self._everyone = ConversationIndex()
         self._by_ids: dict[frozenset[tuple[str, str]], ConversationIndex] = {}
         """An index holds only so much, and a crowd that all opens with "Hi" must not push one user out of it."""
+        self._newest: dict[str, tuple[Conversation, int]] = {}
+        """By thread, its conversation and the sum of the keys of that one's last messages."""
         self._summary_keys: set[int] = set()
         """Content that was found to be a summary. It is one in every later request."""
 
@@ -112,6 +114,34 @@ class ThreadFinder:
             link_in_doubt=sequel.in_doubt,
             may_continue=sequel.may_continue,
         )
+
+    def place_appended(
+        self,
+        thread: str,
+        added: list[Block],
+        call: ModelCall,
+        ids: Mapping[str, str | None],
+        *,
+        head: list[Block] | None,
+    ) -> bool:
+        """Like `place`, for a call that is known to hold a thread's last messages and then `added`.
+
+        It costs only what is new. `head` is given if that has changed. False if it takes `place` to decide.
+        """
+        conversation, history = self._newest[thread]
+        last = conversation.last
+        given = {kind: value for kind, value in ids.items() if value}
+        new = _as_sent(added, ())
+        request = SeenRequest.of(last.head if head is None else _as_sent(head, ()), call, self._habits.trusted(given))
+        if not last.messages or request.messages or self._known_summaries(added):
+            return False
+        if not conversation.has_ids_of(request) or not conversation.could_send(request):
+            return False
+        known = len(last.messages)
+        request = request.grown_from(last, new)
+        find_compaction(conversation, request, extends=True)  # Nothing was lost, but it notes how the head changes.
+        self._remember(conversation, request, given, history=history + sum(map(KEY, new)), known=known)
+        return True
 
     def learn_from(self, turn: Turn) -> None:
         """Note a summary that the builder knew by what it replaced. Later requests show no sign of that."""
@@ -194,6 +224,7 @@ class ThreadFinder:
                 self._habits.note_step(conversation.ids, ids)
             self._habits.note_seen(ids)
         call = conversation.add(request, next(self._serials), ids)
+        self._newest[conversation.name] = conversation, history
         self._everyone.add(call, history=history, known=known)
         if trusted := self._habits.trusted(conversation.ids):
             key = frozenset(trusted.items())

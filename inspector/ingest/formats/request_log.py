@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -13,20 +13,22 @@ from inspector.ingest.builder import Builder
 from inspector.ingest.formats.previews import first_folder
 from inspector.ingest.formats.reader import Preview, Reader, Score
 from inspector.ingest.formats.request_log_answers import read_answer
+from inspector.ingest.formats.request_log_chains import Chains
 from inspector.ingest.formats.request_log_copies import Copies
 from inspector.ingest.formats.request_log_lines import LoggedExchange, time_of_line, unwrap
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_name, as_text
 from inspector.ingest.providers.dialects import Dialect, dialect_of
 from inspector.ingest.providers.exchange import Request, Response
-from inspector.ingest.providers.pieces import located
-from inspector.ingest.providers.server_edits import Served, as_served
-from inspector.ingest.providers.server_store import ServerStore
+from inspector.ingest.providers.pieces import Prompt, located
+from inspector.ingest.providers.server_edits import Served, as_served, tells_of_edits
+from inspector.ingest.providers.server_store import ServerStore, held_in
 from inspector.ingest.providers.unread import unread_api
 from inspector.ingest.sources.time_order import TimeOfLine
 from inspector.ingest.thread_ids import CONVERSATION
 from inspector.ingest.threads import ThreadFinder
 from inspector.model.calls import ModelCall
 from inspector.model.patterns import lazy_pattern
+from inspector.model.turns import Turn
 
 _MODEL_IN_PATH = lazy_pattern(r"/models?/(.+?)(?::(?:stream)?(?:[gG]enerateContent|[rR]awPredict)|/converse|/invoke)")
 _NOT_A_CALL = lazy_pattern(
@@ -56,6 +58,7 @@ class RequestLogReader(Reader):
         self._factory = BlockFactory(builder.split_rules)
         self._threads = ThreadFinder()
         self._store = ServerStore()
+        self._chains = Chains(builder, self._threads)
         self._copies = Copies()
         self._logs_usage = False
 
@@ -108,9 +111,8 @@ class RequestLogReader(Reader):
         if response.usage:
             self._logs_usage = True
         reply = located(response.messages, line, first=len(request.messages))
-        sent = request.prompt(line, held=self._store.held_for(request))
-        if not response.failed:
-            self._store.keep_call(request, response.id, reply, line)
+        continued = self._store.continued(request)
+        kept = None if response.failed else self._store.keep_call(request, response.id, reply, line)
         call = ModelCall(
             line=line,
             id=response.id,
@@ -131,15 +133,25 @@ class RequestLogReader(Reader):
             "user": request.user_id or exchange.user_id,
             CONVERSATION: request.conversation_id or exchange.conversation_id,
         }
+        is_edited = dialect.server_edits and tells_of_edits(response, reply)
+        turn = None if is_edited else self._chains.add(continued, request, call, ids)
+        if turn is None:
+            sent = request.prompt(line, held=held_in(continued))
+            turn = self._add_whole(call, sent, ids, response if dialect.server_edits else None)
+            is_edited = is_edited or turn.window.length != len(sent.blocks)
+        self._threads.learn_from(turn)
+        self._chains.note(turn, request, None if is_edited or request.continues_cache else kept)
+
+    def _add_whole(self, call: ModelCall, sent: Prompt, ids: Mapping[str, str | None], edits: Response | None) -> Turn:
+        """`edits` is the response of a server that may have changed the prompt."""
         placement = self._threads.place(sent.blocks, call, ids)
         sent = replace(sent, blocks=placement.marked(sent.blocks))
-        served = as_served(self._factory, sent, response, reply) if dialect.server_edits else Served(prompt=sent)
+        served = as_served(self._factory, sent, edits, call.reply) if edits else Served(prompt=sent)
         prompt = served.prompt
         call = placement.applied_to(replace(call, breakpoints=prompt.breakpoints, compacted=served.compacted))
-        turn = self.builder.add_whole(
+        return self.builder.add_whole(
             call, placement.thread, prompt.blocks, listed=served.evicted, locate=prompt.locate
         )
-        self._threads.learn_from(turn)
 
 
 def _why_unreadable(exchange: LoggedExchange, path: str) -> str | None:

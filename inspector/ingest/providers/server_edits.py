@@ -27,6 +27,10 @@ class Served(Struct, frozen=True, kw_only=True):
     evicted: Sequence[ListedEviction] = ()
 
 
+def tells_of_edits(response: Response, reply: Sequence[Block]) -> bool:
+    return bool(response.cleared) or any(block.role == SERVER for block in reply)
+
+
 def as_served(factory: BlockFactory, sent: Prompt, response: Response, reply: Sequence[Block]) -> Served:
     """`reply` is the response's blocks, which already know their line."""
     prompt = _with_oldest_results_cleared(factory, sent, response.cleared)

@@ -12,13 +12,13 @@ from inspector.ingest.providers.pieces import Piece, located
 from inspector.model.blocks import Block, missing_history
 
 
-class _Link:
+class Link:
     """What one call added to a conversation: its messages, and then `closing`, which knows its own lines."""
 
     def __init__(
         self,
         *,
-        before: _Link | None = None,
+        before: Link | None = None,
         messages: Sequence[Piece] = (),
         line: int | None = None,
         closing: Sequence[Block],
@@ -36,23 +36,22 @@ class _Link:
 
 class ServerStore:
     def __init__(self) -> None:
-        self._links: dict[str, _Link] = {}
+        self._links: dict[str, Link] = {}
 
-    def held_for(self, request: Request) -> list[Block]:
-        """The blocks that the request continues, each leading back to the record that sent or answered it."""
-        newest_first = list(_chain(self._continued(request)))
-        return [block for link in reversed(newest_first) for block in link.blocks]
-
-    def keep_call(self, request: Request, response_id: str | None, reply: Sequence[Block], line: int | None) -> None:
+    def keep_call(
+        self, request: Request, response_id: str | None, reply: Sequence[Block], line: int | None
+    ) -> Link | None:
+        """Returns the new link, if it holds the request's own messages and then the reply."""
         name = request.stored_as or response_id
         if not request.stored or not name:
-            return
+            return None
         if any(block.kind == "summary" and block.opaque for block in reply):
             # The reply to a request for compaction stands for all that came before.
-            self._links[name] = _Link(closing=reply)
-        else:
-            before = self._continued(request)
-            self._links[name] = _Link(before=before, messages=request.messages, line=line, closing=reply)
+            self._links[name] = Link(closing=reply)
+            return None
+        link = Link(before=self.continued(request), messages=request.messages, line=line, closing=reply)
+        self._links[name] = link
+        return link
 
     def keep_cache(self, request: Request, name: str, line: int | None) -> None:
         """What a user puts in a cache is material to be asked about, and not yet the question."""
@@ -60,17 +59,25 @@ class ServerStore:
         material = [
             replace(block, lane="retrieval", kind="text") if block.kind == "prompt" else block for block in blocks
         ]
-        self._links[name] = _Link(closing=material)
+        self._links[name] = Link(closing=material)
 
-    def _continued(self, request: Request) -> _Link | None:
+    def continued(self, request: Request) -> Link | None:
         if not request.continues:
             return None
         if link := self._links.get(request.continues):
             return link
-        return _Link(closing=[missing_history("earlier turns, held by the server", request.continues)])
+        link = Link(closing=[missing_history("earlier turns, held by the server", request.continues)])
+        self._links[request.continues] = link
+        return link
 
 
-def _chain(link: _Link | None) -> Iterator[_Link]:
+def held_in(link: Link | None) -> list[Block]:
+    """The blocks up to and in this link, each leading back to the record that sent or answered it."""
+    newest_first = list(_chain(link))
+    return [block for each in reversed(newest_first) for block in each.blocks]
+
+
+def _chain(link: Link | None) -> Iterator[Link]:
     while link:
         yield link
         link = link.before

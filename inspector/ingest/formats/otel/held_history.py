@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from inspector.ingest.formats.otel.sightings import Sighting
 from inspector.ingest.providers.exchange import Request
 from inspector.ingest.providers.pieces import Piece, Prompt
-from inspector.ingest.providers.server_store import ServerStore
+from inspector.ingest.providers.server_store import ServerStore, held_in
 from inspector.model.blocks import Block
 from inspector.model.calls import Usage
 from inspector.model.tokens import count
@@ -80,7 +80,7 @@ class HeldHistory:
         if before and before.id in self._open:
             self._open.remove(before.id)
         own = replace(own, head=[*own.head, *system], continues=continues, stored=True)
-        prompt = own.prompt(line, self._store.held_for(own)) if continues else request.prompt(line)
+        prompt = own.prompt(line, held_in(self._store.continued(own))) if continues else request.prompt(line)
         if call.response_id:
             self._store.keep_call(own, call.response_id, reply, line)
             stored = _Stored(

@@ -1,0 +1,84 @@
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inspector.ingest.formats.request_log import RequestLogReader
+from inspector.ingest.formats.request_log_chains import Chains
+from tests.ingest.providers.wire import fed
+from tests.traces import RULES, START, assistant, claude, data, interaction, load, prose, text, user
+
+
+def response(n, previous, instructions="Be kind.", **body):
+    request = {"model": "gpt-4o", "instructions": instructions, "input": prose(f"Question {n}", 20), **body}
+    answer = {"id": f"r{n}", "output": [assistant(f"Answer {n}.")], "usage": {"input_tokens": 3000 + 30 * n}}
+    return {"timestamp": START + n, "request": request | {"previous_response_id": previous}, "response": answer}
+
+
+CHAINS = {
+    "responses": lambda n: response(n, f"r{n - 1}"),
+    "a clock in the instructions": lambda n: response(n, f"r{n - 1}", f"It is second {n}."),
+    "a conversation": lambda n: response(n, None, conversation="v"),
+    "interactions": lambda n: interaction(f"q{n}", f"a{n}", 9 * n + 9, f"i{n}", previous_interaction_id=f"i{n - 1}"),
+    "anthropic": lambda n: claude(
+        [user(f"q{n}")], thread={"previous_message_id": f"m{n - 1}"}, reply=[text(f"a{n}")], answer={"id": f"m{n}"}
+    ),
+}
+
+
+def lines_run(records):
+    """How many lines of Python it takes to read them."""
+    count = 0
+
+    def counter(*_):
+        nonlocal count
+        count += 1
+        return counter
+
+    before = sys.gettrace()
+    sys.settrace(counter)
+    try:
+        fed(RequestLogReader, records)
+    finally:
+        sys.settrace(before)
+    return count
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_the_work_for_a_call_does_not_grow_with_its_chain(name):
+    short, long = ([CHAINS[name](n) for n in range(length)] for length in (100, 400))
+    fed(RequestLogReader, short)
+    assert lines_run(long) < 4.2 * lines_run(short)
+
+
+def everything(records):
+    def of(turn):
+        blocks = [(block.text, block.kind, block.line, block.message) for block in turn.window.blocks()]
+        return blocks, list(turn.breakpoints), turn.rewound, turn.change.shared
+
+    return data(records), [of(turn) for turn in load(records).turns]
+
+
+def assert_same_as_whole(records):
+    chained = everything(records)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Chains, "add", lambda *_: None)
+        assert chained == everything(records)
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_a_chain_gives_what_its_whole_windows_give(name):
+    assert_same_as_whole([CHAINS[name](n) for n in range(6)])
+
+
+STEPS = st.tuples(
+    st.sampled_from([1, 1, 1, 2, 3]),
+    st.sampled_from([RULES, RULES, "Now it is late. " + RULES, None]),
+    st.sampled_from([{}, {}, {"tools": [{"type": "function", "name": "f"}]}, {"user": "ann"}, {"store": False}]),
+)
+
+
+@given(st.lists(STEPS, min_size=2, max_size=8))
+def test_so_does_one_that_branches_breaks_and_changes_its_head(steps):
+    assert_same_as_whole([response(n, f"r{n - back}", rules, **body) for n, (back, rules, body) in enumerate(steps)])
