@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from inspector.api.assemble import Assembled, assemble
     from inspector.api.fit import Evicted, FittedRequest, fit
+    from inspector.api.fit_messages import FittedMessages, fit_messages
     from inspector.api.inspection import Inspection, load
     from inspector.errors import CannotFitError, InspectorError, UnanswerableError
     from inspector.model.blocks import Source
@@ -17,6 +18,7 @@ __all__ = [
     "Block",
     "CannotFitError",
     "Evicted",
+    "FittedMessages",
     "FittedRequest",
     "Inspection",
     "InspectorError",
@@ -25,6 +27,7 @@ __all__ = [
     "UnanswerableError",
     "assemble",
     "fit",
+    "fit_messages",
     "load",
 ]
 
@@ -34,6 +37,7 @@ _HOMES = {
     "Block": "model.declared.DeclaredBlock",
     "CannotFitError": "errors.CannotFitError",
     "Evicted": "api.fit.Evicted",
+    "FittedMessages": "api.fit_messages.FittedMessages",
     "FittedRequest": "api.fit.FittedRequest",
     "Inspection": "api.inspection.Inspection",
     "InspectorError": "errors.InspectorError",
@@ -42,6 +46,7 @@ _HOMES = {
     "UnanswerableError": "errors.UnanswerableError",
     "assemble": "api.assemble.assemble",
     "fit": "api.fit.fit",
+    "fit_messages": "api.fit_messages.fit_messages",
     "load": "api.inspection.load",
 }
 

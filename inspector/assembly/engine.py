@@ -61,9 +61,14 @@ def step_of(policy: Policy, group: Group) -> TradeStep:
 
 
 class Engine:
-    """`cwd` is the folder that block names are relative to, for the policy's `pin` and `drop`."""
+    """`cwd` is the folder that block names are relative to, for the policy's `pin` and `drop`.
 
-    def __init__(self, policy: Policy, cwd: str | None = None) -> None:
+    With `even_cuts`, each bulk cut takes the share between high and low, however far over the window is. Where a cut
+    ends then depends only on what it takes.
+    """
+
+    def __init__(self, policy: Policy, cwd: str | None = None, *, even_cuts: bool = False) -> None:
+        self._even_cuts = even_cuts
         self._policy = policy
         self._cwd = cwd
         self._steps = {group: step_of(policy, group) for group in GROUPS}
@@ -126,10 +131,14 @@ class Engine:
 
     def _settle(self, queue: EvictionQueue, room: int, set_aside: int = 0) -> None:
         policy = self._policy
+        high = room * policy.high - set_aside
+        low = room * policy.low - set_aside
+        if self._even_cuts and low < high:
+            low = high - (high - queue.passed_tokens - queue.discarded_tokens) % (high - low)
         discarded = queue.settle(
             room - set_aside,
-            high=room * policy.high - set_aside,
-            low=room * policy.low - set_aside,
+            high=high,
+            low=low,
             spare_from=self.intake.turn - policy.keep_last + 1,
         )
         for bundle in discarded:

@@ -41,6 +41,7 @@ class EvictionQueue:
         self.passed_tokens = 0
         """Fillers are not counted."""
         self.protected_tokens = 0
+        self.discarded_tokens = 0
 
     def add(self, bundle: Bundle) -> None:
         self.offered_tokens += bundle.size
@@ -100,6 +101,7 @@ class EvictionQueue:
             if in_bulk and (must_go or (above_target and lowest.arrived < spare_from)):
                 self.remove(lowest)
                 lowest.discarded = True
+                self.discarded_tokens += lowest.size
                 discarded.append(lowest)
             elif must_go:
                 self._boundary += 1

@@ -3,6 +3,7 @@
 A policy speaks of groups of blocks. It says which groups never give way, in what order the others do, and how.
 """
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -180,7 +181,7 @@ def load_policy(given: str | Path | Policy) -> Policy:
     if isinstance(given, str) and given in POLICIES:
         return POLICIES[given]
     path = Path(given)
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise InspectorError(f"no policy or policy file {str(given)!r}; the built-in ones are {', '.join(POLICIES)}")
     settings = _read_settings(path)
     base = POLICIES[settings.pop("base", "priority")]

@@ -1,5 +1,7 @@
 import copy
 import json
+import re
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from hypothesis import strategies as st
 
 from inspector import CannotFitError, InspectorError, fit
 from inspector.assembly.policy import POLICIES
+from tests.api.provider_rules import broken_rules, messages_of, objects_in
 
 APIS = ("chat", "responses", "anthropic")
 MARK = {"cache_control": {"type": "ephemeral"}}
@@ -68,67 +71,34 @@ class Conversation:
             return {"model": "gpt-4o", "messages": messages, "x_own": 1}
         if self.api == "responses":
             return {"model": "gpt-5", "instructions": "Be brief.", "input": messages, "x_own": 1}
-        return {"model": "claude-sonnet-4-5", "system": "Be brief.", "messages": messages, "x_own": 1}
-
-
-def messages_of(body):
-    return body.get("messages") or body["input"]
-
-
-def parts_of(message):
-    content = message.get("content")
-    return content if isinstance(content, list) else [{"type": "text", "text": content}]
-
-
-def assert_valid_chat(messages):
-    waiting = []
-    assert [message["role"] for message in messages[:2]] == ["system", "user"]
-    for message in messages:
-        if message["role"] == "tool":
-            waiting.remove(message["tool_call_id"])
-        else:
-            assert not waiting
-            waiting = [call["id"] for call in message.get("tool_calls", [])]
-        assert message["content"]
-    assert not waiting
-
-
-def assert_valid_responses(items, thinks):
-    assert items[0]["role"] == "user"
-    calls = [item["call_id"] for item in items if item.get("type") == "function_call"]
-    assert calls == [item["call_id"] for item in items if item.get("type") == "function_call_output"]
-    for before, item in pairwise(items):
-        if before.get("type") == "reasoning" or (thinks and item.get("role") == "assistant"):
-            assert before["id"].removeprefix("rs") == item["id"].removeprefix("msg")
-
-
-def assert_valid_anthropic(messages, thinks):
-    assert [message["role"] for message in messages] == ["user", "assistant"] * (len(messages) // 2) + ["user"]
-    calls = []
-    turn = []
-    for message in messages:
-        parts = parts_of(message)
-        assert parts
-        assert all(part["text"].strip() for part in parts if part["type"] == "text")
-        assert [part.get("tool_use_id") for part in parts[: len(calls)]] == calls
-        assert not any(part["type"] == "tool_result" for part in parts[len(calls) :])
-        turn = [] if message["role"] == "user" and not calls else [*turn, parts]
-        calls = [part["id"] for part in parts if part["type"] == "tool_use"]
-    if thinks and turn:
-        assert turn[0][0]["type"] == "thinking"
+        head = {"model": "claude-sonnet-4-5", "system": "Be brief.", "x_own": 1}
+        return head | {"messages": messages, "thinking": {"type": "enabled" if self.thinks else "disabled"}}
 
 
 def assert_valid(talk, body):
-    if talk.api == "chat":
-        assert_valid_chat(body["messages"])
-    elif talk.api == "responses":
-        assert_valid_responses(body["input"], talk.thinks)
-    else:
-        assert_valid_anthropic(body["messages"], talk.thinks)
+    assert not broken_rules(talk.api, body)
+    if talk.api == "responses" and talk.thinks:
+        ids = [item["id"] for item in body["input"] if "id" in item]
+        assert [each.replace("rs", "msg") for each in ids[::2]] == ids[1::2]
 
 
-def chunks(label, count):
-    return "".join(f'<document id="{label}-{at}">{words(f"{label}-{at}", 20)}</document>\n' for at in range(count))
+STYLES = {
+    "tags": ("", '<document id="{0}">{1}</document>', "\n", "\n"),
+    "wrapped": ("<documents>\n", '<document source="{0}.md">{1}</document>', "\n", "\n</documents>\n"),
+    "json": ("Context:\n[", '{{"source": "{0}.md", "text": "{1}"}}', ", ", "]\n\nQuestion: "),
+    "lines": ("Context:\n", "Source: {0}.md\n{1}", "\n\n", "\n\nQuestion: "),
+}
+
+
+def chunks(label, count, style="tags", size=20):
+    opening, chunk, joint, end = STYLES[style]
+    listed = joint.join(chunk.format(f"{label}-{at}", words(f"{label}-{at}", size).strip()) for at in range(count))
+    return opening + listed + end if count else ""
+
+
+def cuts_in(requests):
+    """How many requests do not start with the one before."""
+    return sum(after[: len(before)] != before for before, after in pairwise(requests))
 
 
 def agent(api, turns, thinks=False):
@@ -155,17 +125,22 @@ steps = st.lists(st.lists(sizes, min_size=1, max_size=3), max_size=4)
     turns=st.lists(st.tuples(sizes, st.integers(0, 3), steps), min_size=1, max_size=5),
     thinks=st.booleans(),
     summarizes=st.booleans(),
+    style=st.sampled_from(list(STYLES)),
+    marks=st.sets(st.integers(0, 40), max_size=4),
     budget=st.integers(30, 2500),
 )
-def test_whatever_is_given_up_the_request_stays_valid(*, api, policy, turns, thinks, summarizes, budget):
+def test_whatever_is_given_up_the_request_stays_valid(*, api, policy, turns, thinks, summarizes, style, marks, budget):
     talk = Conversation(api, thinks)
     for number, (size, pasted, own_steps) in enumerate(turns):
         if number:
             talk.answer(words("answer", size))
         question = words(f"question-{number}", size)
-        talk.ask(chunks(number, pasted) + question)
+        talk.ask(chunks(number, pasted, style) + question)
         for results in own_steps:
             talk.answer("Looking.", [words("result", each) for each in results])
+    markable = [each for each in objects_in(talk.messages) if each.get("type") in ("text", "tool_use", "tool_result")]
+    for at in marks & set(range(len(markable))):
+        markable[at] |= MARK
     body = talk.body
     summarize = (lambda messages: words("summary", 30)) if summarizes else None
     try:
@@ -181,6 +156,7 @@ def test_whatever_is_given_up_the_request_stays_valid(*, api, policy, turns, thi
     assert fitted.tokens <= budget
     assert question in sent
     assert "Simulated" not in sent
+    assert sent.count("<doc") == sent.count("</doc")
     assert fitted.request["x_own"] == 1
     assert (fitted.request is body) == (not fitted.evicted)
     assert messages_of(fitted.request)[-1].keys() == messages_of(body)[-1].keys()
@@ -207,7 +183,7 @@ def test_a_bulk_policy_keeps_the_prefix_between_its_cuts(api, policy, thinks):
         fitted = fit(talk.body, 4000, policy=policy, summarize=lambda old: asked.append(old) or f"Take {len(asked)}.")
         assert_valid(talk, fitted.request)
         sent.append(messages_of(fitted.request))
-    cuts = sum(after[: len(before)] != before for before, after in pairwise(sent))
+    cuts = cuts_in(sent)
     assert 1 <= cuts <= 5
     assert len(asked) == (cuts if policy == "compact" else 0)
 
@@ -239,12 +215,99 @@ def test_the_results_that_the_model_waits_for_are_cut_evenly_and_say_so(api):
     assert 280 < fitted.tokens <= 300
 
 
+@pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("policy", ["priority", "retrieval-first"])
-def test_the_last_chunk_is_cut_out_of_its_string_first(policy):
-    body = Conversation("chat").ask(chunks("doc", 3) + "Which one?").body
-    text = fit(body, fit(body, 10**6).tokens - 20, policy=policy).request["messages"][-1]["content"]
-    assert ["doc-0" in text, "doc-1" in text, "doc-2" in text] == [True, True, False]
-    assert text.endswith("Which one?")
+def test_the_last_chunk_goes_first_and_leaves_the_text_as_if_it_had_never_been_pasted(policy, style):
+    body = Conversation("chat").ask(chunks("doc", 3, style) + "Which one?").body
+    fitted = fit(body, fit(body, 10**6).tokens - 20, policy=policy)
+    assert fitted.request["messages"][-1]["content"] == chunks("doc", 2, style) + "Which one?"
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_pasted_json_is_still_json_at_every_budget(policy):
+    talk = Conversation("chat").ask(chunks("old", 3, "json") + "First?").answer("Yes.")
+    body = talk.ask(chunks("new", 3, "json") + "Second?").body
+    for budget in range(60, 450, 7):
+        for message in fit(body, budget, policy=policy).request["messages"]:
+            if listed := re.fullmatch(r"Context:\n(.*)\n\nQuestion: \w+\?", message["content"]):
+                assert all(chunk.keys() == {"source", "text"} for chunk in json.loads(listed[1]))
+        assert listed
+
+
+@pytest.mark.parametrize("policy", ["compact", "clear-tool-results"])
+def test_the_prefix_holds_though_each_request_has_chunks_that_the_next_one_lacks(policy):
+    asked = []
+    sent = []
+    talk = Conversation("chat")
+    for turn in range(100):
+        body = copy.deepcopy(talk).ask(chunks(turn, 3, size=150 + turn * 7 % 5) + f"Question {turn}?").body
+        fitted = fit(body, 4000, policy=policy, summarize=lambda old: asked.append(old) or f"Take {len(asked)}.")
+        assert f"{turn}-2" in fitted.request["messages"][-1]["content"]
+        sent.append(fitted.request["messages"][:-1])
+        talk.ask(f"Question {turn}?").answer(words("answer", 40))
+    assert 1 <= cuts_in(sent) <= 6
+    assert len(asked) <= 6
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_a_fitted_history_may_be_carried_on_and_holds_one_summary(api):
+    talk = Conversation(api).ask("The task.")
+    sent = []
+    for step in range(80):
+        talk.answer("Looking.", [words(f"result-{step}", 60)])
+        fitted = fit(talk.body, 2000, policy="compact", summarize=lambda old: words("summary", 40))
+        assert_valid(talk, fitted.request)
+        talk.messages = list(messages_of(fitted.request))
+        sent.append(messages_of(fitted.request))
+    assert 1 <= cuts_in(sent) <= 16
+    assert json.dumps(sent[-1]).count("Summary of") == json.dumps(sent[-1]).count("The task.") == 1
+
+
+def test_a_summarizer_is_known_again_though_it_counts_or_is_made_anew():
+    count = 0
+
+    def counting(messages):
+        nonlocal count
+        count += 1
+        return f"Take {count}."
+
+    body = long_talk("chat").body
+    for make in (lambda: counting, lambda: partial(counting)):
+        assert len({json.dumps(fit(body, 900, policy="compact", summarize=make()).request) for _ in range(3)}) == 1
+    other = fit(body, 900, policy="compact", summarize=lambda messages: "Another writer's.")
+    assert "Another writer's." in other.request["messages"][1]["content"]
+
+
+def test_a_tools_picture_in_a_users_message_does_not_take_the_place_of_the_task():
+    talk = Conversation("chat").ask("The task.")
+    for step in range(8):
+        talk.answer("Looking.", [words(f"result-{step}", 60)])
+        talk.ask([{"type": "image_url", "image_url": {"url": "https://example.com/a.png", "detail": "low"}}])
+    assert fit(talk.body, 500).request["messages"][1]["content"] == "The task."
+
+
+def test_citations_follow_their_documents():
+    def document(title):
+        source = {"type": "text", "media_type": "text/plain", "data": words(title, 100)}
+        return {"type": "document", "title": title, "source": source}
+
+    cited = [{"type": "char_location", "document_index": at, "document_title": name} for at, name in enumerate("ab")]
+    talk = Conversation("anthropic").ask([document("a"), {"type": "text", "text": "One?"}]).answer("One.")
+    talk.ask([document("b"), {"type": "text", "text": "Two?"}]).answer("Two.").ask("Three?")
+    talk.messages[3]["content"][0]["citations"] = cited
+    fitted = fit(talk.body, fit(talk.body, 10**6).tokens - 100)
+    assert fitted.request["messages"][-2]["content"][0]["citations"] == [cited[1] | {"document_index": 0}]
+
+
+def test_tools_stay_where_some_are_deferred():
+    tools = [{"name": "find", "description": words("finds", 99), "input_schema": {}}, {"name": "b", "defer_loading": 1}]
+    with pytest.raises(CannotFitError):
+        fit(Conversation("anthropic").ask("Hi").body | {"tools": tools}, 100)
+
+
+def test_a_request_that_leaves_all_its_input_to_the_server_fits():
+    body = {"model": "gpt-5", "previous_response_id": "r", "input": []}
+    assert fit(body, 100).request is body
 
 
 def test_a_mark_on_what_leaves_moves_to_the_nearest_place_before_it():
@@ -313,6 +376,11 @@ def test_a_fix_that_needs_two_requests_is_refused():
         {"reserve": -1},
         {"reserve": 2000},
         {"policy": None},
+        {"policy": "base = 'compact' " * 99},
+        {"policy": "\0"},
+        {"budget": True},
+        {"tokenizer": "nonesuch"},
+        {"request": {"model": "m", "prompt": "Hi"}},
         {"policy": "nonesuch"},
         {"summarize": "yes"},
         {"policy": "compact", "summarize": lambda messages: None},

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import groupby
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 import orjson
 from msgspec import Struct
 
+from inspector.api.fitting.pasted import Stretch, stretches
 from inspector.errors import InspectorError
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name, as_text
@@ -26,11 +30,15 @@ FRAMING = 4
 SYSTEM_KEYS = {ANTHROPIC.name: "system", RESPONSES.name: "instructions"}
 
 _READ_KEYS = ("model", "system", "instructions", "tools", "functions", "tool_choice", "messages", "input")
+# With one of these a Responses request needs no input.
+_HELD_BY_SERVER = ("previous_response_id", "conversation", "prompt")
 _ONLY_ANTHROPIC_PARTS = ("tool_use", "tool_result", "thinking", "redacted_thinking", "image", "document")
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 # Each request repeats the last one's messages, and tiktoken is most of the work. This many sizes take about 10 MB.
 _MAX_KNOWN_SIZES = 50_000
 _known_sizes: dict[tuple[str, int], int] = {}
+# One for the process, so that only the first call waits for a vocabulary, and no later one counts in another way.
+_tokenizer = cache(Tokenizer)
 
 
 class Slot(Struct, kw_only=True, eq=False):
@@ -41,6 +49,9 @@ class Slot(Struct, kw_only=True, eq=False):
     whole_size: int
     size: int
     """What is left of it. 0 once it is gone."""
+    joint: int = 0
+    words: tuple[int, int] | None = None
+    """For a pasted chunk, these two are its `Stretch`'s."""
     cut_text: str | None = None
     how: How | None = None
     reason: str = ""
@@ -60,20 +71,20 @@ class Body:
         """The prompt's fields, with an SDK's objects turned into JSON. It is ours to change."""
         self.dialect = _dialect(self.plain)
         self.messages_key = "input" if self.dialect is RESPONSES else "messages"
-        self.messages = _checked_messages(self.plain[self.messages_key], self.dialect)
+        self.messages = _checked_messages(self.plain.get(self.messages_key, []), self.dialect)
         self.model = as_name(self.plain.get("model"))
-        self.encoding = Tokenizer(tokenizer).for_model(self.model)
+        self.encoding = _tokenizer(tokenizer).for_model(self.model)
         self.factory = BlockFactory()
         try:
             parsed = self.dialect.request(self.factory, self.plain)
         except RecordError as error:
             raise InspectorError(f"cannot fit this request: {error}") from None
 
-        self.tools = [self._slot(block, "tools") for block in parsed.head[0].blocks]
+        self.tools = self._slots(parsed.head[0].blocks, "tools")
         system = parsed.head[-1].blocks if self.dialect.name in SYSTEM_KEYS else ()
-        self.system = [self._slot(block, "system") for block in system]
+        self.system = self._slots(system, "system")
         self.by_message = [
-            [self._slot(block, "messages", index) for block in piece.blocks or [self._empty_block(index)]]
+            self._slots(piece.blocks or [self._empty_block(index)], "messages", index)
             for index, piece in enumerate(parsed.messages)
         ]
         self.slots = [*self.tools, *self.system, *(slot for slots in self.by_message for slot in slots)]
@@ -88,9 +99,23 @@ class Body:
             return message["content"][slot.block.part], "content"
         return message, "output" if self.dialect is RESPONSES else "content"
 
-    def _slot(self, block: Block, section: Section, message: int = 0) -> Slot:
-        size = self.size_of(block)
-        return Slot(block=block, section=section, message=message, whole_size=size, size=size)
+    def _slots(self, blocks: Sequence[Block], section: Section, message: int = 0) -> list[Slot]:
+        slots = []
+        for whole, pieces in groupby(blocks, key=attrgetter("whole")):
+            for block, joint, words in stretches(whole, list(pieces)) if whole else map(Stretch, pieces):
+                size = self.size_of(block)
+                slots.append(
+                    Slot(
+                        block=block,
+                        section=section,
+                        message=message,
+                        whole_size=size,
+                        size=size,
+                        joint=joint,
+                        words=words,
+                    )
+                )
+        return slots
 
     def _empty_block(self, index: int) -> Block:
         role = as_text(self.messages[index].get("role"))
@@ -115,7 +140,7 @@ def _plain_copy(request: Mapping[str, Any]) -> Json:
     if not isinstance(request, Mapping):
         raise InspectorError(f"fit takes a request body as a dict, not a {type(request).__name__}")
     # An SDK's marker for an argument that is not given is false.
-    prompt = {key: request[key] for key in _READ_KEYS if request.get(key)}
+    prompt = {key: request[key] for key in (*_READ_KEYS, *_HELD_BY_SERVER) if request.get(key)}
     try:
         return as_dict(orjson.loads(orjson.dumps(prompt, default=_sdk_object)))
     except orjson.JSONEncodeError as error:
@@ -128,7 +153,8 @@ def _sdk_object(value: Any) -> Any:
 
 
 def _dialect(plain: Json) -> Dialect:
-    if "input" in plain and "messages" not in plain:
+    is_continued = any(key in plain for key in _HELD_BY_SERVER) and not isinstance(plain.get("prompt"), str)
+    if "messages" not in plain and ("input" in plain or is_continued):
         return RESPONSES
     dialect = dialect_of(plain, "", None) if isinstance(plain.get("messages"), list) else None
     if dialect is not CHAT and dialect is not ANTHROPIC:

@@ -38,26 +38,28 @@ def shorten(body: Body, unit: Unit, tokens: int, reason: str) -> bool:
     slot = unit.slots[0]
     if len(unit.slots) > 1 or not _is_text_part(body, slot):
         return False
-    cut(body, slot, slot.size - tokens, reason)
-    return bool(slot.cut_text and slot.cut_text.strip())
+    return cut(body, slot, slot.size - tokens, reason)
 
 
-def cut(body: Body, slot: Slot, size: int, reason: str) -> None:
-    """History keeps its end, and anything else its start."""
+def cut(body: Body, slot: Slot, size: int, reason: str) -> bool:
+    """History keeps its end, and anything else its start. False if none of its words are left."""
     block = slot.block
     mark = CUT_MARK if block.role == "tool" else ""
     keeps_end = block.lane == "history" and block.kind != "summary"
-    length = len(block.text)
+    start, end = slot.words or (0, len(block.text))
+    words = block.text[start:end]
     measured = slot.whole_size
     text = block.text
-    while measured > size and length:
-        length = max(length * (size - FRAMING) // max(measured - FRAMING, 1), 0)
-        text = block.text[len(block.text) - length :] if keeps_end else block.text[:length] + mark
+    while measured > size and words:
+        length = max(len(words) * (size - FRAMING) // max(measured - FRAMING, 1), 0)
+        words = words[len(words) - length :] if keeps_end else words[:length]
+        text = block.text[:start] + words + mark + block.text[end:]
         measured = body.size_of(block.with_text(text))
     slot.cut_text = text
     slot.size = measured
     slot.how = "truncated"
     slot.reason = reason
+    return bool(words.strip())
 
 
 def _cut_evenly(body: Body, results: list[Slot], room: int, reason: str) -> None:
@@ -79,6 +81,6 @@ def _is_text_part(body: Body, slot: Slot) -> bool:
     if slot.section == "tools" or slot.block.kind in ("call", "thinking"):
         return False
     if slot.section == "system":
-        return slot.block.span is not None
+        return slot.words is not None
     content = body.messages[slot.message].get("content")
     return _is_text([content[slot.block.part]] if isinstance(content, list) else content)

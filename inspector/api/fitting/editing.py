@@ -7,8 +7,9 @@ from typing import Any
 import orjson
 from msgspec import Struct
 
-from inspector.api.fitting import cache_marks
+from inspector.api.fitting import cache_marks, citations
 from inspector.api.fitting.body import SYSTEM_KEYS, Body, Slot
+from inspector.api.frameworks import PLACE
 from inspector.assembly.policy import LIFETIMES
 from inspector.ingest.json_values import Json, as_dict, as_list, as_text
 from inspector.ingest.providers.dialects import ANTHROPIC, RESPONSES
@@ -33,7 +34,12 @@ def edited(body: Body, summary: str | None, fixes: Sequence[str]) -> Json:
     if body.system:
         holder = {"role": "system", "content": body.plain[system_key]}
         system = [entry.message for entry in _kept(body, [holder], [body.system])]
+    sources = citations.sources_in(body.messages) if body.dialect is ANTHROPIC else []
     entries = _kept(body, body.messages, body.by_message)
+    if sources:
+        sources_left = citations.sources_in([entry.message for entry in entries])
+        for entry in entries:
+            entry.changed |= citations.renumber(entry.message, sources, sources_left)
     if summary:
         opening = next((at for at, entry in enumerate(entries) if not _is_system(entry.message)), len(entries))
         entries.insert(opening, _Entry(message={"role": "user", "content": summary}, index=None, changed=True))
@@ -52,7 +58,8 @@ def edited(body: Body, summary: str | None, fixes: Sequence[str]) -> Json:
         request[system_key] = system[0]["content"]
     elif body.system and not system:
         del request[system_key]
-    request[body.messages_key] = _messages(body, entries, all_changed=bool(fixes))
+    if body.messages:
+        request[body.messages_key] = _messages(body, entries, all_changed=bool(fixes))
     return request
 
 
@@ -62,6 +69,8 @@ def taken_out(body: Body, slots: list[Slot]) -> list[Json]:
     messages = []
     for index in sorted({slot.message for slot in slots if slot.section == "messages"}):
         message = orjson.loads(orjson.dumps(body.messages[index]))
+        for holder in (message, *as_list(message.get("content"))):
+            as_dict(holder).pop(PLACE, None)
         own = body.by_message[index]
         if not taken.issuperset(own) and isinstance(message["content"], list):
             parts = sorted({slot.block.part for slot in own if slot in taken})
@@ -151,7 +160,7 @@ def _edit(body: Body, message: Json, slots: list[Slot]) -> list[Any]:
         if in_part[0].block.role == "tool" and in_part[0].size:
             _put_result(body, in_part[0])
             continue
-        text = "".join(map(_text_left, in_part))
+        text = _text_left(in_part)
         if not isinstance(content, list):
             message["content"] = text
         elif not text.strip():
@@ -166,10 +175,15 @@ def _edit(body: Body, message: Json, slots: list[Slot]) -> list[Any]:
     return [content[index] for index in sorted(gone)]
 
 
-def _text_left(slot: Slot) -> str:
-    if not slot.size:
-        return ""
-    return slot.block.text if slot.cut_text is None else slot.cut_text
+def _text_left(slots: list[Slot]) -> str:
+    texts = []
+    follows_chunk = False
+    for slot in slots:
+        if slot.size:
+            text = slot.block.text if slot.cut_text is None else slot.cut_text
+            texts.append(text if follows_chunk else text[slot.joint :])
+            follows_chunk = slot.words is not None
+    return "".join(texts)
 
 
 def _put_result(body: Body, slot: Slot) -> None:

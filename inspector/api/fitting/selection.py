@@ -2,7 +2,10 @@
 
 A bulk policy's cuts depend on the cuts before them, and `fit` keeps no state. So the conversation is played again
 from its start, request by request. The same history then leads to the same cuts, and the prefix holds between them.
+The cuts are even, so that they also fall in the same places when each request has chunks that the next one lacks.
 """
+
+import math
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,8 +21,10 @@ from inspector.assembly.summary import PLACEHOLDER
 from inspector.model.blocks import Block, Lane
 from inspector.model.content import Content
 from inspector.model.names import is_named, name_of
+from inspector.model.turns import Eviction
 
 _BULK = {"clear", "compact"}
+_FOR_GOOD = ("cleared", "compacted")
 # In fewer tokens there is room for little more than the heading.
 _LEAST_SUMMARY = 20
 _NO_TEXT = Content(text="", key=0)
@@ -66,7 +71,7 @@ class _Replay:
         self._body = body
         self._policy = policy
         self._room = room
-        self._engine = Engine(policy)
+        self._engine = Engine(policy, even_cuts=True)
         # After its first fit, the engine takes the turns from us.
         self._engine.fit(room)
         self._is_bulk = not _BULK.isdisjoint(policy.actions.values())
@@ -75,6 +80,8 @@ class _Replay:
         self._unit_of: dict[Block, Unit] = {}
         self._tokens = 0
         """No less than what is on offer now."""
+        self._on_offer: list[Candidate] = []
+        self._cleared_history = 0
         self._held: dict[str, tuple[Candidate, Group]] = {}
         """What the turn under way needs, by what it is needed as, with the group that it returns to."""
         self._new_chunks: list[Candidate] = []
@@ -86,6 +93,7 @@ class _Replay:
             self._end_request()
         offer = self._offer(unit, is_latest)
         self.offers.append(offer)
+        self._on_offer.append(offer.candidate)
         if unit.kind == "user":
             self._follow_user(offer)
         elif unit.opens_thinking and unit.has_results:
@@ -95,15 +103,39 @@ class _Replay:
 
     def fit(self) -> Fitted:
         fitted = self._engine.fit(self._room)
+        evicted = fitted.evicted
+        if self._is_bulk and self._clear_sliding_history(evicted):
+            fitted = self._engine.fit(self._room)
+            evicted = evicted + fitted.evicted
         compacted = []
-        for eviction in fitted.evicted:
-            if eviction.how in ("cleared", "compacted"):
+        for eviction in evicted:
+            if eviction.how in _FOR_GOOD:
                 self._tokens -= eviction.tokens
             if eviction.how == "compacted" and (unit := self._unit_of.get(eviction.block)):
                 compacted += unit.slots
         if compacted:
             self.compactions.append(compacted)
         return fitted
+
+    def _clear_sliding_history(self, evicted: list[Eviction]) -> bool:
+        """Once clearing makes too little room, history goes in one cut too, and not a little on every turn."""
+        if not any(each.for_space and each.lane == "history" and each.how not in _FOR_GOOD for each in evicted):
+            return False
+        self._on_offer = [each for each in self._on_offer if each.bundle and not each.bundle.discarded]
+        history = list(filter(_is_sliding_history, self._on_offer))
+        lost = sum(map(_lost, history))
+        if not lost:
+            return False
+        step = max(self._room * (self._policy.high - self._policy.low), 1)
+        goal = math.ceil((self._cleared_history + lost) / step) * step
+        spare_from = self._engine.intake.turn - self._policy.keep_last + 1
+        for candidate in history:
+            if self._cleared_history >= goal or (candidate.arrived >= spare_from and candidate.held):
+                break
+            self._engine.intake.withdraw(candidate)
+            self._cleared_history += candidate.size
+            self._tokens -= candidate.size
+        return True
 
     def _end_request(self) -> None:
         """Only what leaves for good bears on later requests, so one that is far from full needs no fit."""
@@ -180,6 +212,11 @@ class _Replay:
         self._answered_chunks = []
 
 
+def _is_sliding_history(candidate: Candidate) -> bool:
+    action = candidate.bundle.action if candidate.bundle else None
+    return candidate.group == "history" and action is not None and action not in _BULK
+
+
 def _gives_way_at(policy: Policy, group: Group) -> int:
     return step_of(policy, group).place if policy.trade else DEFAULT_PRIORITY[group]
 
@@ -205,7 +242,7 @@ def _pin(units: list[Unit], policy: Policy) -> None:
         if unit.pinned and unit.kind == "step" and last_user:
             last_user.pinned = True
     # What the request ends with is what the model is to answer.
-    if units[-1].kind in ("user", "pasted"):
+    if units and units[-1].kind in ("user", "pasted"):
         units[-1].pinned = True
 
 

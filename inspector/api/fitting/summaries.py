@@ -2,14 +2,16 @@
 
 from collections import OrderedDict
 from collections.abc import Callable
+from functools import partial
 from threading import Lock
-from types import FunctionType, MethodType
+from types import CellType, FunctionType, MethodType
 from typing import Any, NamedTuple
+
+from xxhash import xxh3_64
 
 from inspector.api.fitting.body import Body, Slot
 from inspector.api.fitting.editing import taken_out
 from inspector.errors import InspectorError
-from inspector.model.content import content_key
 
 Summarize = Callable[[list[dict[str, Any]]], str]
 
@@ -30,12 +32,13 @@ _lock = Lock()
 
 def summary_of(body: Body, compactions: list[list[Slot]], summarize: Summarize) -> str:
     """`summarize` gets the last summary that is remembered, and the messages that left after it."""
-    writer = _identity(summarize)
+    # A function is the same writer if it is the same object, or was made anew from the same things.
+    writers: list[list[object]] = [[summarize], _makings(summarize)]
+    hasher = xxh3_64()
     keys = []
-    digest = 0
     for slots in compactions:
-        digest = content_key(str(digest), *(str(slot.block.key) for slot in slots))
-        keys.append((digest, *map(id, writer)))
+        hasher.update("".join(f"{slot.block.key} " for slot in slots).encode())
+        keys.append([(hasher.intdigest(), *map(id, writer)) for writer in writers])
 
     covered, earlier = _latest(keys)
     if earlier and covered == len(keys):
@@ -47,27 +50,31 @@ def summary_of(body: Body, compactions: list[list[Slot]], summarize: Summarize) 
     if not isinstance(answer, str) or not answer.strip():
         raise InspectorError("summarize must return the summary as text, and cannot be async")
     with _lock:
-        _remembered[keys[-1]] = _Remembered(HEADING + answer, writer)
-        if len(_remembered) > _MAX_REMEMBERED:
+        for key, writer in zip(keys[-1], writers, strict=True):
+            _remembered[key] = _Remembered(HEADING + answer, writer)
+        while len(_remembered) > _MAX_REMEMBERED * len(writers):
             _remembered.popitem(last=False)
     return HEADING + answer
 
 
-def _latest(keys: list[tuple[int, ...]]) -> tuple[int, str | None]:
+def _latest(keys: list[list[tuple[int, ...]]]) -> tuple[int, str | None]:
     """How many of the compactions the newest remembered summary covers, and that summary."""
     with _lock:
         for covered in range(len(keys), 0, -1):
-            if found := _remembered.get(keys[covered - 1]):
-                _remembered.move_to_end(keys[covered - 1])
-                return covered, found.summary
+            for key in filter(_remembered.__contains__, keys[covered - 1]):
+                _remembered.move_to_end(key)
+                return covered, _remembered[key].summary
     return 0, None
 
 
-def _identity(summarize: Summarize) -> list[object]:
-    """What stays the same when a lambda or a bound method is made anew for each call."""
+def _makings(summarize: Summarize) -> list[object]:
+    """What stays the same when a lambda, a partial or a bound method is made anew for each call."""
     if isinstance(summarize, MethodType):
         return [summarize.__func__, summarize.__self__]
+    if isinstance(summarize, partial):
+        return [summarize.func, *summarize.args, *summarize.keywords.values()]
     if isinstance(summarize, FunctionType):
-        captured = [cell.cell_contents for cell in summarize.__closure__ or ()]
+        # A cell is empty until its variable is first set.
+        captured = [cell.cell_contents for cell in summarize.__closure__ or () if cell != CellType()]
         return [summarize.__code__, *captured, *(summarize.__defaults__ or ())]
     return [summarize]

@@ -5,8 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 from inspector.api.fitting.body import Body, Slot
-from inspector.ingest.json_values import as_dict
-from inspector.ingest.providers.dialects import ANTHROPIC
+from inspector.api.fitting.pasted import PASTED_LANES
+from inspector.ingest.json_values import as_dict, as_list
+from inspector.ingest.providers.dialects import RESPONSES
 from inspector.ingest.providers.server_edits import SERVER
 
 # The keys under which a `tool_choice` names tools.
@@ -27,9 +28,9 @@ class Unit(Struct, kw_only=True, eq=False):
     asks: bool = False
     """It is a user's own words, as opposed to a client's note."""
     interjects: bool = False
-    """It shares its message with tool results, so the model's turn goes on."""
+    """It comes right after tool results, so the model's turn goes on."""
     opens_thinking: bool = False
-    """Anthropic needs this step back, with its thinking, for as long as the turn that it opens goes on."""
+    """Claude, also behind a Chat gateway, needs this step's thinking for as long as the turn that it opens goes on."""
     pinned: bool = False
 
     @property
@@ -64,11 +65,13 @@ class _Grouping:
         body = self._body
         called = {slot.block.tool for slot in body.slots if slot.block.kind == "call"}
         is_chosen_by_name = not as_dict(body.plain.get("tool_choice")).keys().isdisjoint(_NAMING_KEYS)
+        # Deferred tools are refused unless some other tool is loaded, and any of those may be what finds them.
+        any_deferred = any(tool.get("defer_loading") for tool in as_list(body.plain.get("tools")))
         for slot in body.tools:
             # A provider's own tool, or a namespace, may be in use without a call that names it.
             definition = as_dict(body.plain["tools"][slot.block.part]) if "tools" in body.plain else {"type": None}
             is_plain = definition.get("type", "function") in ("function", "custom")
-            may_go = is_plain and not is_chosen_by_name and slot.block.tool not in called
+            may_go = is_plain and not (is_chosen_by_name or any_deferred) and slot.block.tool not in called
             self.units.append(Unit(kind="tool" if may_go else "fixed", slots=[slot]))
 
     def add_message(self, slots: list[Slot]) -> None:
@@ -78,14 +81,16 @@ class _Grouping:
             self._add_to_step(slots)
             return
         self._open_step = None
-        self._follows_results = False
-        own = []
+        own: list[Slot] = []
         for slot in slots:
             block = slot.block
             if block.role == "tool":
                 self._add_result(slot)
-            elif block.lane in ("retrieval", "memory"):
+            elif block.lane in PASTED_LANES:
                 self.units.append(Unit(kind="pasted", slots=[slot]))
+            elif block.kind == "summary" and not own:
+                # An earlier summary that was joined to the task must not stay for as long as the task does.
+                self.units.append(self._unit_of([slot]))
             else:
                 own.append(slot)
         if own:
@@ -100,14 +105,16 @@ class _Grouping:
     def _add_to_step(self, slots: list[Slot]) -> None:
         step = self._open_step
         if step is None:
-            thinks = self._body.dialect is ANTHROPIC and slots[0].block.kind == "thinking"
+            thinks = self._body.dialect is not RESPONSES and slots[0].block.kind == "thinking"
             step = self._open_step = Unit(kind="step", slots=[], opens_thinking=thinks and not self._follows_results)
             self.units.append(step)
+        self._follows_results = False
         step.slots += slots
         for slot in slots:
             if slot.block.kind == "call":
                 self._step_of_call[slot.block.call_id] = step
-            if slot.block.role == SERVER:
+            # What a reference stands for is not known, so it may be half of a pair.
+            if slot.block.role == SERVER or slot.block.name == "item_reference":
                 step.pinned = True
 
     def _add_result(self, slot: Slot) -> None:
@@ -122,5 +129,7 @@ class _Grouping:
         first = slots[0]
         if first.section != "messages" or self._body.messages[first.message].get("role") != "user":
             return Unit(kind="fixed", slots=slots)
-        asks = any(slot.block.kind in ("prompt", "media") for slot in slots)
+        # Chat has no media in results, so a tool's picture follows as a user's message.
+        asking_kinds = ("prompt",) if self._follows_results else ("prompt", "media")
+        asks = any(slot.block.kind in asking_kinds for slot in slots)
         return Unit(kind="user", slots=slots, asks=asks, interjects=self._follows_results)
