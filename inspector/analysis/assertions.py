@@ -15,6 +15,8 @@ from inspector.model.turns import Turn
 # Providers have been measured at up to 2.2 tokens for each one that we estimate from characters.
 _WORST_UNDERESTIMATE = 2.2
 # Causes that mean that earlier content changed, even where the file holds no diff to show for it.
+# A cut that leaves less than this is a compaction with no new summary. A sliding window stays about as large as it was.
+_LEFT_BY_A_DEEP_CUT = 0.85
 _CHANGES_OF_HEAD = ("system-changed", "tools-changed")
 
 
@@ -47,7 +49,7 @@ def _could_hide_a_miss(no_cache_usage: Judgement, first: Turn) -> bool:
 def stable_prefix(report: Report, allowed: Collection[str] = ()) -> Judgement:
     """`allowed` holds the causes of changes that are meant."""
     verdicts = [report.verdict(turn) for turn in report.turns]
-    judged = [verdict for verdict in verdicts if _cause_of_change(verdict) not in allowed]
+    judged = [verdict for verdict in verdicts if not _is_allowed(verdict, allowed)]
     if broken := [verdict for verdict in judged if _changes_earlier_content(verdict)]:
         first = broken[0]
         return Judgement(status="problem", ground="prefix-changed", count=len(broken), turn=first.turn, subject=first)
@@ -67,6 +69,15 @@ def stable_prefix(report: Report, allowed: Collection[str] = ()) -> Judgement:
             status="unknown", ground="prefix-unproved", count=len(unproved), total=len(compared), turn=unproved[0]
         )
     return Judgement(status="ok", ground="prefix-holds", count=len(verdicts) - len(judged), total=len(compared))
+
+
+def _is_allowed(verdict: Verdict, allowed: Collection[str]) -> bool:
+    if not allowed:
+        return False
+    cause = _cause_of_change(verdict)
+    turn = verdict.turn
+    is_deep_cut = cause == "history-trimmed" and turn.parent and turn.tokens < turn.parent.tokens * _LEFT_BY_A_DEEP_CUT
+    return cause in allowed or bool(is_deep_cut and "compaction" in allowed)
 
 
 def _cause_of_change(verdict: Verdict) -> str | None:

@@ -1,4 +1,4 @@
-"""What the `context_trace` fixture gives: the recording proxy on a thread of its own, and checks of its log."""
+"""What the `context_trace` fixture gives: a tap on httpx, the proxy for all other clients, and checks of their log."""
 
 from __future__ import annotations
 
@@ -16,8 +16,9 @@ from inspector.present.checks import Check
 from inspector.record import loopback
 from inspector.record.call_log import CallLog
 from inspector.record.env_file import refuse_hidden_upstream
+from inspector.record.httpx_tap import Tap
 from inspector.record.proxy import serving
-from inspector.record.routes import parse_overrides, variable_routes
+from inspector.record.routes import base_urls, parse_overrides, variable_routes
 
 _Result = TypeVar("_Result")
 
@@ -40,8 +41,8 @@ class ContextTrace:
             raise UnanswerableError(self._log.closing_line())
         if not self._log.recorded:
             raise UnanswerableError(
-                "no model call was recorded: create the client inside the test, with no base URL of its own, "
-                "and name a mock in the fixture context_trace_upstream"
+                "no model call was recorded; a client that does not use httpx must be made after this fixture, "
+                "and take its base URL from the environment"
             )
         return load(self.path, **options)
 
@@ -73,8 +74,15 @@ def recording(path: Path, upstream: str | None) -> Iterator[ContextTrace]:
         server = serving(listener, routes, log)
         proxy = run(server.__aenter__())
         cleanup.callback(lambda: run(server.__aexit__(None, None, None)))
-        variables = {route.variable: f"{loopback.url_of(listener)}/{route.name}" for route in routes if route.variable}
-        yield ContextTrace(path, variables | loopback.unproxied(), log, settle=lambda: run(proxy.settled()))
+        tap = Tap(log, loopback.url_of(listener), routes)
+        cleanup.enter_context(tap.attached())
+
+        def settle() -> None:
+            tap.flush()
+            run(proxy.settled())
+
+        variables = base_urls(routes, loopback.url_of(listener))
+        yield ContextTrace(path, variables | loopback.unproxied(), log, settle)
 
 
 @contextmanager

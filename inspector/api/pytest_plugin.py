@@ -21,7 +21,7 @@ def context_trace_upstream() -> str | None:
 def context_trace(
     context_trace_upstream: str | None, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[ContextTrace]:
-    """Records the model calls of clients that the test creates. Assert with `context_trace.check(...)`."""
+    """Records the test's model calls. Assert with `context_trace.check(...)`."""
     from inspector.api.context_trace import recording
 
     path = tmp_path_factory.mktemp("context_trace") / "trace.jsonl"

@@ -18,7 +18,7 @@ from inspector.record.clients.launch import Launch, program_name
 from inspector.record.diagnosis import why_nothing
 from inspector.record.env_file import refuse_hidden_upstream
 from inspector.record.proxy import serving
-from inspector.record.routes import Overrides, Route, parse_overrides, variable_routes
+from inspector.record.routes import Overrides, Route, base_urls, parse_overrides, variable_routes
 
 
 class _Outcome(NamedTuple):
@@ -71,7 +71,7 @@ def _refuse_loops(routes: Sequence[Route], listener: socket.socket) -> None:
 
 
 async def _serve(listener: socket.socket, routes: Sequence[Route], log: CallLog, command: Sequence[str]) -> _Outcome:
-    variables = {route.variable: f"{loopback.url_of(listener)}/{route.name}" for route in routes if route.variable}
+    variables = base_urls(routes, loopback.url_of(listener))
     async with serving(listener, routes, log) as proxy:
         return _Outcome(await run_or_wait(command, variables), proxy.non_calls)
 

@@ -115,6 +115,11 @@ def variable_routes(overrides: Overrides, environment: Mapping[str, str]) -> lis
     return routes
 
 
+def base_urls(routes: Sequence[Route], proxy_url: str) -> dict[str, str]:
+    """The environment variables that send a program to the proxy."""
+    return {route.variable: f"{proxy_url}/{route.name}" for route in routes if route.variable}
+
+
 def joined(upstream: URL, path: str, query: str) -> URL:
     """The upstream with a request's path and query added, both as the client spelled them."""
     return URL.build(
