@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from inspector.ingest.formats.request_log import RequestLogReader
 from inspector.ingest.formats.request_log_chains import Chains
 from tests.ingest.providers.wire import fed
-from tests.traces import RULES, START, assistant, claude, data, interaction, load, prose, text, user
+from tests.traces import START, assistant, claude, data, interaction, load, prose, text, texts, user
 
 
 def response(n, previous, instructions="Be kind.", **body):
@@ -60,11 +60,15 @@ def everything(records):
     return data(records), [of(turn) for turn in load(records).turns]
 
 
-def assert_same_as_whole(records):
-    chained = everything(records)
+def windows(records):
+    return [(texts(turn), turn.tokens) for turn in load(records).turns]
+
+
+def assert_same_as_whole(records, view=everything):
+    chained = view(records)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Chains, "add", lambda *_: None)
-        assert chained == everything(records)
+        assert chained == view(records)
 
 
 @pytest.mark.parametrize("name", CHAINS)
@@ -74,11 +78,17 @@ def test_a_chain_gives_what_its_whole_windows_give(name):
 
 STEPS = st.tuples(
     st.sampled_from([1, 1, 1, 2, 3]),
-    st.sampled_from([RULES, RULES, "Now it is late. " + RULES, None]),
+    st.sampled_from(["Be kind.", "Be kind.", "Now it is late. Be kind.", None]),
     st.sampled_from([{}, {}, {"tools": [{"type": "function", "name": "f"}]}, {"user": "ann"}, {"store": False}]),
 )
 
 
 @given(st.lists(STEPS, min_size=2, max_size=8))
-def test_so_does_one_that_branches_breaks_and_changes_its_head(steps):
-    assert_same_as_whole([response(n, f"r{n - back}", rules, **body) for n, (back, rules, body) in enumerate(steps)])
+def test_branches_breaks_and_new_heads_leave_the_windows_the_same(steps):
+    records = [response(n, f"r{n - back}", rules, **body) for n, (back, rules, body) in enumerate(steps)]
+    assert_same_as_whole(records, windows)
+
+
+def test_a_call_follows_the_one_that_it_names_although_another_thread_has_its_user():
+    records = [response(0, None, user="ann"), response(1, "r0"), response(2, "r0"), response(3, "r2", user="ann")]
+    assert load(records).turns[3].parent.id == "r2"
