@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
 from inspector.cli import process
-from inspector.cli.app import demo, open_app
-from inspector.cli.check import check
-from inspector.cli.companion import hook, setup, status
 from inspector.cli.options import PATH, may_name_a_session
-from inspector.cli.profile import profile
-from inspector.cli.read import find, report, show
-from inspector.cli.recall import recall
-from inspector.cli.record import record
-from inspector.cli.sessions import sessions
-from inspector.cli.simulate import simulate
+
+# Each command's module and function.
+_COMMANDS = {
+    "check": ("check", "check"),
+    "demo": ("app", "demo"),
+    "find": ("read", "find"),
+    "hook": ("companion", "hook"),
+    "open": ("app", "open_app"),
+    "profile": ("profile", "profile"),
+    "recall": ("recall", "recall"),
+    "record": ("record", "record"),
+    "report": ("read", "report"),
+    "sessions": ("sessions", "sessions"),
+    "setup": ("companion", "setup"),
+    "show": ("read", "show"),
+    "simulate": ("simulate", "simulate"),
+    "status": ("companion", "status"),
+}
 
 # As a shell reports them: 128 and the signal's number.
 _INTERRUPTED = 130
@@ -36,8 +46,18 @@ def _is_mistyped_command(word: str) -> bool:
 class _Commands(click.Group):
     """Anything that is not a command is a trace to open."""
 
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module, function = _COMMANDS[cmd_name]
+        command: click.Command = getattr(import_module(f"inspector.cli.{module}"), function)
+        return command
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        names_a_command = bool(args) and args[0] in (*self.commands, "-h", "--help", "--version")
+        names_a_command = bool(args) and args[0] in (*_COMMANDS, "-h", "--help", "--version")
         if not names_a_command and not ctx.resilient_parsing:
             if args and _is_mistyped_command(args[0]):
                 ctx.fail(self._no_such_command(args[0]))
@@ -47,8 +67,8 @@ class _Commands(click.Group):
     def _no_such_command(self, typed: str) -> str:
         import difflib
 
-        close = difflib.get_close_matches(typed, self.commands, n=1)
-        hint = f"Did you mean {close[0]!r}?" if close else f"The commands are {', '.join(self.commands)}."
+        close = difflib.get_close_matches(typed, _COMMANDS, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"The commands are {', '.join(_COMMANDS)}."
         return f"There is no command or file {typed!r}. {hint}"
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
@@ -70,22 +90,6 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[
-        open_app,
-        demo,
-        sessions,
-        report,
-        profile,
-        show,
-        find,
-        recall,
-        simulate,
-        check,
-        record,
-        setup,
-        status,
-        hook,
-    ],
     context_settings={"help_option_names": ["-h", "--help"]},
     subcommand_metavar="[PATH] | COMMAND ...",
 )

@@ -12,9 +12,7 @@ from typing import Any
 
 import click
 
-from inspector.assembly.policy import FIXES, POLICIES, load_policy
 from inspector.cli import process
-from inspector.config import load_config
 from inspector.errors import InspectorError
 from inspector.present.figures import parse_tokens
 
@@ -76,34 +74,37 @@ class Tokens(click.ParamType):  # type: ignore[type-arg]  # Generic only from cl
         return tokens
 
 
+THREAD = click.option("--thread", metavar="NAME", help="Only this conversation.")
 ROOT = click.option(
     "--root", type=click.Path(path_type=Path, file_okay=False), help="The project folder to check sources against."
 )
 TOKENIZER = click.option("--tokenizer", metavar="NAME", help="A tiktoken encoding, or 'estimate'.")
 CONFIG = click.option("--config", type=PATH, help="Overrides for prices, windows, cache rules and sources.")
-_OPTIONS = (
-    click.option("--budget", type=Tokens(1), help="What if the window held this many tokens?"),
-    click.option("--reserve", type=Tokens(0), help="What if this many were kept free for the answer?"),
-    click.option(
-        "--policy",
-        metavar="NAME|FILE",
-        shell_complete=lambda _context, _option, typed: [name for name in POLICIES if name.startswith(typed)],
-        help=f"What if this policy decided? A TOML file, or {', '.join(POLICIES)}. The first is the default.",
-    ),
-    click.option(
-        "--fix",
-        "fixes",
-        type=click.Choice(list(FIXES)),
-        multiple=True,
-        metavar="NAME",
-        help=f"What if this cache fix were made? Repeatable: {', '.join(FIXES)}.",
-    ),
-    click.option("--max-result", type=Tokens(1), help="What if every tool result were cut to this many tokens?"),
-    click.option("--thread", metavar="NAME", help="Only this conversation."),
-    ROOT,
-    TOKENIZER,
-    CONFIG,
-)
+
+
+def _what_if_options() -> tuple[Callable[[Any], Any], ...]:
+    """A function, so that `sessions` starts without the policies."""
+    from inspector.assembly.policy import FIXES, POLICIES
+
+    return (
+        click.option("--budget", type=Tokens(1), help="What if the window held this many tokens?"),
+        click.option("--reserve", type=Tokens(0), help="What if this many were kept free for the answer?"),
+        click.option(
+            "--policy",
+            metavar="NAME|FILE",
+            shell_complete=lambda _context, _option, typed: [name for name in POLICIES if name.startswith(typed)],
+            help=f"What if this policy decided? A TOML file, or {', '.join(POLICIES)}. The first is the default.",
+        ),
+        click.option(
+            "--fix",
+            "fixes",
+            type=click.Choice(list(FIXES)),
+            multiple=True,
+            metavar="NAME",
+            help=f"What if this cache fix were made? Repeatable: {', '.join(FIXES)}.",
+        ),
+        click.option("--max-result", type=Tokens(1), help="What if every tool result were cut to this many tokens?"),
+    )
 
 
 def trace_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -123,7 +124,9 @@ def trace_options(command: Callable[..., None]) -> Callable[..., None]:
         config: Path | None,
         **rest: Any,
     ) -> None:
+        from inspector.assembly.policy import load_policy
         from inspector.assembly.what_if import WhatIf
+        from inspector.config import load_config
         from inspector.session.session import Options
 
         process.prepare()
@@ -133,6 +136,6 @@ def trace_options(command: Callable[..., None]) -> Callable[..., None]:
         command(options=options, **rest)
 
     decorated: Callable[..., None] = collect
-    for option in reversed(_OPTIONS):
+    for option in reversed((*_what_if_options(), THREAD, ROOT, TOKENIZER, CONFIG)):
         decorated = option(decorated)
     return decorated

@@ -121,8 +121,7 @@ def read_totals(index: Index, files: Sequence[SessionFile], since: float | None)
 
     indexed = []
     with Progress() as progress:
-        # With the largest first, the cores finish together.
-        for each in index.records(sorted(files, key=lambda file: -file.size)):
+        for each in index.records(files):
             indexed.append(each)
             progress.reading(len(indexed) / len(files))
     return totals_of(indexed, since)

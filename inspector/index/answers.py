@@ -48,6 +48,8 @@ def _answer(job: Job, settings: Settings) -> Answer:
     companions = session.loader.companion_paths
     # A folder changes when another sub-agent's file is made in it.
     parts = {*companions, *(path.parent for path in companions)} - {job.path.parent}
+    if session.tokenizer.lacks_a_vocabulary and (vocabularies := os.environ.get("TIKTOKEN_CACHE_DIR")):
+        parts.add(Path(vocabularies))
     answer = {}
     for kind in job.kinds:
         watched = _encoded(parts) + (_sources_that_may_change(session, report) if kind == "record" else [])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
@@ -41,7 +42,7 @@ class Index:
         self._has_tidied = False
 
     def records(self, files: Sequence[SessionFile]) -> Iterator[Indexed]:
-        """Files that have changed are read in the order given."""
+        """In the background, files that have changed are read in the order given."""
         jobs = [(file, Job(path=file.path, kinds=("record",))) for file in files]
         for file, answer in self.answers(jobs):
             if "record" in answer:
@@ -68,7 +69,8 @@ class Index:
                 return
             from inspector.index.workers import answers_to
 
-            to_do = [each.job for each in missing.values()]
+            in_order = missing.values() if self._in_background else _quickest_order(list(missing.values()))
+            to_do = [each.job for each in in_order]
             fresh = answers_to(to_do, self.settings, in_background=self._in_background, should_stop=self._should_stop)
             with contextlib.closing(fresh):
                 for job, answer in fresh:
@@ -80,6 +82,20 @@ class _Missing(Struct, frozen=True, kw_only=True):
     file: SessionFile
     job: Job
     stamp: bytes
+
+
+def _quickest_order(missing: list[_Missing]) -> list[_Missing]:
+    """The main agent's sessions from the largest down, and then the others' from the smallest up.
+
+    The workers start at both ends and finish together, on small files. Few of them load the other agents' vocabulary.
+    """
+    sizes: Counter[str] = Counter()
+    for each in missing:
+        sizes[each.file.agent] += each.file.size
+    [(main_agent, _)] = sizes.most_common(1)
+    by_size = sorted(missing, key=lambda each: each.file.size)
+    of_main_agent = [each for each in reversed(by_size) if each.file.agent == main_agent]
+    return of_main_agent + [each for each in by_size if each.file.agent != main_agent]
 
 
 def _kept(store: Store, job: Job, stamp: bytes) -> Answer | None:

@@ -7,11 +7,14 @@ import gc
 import os
 import pickle
 import sys
+from itertools import count
 
 from inspector.index.answers import answer_to
 
 # Low enough in priority that the app's keys never wait for a worker.
 _BACKGROUND_NICENESS = 10
+# A full collection also walks the libraries and prices that were loaded on the way.
+_JOBS_BETWEEN_FULL_COLLECTIONS = 32
 
 
 def _serve() -> None:
@@ -22,11 +25,12 @@ def _serve() -> None:
     gc.disable()
     gc.freeze()
     with contextlib.suppress(EOFError):
-        while True:
+        for done in count(1):
             job, settings = pickle.load(sys.stdin.buffer)
             pickle.dump(answer_to(job, settings), sys.stdout.buffer)
             sys.stdout.buffer.flush()
-            gc.collect()
+            # The youngest generation is all that this job made.
+            gc.collect(0 if done % _JOBS_BETWEEN_FULL_COLLECTIONS else 2)
 
 
 if __name__ == "__main__":

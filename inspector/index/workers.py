@@ -30,11 +30,17 @@ _CRASHED = Failure(reason="the process that read it ended early, perhaps for lac
 def answers_to(
     jobs: Sequence[Job], settings: Settings, *, in_background: bool, should_stop: Callable[[], bool]
 ) -> Generator[tuple[Job, Answer]]:
-    """As they come. The jobs are started in their order, and closing the iterator ends the workers."""
+    """As they come. Closing the iterator ends the workers.
+
+    In the background the jobs are started in their order. Otherwise the last worker starts from the far end.
+    """
     waiting = deque(jobs)
     done: queue.SimpleQueue[tuple[Job, Answer]] = queue.SimpleQueue()
     count = min(_cores(), _MOST_WORKERS, len(jobs) // _JOBS_WORTH_A_WORKER + 1)
-    workers = [_Worker(waiting, done, settings, in_background=in_background) for _ in range(count)]
+    takers = [waiting.popleft] * count
+    if count > 1 and not in_background:
+        takers[-1] = waiting.pop
+    workers = [_Worker(take, done, settings, in_background=in_background) for take in takers]
     try:
         for worker in workers:
             worker.start()
@@ -63,14 +69,14 @@ class _Worker(threading.Thread):
 
     def __init__(
         self,
-        waiting: deque[Job],
+        take: Callable[[], Job],
         done: queue.SimpleQueue[tuple[Job, Answer]],
         settings: Settings,
         *,
         in_background: bool,
     ) -> None:
         super().__init__(name="index", daemon=True)
-        self._waiting = waiting
+        self._take = take
         self._done = done
         self._settings = settings
         self._in_background = in_background
@@ -79,7 +85,7 @@ class _Worker(threading.Thread):
     def run(self) -> None:
         while True:
             try:
-                job = self._waiting.popleft()
+                job = self._take()
             except IndexError:
                 break
             self._done.put((job, self._answer(job)))

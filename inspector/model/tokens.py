@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -49,6 +50,7 @@ class _Vocabulary(threading.Thread):
     def __init__(self, name: str) -> None:
         super().__init__(name=name, daemon=True)
         self.encoding: Encoding | None = None
+        self.asked_at = time.monotonic()
 
     def run(self) -> None:
         import tiktoken
@@ -84,7 +86,8 @@ class Tokenizer:
 
     def _load(self, name: str, wait: float) -> Encoding | None:
         if name not in self._by_name:
-            _vocabulary(name).join(wait)
+            # A process that reads many traces waits for one download only once.
+            _vocabulary(name).join(max(_vocabulary(name).asked_at + wait - time.monotonic(), 0))
             self._by_name[name] = _vocabulary(name).encoding
         return self._by_name[name]
 
@@ -95,6 +98,10 @@ class Tokenizer:
                 name = "cl100k_base" if _CL100K_MODEL.search(model) else "o200k_base"
             self._by_model[model] = self._load(self._pinned or name, self._wait)
         return self._by_model[model]
+
+    @property
+    def lacks_a_vocabulary(self) -> bool:
+        return any(not used and name != ESTIMATE for name, used in self._by_name.items())
 
     @property
     def arrived_late(self) -> bool:

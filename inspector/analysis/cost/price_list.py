@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import os
 from datetime import UTC, datetime
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -89,6 +90,7 @@ class PriceList:
         return by_edition.get(self._edition, {})
 
 
+@cache
 def _edition() -> str:
     """A hash of the library's code and prices. `importlib.metadata` takes ten times as long to give its version."""
     spec = find_spec("genai_prices")
