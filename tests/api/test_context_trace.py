@@ -59,7 +59,7 @@ def test_a_compaction_fails_unless_it_is_allowed(context_trace, summarize):
     with pytest.raises(AssertionError):
         context_trace.check(stable_prefix=True)
     (check,) = context_trace.check(stable_prefix=True, allow=["compaction"])
-    assert "allowed change" in check.detail
+    assert "allowed change" in check.evidence
     assert run("check", context_trace.path, "--stable-prefix", "--allow", "compaction").exit_code == 0
     with pytest.raises(InspectorError, match="cannot allow 'compacton'"):
         context_trace.check(stable_prefix=True, allow=["compacton"])
