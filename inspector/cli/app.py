@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def open_app(path: Path | None, options: Options) -> None:
     """Open the app on a trace (the default command).
 
-    A folder, or no path, opens the session picker.
+    A folder, or no path, opens the home screen: all sessions, and where to look.
 
     \b
     Example:

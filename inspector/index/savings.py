@@ -41,6 +41,8 @@ class Part(Struct, frozen=True, kw_only=True):
 
 
 class NetSaving(Struct, frozen=True, kw_only=True):
+    name: str
+    """For a list, as in "Compacting at 200k"."""
     worded: WordedSaving
     """Its options are those for the first of the parts."""
     agent: str | None
@@ -174,7 +176,8 @@ def _worded(net: Saving, tried: _Tried, reader: Agent | None, whole_bill: float,
     if net.assumes == "same-pauses":
         worded = replace(worded, assumes=_SAME_PAUSES)
     spread = _spread(parts, unmeasured=len(tried) - len(parts))
-    return NetSaving(worded=worded, agent=reader.name if reader else None, spread=spread, parts=parts)
+    name = name_of_change(net.change).capitalize()
+    return NetSaving(name=name, worded=worded, agent=reader.name if reader else None, spread=spread, parts=parts)
 
 
 def _summary(net: Saving, reader: Agent | None, whole_bill: float, *, does_pay: bool) -> str:

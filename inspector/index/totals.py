@@ -60,7 +60,7 @@ class CommonFinding(Struct, frozen=True, kw_only=True):
     """All the findings that have one code."""
 
     code: str
-    severity: str
+    severity: Literal["error", "warning", "info"]
     """The worst among them."""
     usd: float | None
     occurrences: Sequence[Occurrence]

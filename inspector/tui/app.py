@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 from textual.app import App, SystemCommand
@@ -18,9 +18,11 @@ from inspector.ingest.sources.pipes import STDIN
 from inspector.present.safe_text import crash_report, visible
 from inspector.session.session import Options
 from inspector.tui.actions import ACTIONS
-from inspector.tui.palette import DARK, LIGHT, palette_of
-from inspector.tui.picker import Picked, Picker
-from inspector.tui.screen import TraceScreen
+from inspector.tui.palette import DARK, LIGHT
+
+if TYPE_CHECKING:
+    from inspector.tui.home.screen import HomeScreen, Picked
+    from inspector.tui.screen import TraceScreen
 
 # The height of the stack with one screen of ours on it: Textual keeps an empty one at the bottom.
 _LONE_SCREEN = 2
@@ -41,10 +43,11 @@ class InspectorApp(App[None]):
         self._options = options or Options()
         self._folder: Path | None = None
         self._first_screen: TraceScreen | None = None
+        self._home: HomeScreen | None = None
         if path and path.is_dir():
             self._folder = path
         elif path:
-            self._first_screen = TraceScreen(path, self._options)
+            self._first_screen = self._trace_screen(path)
         for theme in (DARK, LIGHT):
             self.register_theme(theme)
         self.theme = DARK.name
@@ -56,33 +59,53 @@ class InspectorApp(App[None]):
         else:
             self.action_sessions()
 
-    def action_sessions(self) -> None:
-        self.push_screen(Picker(self._folder, palette_of(self)))
+    def _trace_screen(self, path: Path) -> TraceScreen:
+        """Each screen is imported when it is first needed, so that the other's first frame does not wait for it."""
+        from inspector.tui.screen import TraceScreen
 
-    def action_leave_picker(self) -> None:
-        if len(self.screen_stack) > _LONE_SCREEN:
+        return TraceScreen(path, self._options)
+
+    def action_sessions(self) -> None:
+        from inspector.tui.home.screen import HomeScreen
+
+        if self._home is None:
+            self._home = HomeScreen(self._folder, self._options)
+            # An installed screen outlasts its place on the stack, and with it the user's place and filter.
+            self.install_screen(self._home, "home")
+        if self._home not in self.screen_stack:
+            self.push_screen(self._home)
+
+    def action_leave_home(self) -> None:
+        """Back to the trace under it, if there is one."""
+        if self._home is self.screen and len(self.screen_stack) > _LONE_SCREEN:
+            self._home.survey.pause()
             self.pop_screen()
-        else:
-            self.exit()
 
     async def on_picked(self, event: Picked) -> None:
+        if self._home is not self.screen:
+            return  # A second press came before the first had opened its trace.
         try:
-            screen = TraceScreen(event.path, self._options)
+            screen = self._trace_screen(event.path)
         except InspectorError as error:
             self.notify(visible(str(error)), severity="error", markup=False)
             return
+        self._home.survey.pause()
         while len(self.screen_stack) > _LONE_SCREEN:
             await self.pop_screen()
         await self.switch_screen(screen)
+        if event.view:
+            await self.run_action(ACTIONS[event.view].call, screen)
 
     def action_switch_theme(self) -> None:
         self.theme = LIGHT.name if self.current_theme.dark else DARK.name
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for action in ACTIONS.values():
+        from inspector.tui.home.actions import ACTIONS as HOME_ACTIONS
+
+        for action in (HOME_ACTIONS if screen is self._home else ACTIONS).values():
             if action.name == "command_palette":
                 continue
-            if isinstance(screen, TraceScreen) or action.name in _COMMANDS_ON_EVERY_SCREEN:
+            if not screen.is_modal or action.name in _COMMANDS_ON_EVERY_SCREEN:
                 key = action.shown_as.replace("[", r"\[")  # Textual reads this as markup.
                 yield SystemCommand(action.description, f"key: {key}", partial(self.run_action, action.call, screen))
 

@@ -32,13 +32,17 @@ _HEADLINE_WIDTH = 600
 _DOT = " · "
 
 
+def progress_bar(progress: float, palette: Palette) -> list[Part]:
+    done = round(progress * _PROGRESS_CELLS)
+    bar = [("━" * done, palette.accent), ("─" * (_PROGRESS_CELLS - done), palette.faint)]
+    return [*bar, (f" {progress:.0%}", palette.accent)]
+
+
 def status(state: ViewState, progress: float | None, playback: Playback) -> list[Part]:
     """Loading, playing, live or paused."""
     palette = state.palette
     if progress is not None:
-        done = round(progress * _PROGRESS_CELLS)
-        bar = [("━" * done, palette.accent), ("─" * (_PROGRESS_CELLS - done), palette.faint)]
-        return [*bar, (f" {progress:.0%}", palette.accent)]
+        return progress_bar(progress, palette)
     if playback.is_playing:
         return [(f"▶ {playback.speed:g}/s", palette.accent)]
     if state.is_on_newest:

@@ -1,0 +1,1 @@
+"""The home screen: all sessions at once, and where to look among them."""
