@@ -21,6 +21,8 @@ from inspector.model.split_rule import SplitRule
 # No price, size or lifetime comes near this, and sums of smaller numbers stay finite.
 _TOO_LARGE = 10**12
 
+_TABLES = {"models": dict, "sources": list, "split": list, "probe": dict}
+
 Count = Annotated[int, Meta(ge=0, lt=_TOO_LARGE)]
 Amount = Count | Annotated[float, Meta(ge=0, lt=_TOO_LARGE)]
 
@@ -54,6 +56,15 @@ class SourceRule(Struct, frozen=True, kw_only=True):
     refreshed_by: str | None = None
 
 
+class ProbeSettings(Struct, frozen=True, kw_only=True):
+    """Where probes go. It is no part of `Config`, which a project's folder may supply."""
+
+    endpoint: str | None = None
+    model: str | None = None
+    api: str | None = None
+    key_env: str | None = None
+
+
 class Config(Struct, frozen=True, kw_only=True):
     models: Mapping[str, ModelOverrides] = {}
     """By a pattern for the model's name."""
@@ -77,7 +88,7 @@ def load_config(path: str | os.PathLike[str] | None = None) -> Config:
         path = _default_path()
     if path is None:
         return Config()
-    given = checked(read_toml(Path(path)), {"models": dict, "sources": list, "split": list}, str(path))
+    given = checked(read_toml(Path(path)), _TABLES, str(path))
     models = {}
     for pattern, table in given.get("models", {}).items():
         models[pattern] = ModelOverrides(**checked(table, _types_of(ModelOverrides), f"{path}: models.{pattern}"))
@@ -101,10 +112,20 @@ def _split_rule(table: object, where: str) -> SplitRule:
     return SplitRule(**given)
 
 
-def _default_path() -> Path | None:
+def user_config_path() -> Path:
     import platformdirs
 
-    candidates = (Path("inspector.toml"), platformdirs.user_config_path("context-inspector") / "config.toml")
+    return platformdirs.user_config_path("context-inspector") / "config.toml"
+
+
+def user_probe_settings() -> ProbeSettings:
+    path = user_config_path()
+    table = read_toml(path).get("probe", {}) if path.is_file() else {}
+    return ProbeSettings(**checked(table, _types_of(ProbeSettings), f"{path}: probe"))
+
+
+def _default_path() -> Path | None:
+    candidates = (Path("inspector.toml"), user_config_path())
     return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 

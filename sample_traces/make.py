@@ -1,4 +1,4 @@
-"""Writes the four synthetic sample traces. Nothing in them was sent to a model.
+"""Writes the synthetic sample traces. Nothing in them was sent to a model.
 
 Run `python sample_traces/make.py [FOLDER]`. Usage figures follow Anthropic's cache rules at 3.6 characters a token.
 """
@@ -223,9 +223,38 @@ def long_task():
         blocks += [question | {"lane": "history"}, *run, {"id": f"a{step + 1}", "lane": "history", "text": answer}]
 
 
+def small_chat():
+    """A chat that keeps its last eight exchanges, and is small enough for a local model. One page is out of date."""
+    system = {"role": "system", "content": "You are the assistant of an outdoor shop. Answer in one short sentence."}
+    pages = {
+        "help/delivery.md": "Parcels leave the warehouse every weekday and arrive within four days.",
+        "help/payment.md": "We take cards and bank transfers. Invoices are sent by email.",
+        "help/repairs.md": "Our workshop mends zips, poles and seams. Ask for a quote first.",
+        "help/hours-2019.md": "The telephone help line closes at 4 pm.",
+        "help/sizes.md": "Shoes run small, so order half a size up. Jackets are true to size.",
+        "help/gift-cards.md": "Gift cards never expire and can be used in the shop or online.",
+        "help/rentals.md": "Tents and stoves can be rented by the week against a deposit.",
+        "help/contact.md": "Write to us through the form, or call the telephone help line.",
+    }
+    messages = []
+    for step in range(16):
+        product, region = PRODUCTS[step % 8], REGIONS[step * 3 % 8]
+        asked = f"I am planning a hike in {region} and need a {product}. Is it in stock, and is it good in bad weather?"
+        if step == 1:
+            asked = f"My customer number is 48213. {asked}"
+        if step == 15:
+            found = "\n".join(f'<document source="{path}">{words}</document>' for path, words in pages.items())
+            asked = f"<documents>\n{found}\n</documents>\n\nHow do I reach you?"
+        messages.append({"role": "user", "content": asked})
+        yield {"request": {"model": "small", "messages": [system, *messages[-15:]]}}
+        answer = f"Yes, the {product} is in stock, and customers who walked in {region} liked it in wind and rain."
+        messages.append({"role": "assistant", "content": answer})
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     write(folder / "r1-low-cache-hit-rate.jsonl", support_log(with_clock=True))
     write(folder / "r2-stale-answers.jsonl", docs_assistant())
     write(folder / "r3-lost-decisions.jsonl", long_task())
     write(folder / "healthy.jsonl", support_log(with_clock=False))
+    write(folder / "small-chat.jsonl", small_chat())

@@ -6,6 +6,8 @@ from importlib.resources import files
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.probe.models import serving
+
 settings.register_profile(
     "quick", derandomize=True, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck)
 )
@@ -39,7 +41,17 @@ def scratch(tmp_path, caches, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path / "home"))
     for name in (*_AGENT_SETTINGS, "NO_COLOR", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"):
         monkeypatch.delenv(name, raising=False)
+    for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(caches))
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(caches))
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """A scripted model for probes. It answers from the fact wherever that stands, until it gets another `script`."""
+    monkeypatch.setattr("inspector.probe.client._BACKOFF_SECONDS", 0)
+    with serving() as served:
+        yield served

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from inspector.session.demos import DEMOS, demo_path
+from inspector.session.demos import demo_path
 from tests.traces import REPOSITORY, run
 
 # Each part may import only parts on earlier lines.
@@ -24,7 +24,7 @@ LAYERS = [
     {"simulation"},
     {"session"},
     {"present"},
-    {"index", "record", "companion"},
+    {"index", "record", "companion", "probe"},
     {"api", "tui"},
     {"cli"},
     {"__init__", "__main__"},
@@ -67,8 +67,8 @@ def test_an_agent_that_assembles_and_records_loads_nothing_heavy():
 
 def test_the_samples_are_what_their_script_writes():
     python(REPOSITORY / "sample_traces/make.py", ".")
-    for name, file in DEMOS.items():
-        assert Path(file).read_text().splitlines() == demo_path(name).read_text().splitlines()
+    for sample in (REPOSITORY / "sample_traces").glob("*.jsonl"):
+        assert Path(sample.name).read_text().splitlines() == sample.read_text().splitlines()
 
 
 def test_shell_completion():

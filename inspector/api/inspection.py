@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -18,7 +18,7 @@ from inspector.analysis.report import Report
 from inspector.analysis.search import Found
 from inspector.assembly.policy import load_policy
 from inspector.assembly.what_if import WhatIf
-from inspector.config import load_config
+from inspector.config import ProbeSettings, load_config
 from inspector.errors import UnanswerableError
 from inspector.model.blocks import Block
 from inspector.model.turns import Turn
@@ -30,10 +30,14 @@ from inspector.present.json_data import report_data
 from inspector.present.profile import named
 from inspector.present.profile_text import profile_data
 from inspector.present.recall import Recall, recall
+from inspector.present.request_lacks import lack_sentences
 from inspector.present.savings import WordedSaving, worded_savings
 from inspector.present.wording import Quoter
 from inspector.session.savings_run import savings_of
 from inspector.session.session import Options, Session
+
+if TYPE_CHECKING:
+    from inspector.api.probing import PlannedProbe
 
 StrPath = str | os.PathLike[str]
 
@@ -80,6 +84,12 @@ class RunbookVerdict(Struct, frozen=True, kw_only=True):
     """What was examined, or why it could not be."""
 
 
+class WindowRequest(Struct, frozen=True, kw_only=True):
+    body: dict[str, Any]
+    lacks: list[str]
+    """A sentence for each way in which it falls short of the window."""
+
+
 class Inspection:
     """A trace with everything that was found in it."""
 
@@ -120,6 +130,42 @@ class Inspection:
 
     def find(self, text: str) -> Found:
         return self.report.find(text)
+
+    def request(self, turn: int | None = None, *, api: str = "openai") -> WindowRequest:
+        """What `inspector show --request` prints."""
+        from inspector.session.requests import TurnRequests, api_named
+
+        file = self._session.loader.plain_file
+        rendered = TurnRequests(file, self.report.trace.facts, self.report.turn(turn), api_named(api)).whole()
+        return WindowRequest(body=rendered.body, lacks=lack_sentences(rendered.lacks))
+
+    def probe(
+        self,
+        ask: str,
+        expect: str,
+        *,
+        endpoint: str | None = None,
+        model: str | None = None,
+        api: str | None = None,
+        key_env: str | None = None,
+        turn: int | None = None,
+        **options: Any,
+    ) -> PlannedProbe:
+        """Plans `inspector probe`, whose other options it takes by name. Nothing is sent until the plan's `run`."""
+        from inspector.api.probing import PlannedProbe
+        from inspector.probe.endpoint import endpoint_from
+        from inspector.probe.probing import Probe
+        from inspector.probe.question import Question
+
+        planned = Probe(
+            self._session.loader.plain_file,
+            self.report,
+            self.report.turn(turn),
+            question=Question(ask=ask, expect=expect, **options),
+            endpoint=endpoint_from(ProbeSettings(endpoint=endpoint, model=model, api=api, key_env=key_env)),
+            config=self._session.options.config,
+        )
+        return PlannedProbe(planned, Quoter.of(self.report))
 
     def simulate(
         self,

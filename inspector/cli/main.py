@@ -18,6 +18,7 @@ _COMMANDS = {
     "find": ("read", "find"),
     "hook": ("companion", "hook"),
     "open": ("app", "open_app"),
+    "probe": ("probe", "probe"),
     "profile": ("profile", "profile"),
     "recall": ("recall", "recall"),
     "record": ("record", "record"),

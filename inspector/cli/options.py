@@ -58,6 +58,7 @@ class Since(click.ParamType):  # type: ignore[type-arg]
 PATH = click.Path(path_type=Path)
 TRACE = Trace()
 SINCE = click.option("--since", type=Since(), help="Only the calls from then on: 12h, 30d, 4w or 2026-09-01.")
+API = click.Choice(["openai", "anthropic"])
 JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
 
 

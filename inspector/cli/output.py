@@ -29,12 +29,12 @@ def print_json(data: object) -> None:
 class Progress:
     """One line on a terminal's stderr, and only once the work has proved long."""
 
-    def __init__(self) -> None:
-        self._started = time.monotonic()
+    def __init__(self, after: float = _PROGRESS_AFTER) -> None:
+        self._due = time.monotonic() + after
         self._shown = False
 
     def show(self, text: str) -> None:
-        if time.monotonic() - self._started > _PROGRESS_AFTER and sys.stderr.isatty():
+        if time.monotonic() >= self._due and sys.stderr.isatty():
             self._shown = True
             self._write(text)
 

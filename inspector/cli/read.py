@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from inspector.cli.loading import find_savings, read_report, read_trace, report_of
-from inspector.cli.options import JSON, PATH, TRACE, trace_options
+from inspector.cli.options import API, JSON, PATH, TRACE, trace_options
 from inspector.cli.output import print_json, print_lines
 from inspector.session.demos import file_name
 
@@ -58,20 +58,31 @@ def report(
 @click.command()
 @click.argument("path", type=TRACE)
 @click.option("--turn", "number", type=int, help="The turn's number; the last one by default.")
+@click.option("--request", "api", type=API, help="Print the window as a request body for this API.")
 @JSON
 @trace_options
-def show(*, path: Path, number: int | None, as_json: bool, options: Options) -> None:
+def show(*, path: Path, number: int | None, api: str | None, as_json: bool, options: Options) -> None:
     """Print one window, and what changed since its parent turn.
 
     \b
-    Example:
+    Examples:
       inspector show trace.jsonl --turn 14
+      inspector show trace.jsonl --turn 14 --budget 8k --request openai
     """
     from inspector.present import json_data, terminal
 
-    found = read_report(path, options, try_fixes=False)
+    session = read_trace(path, options)
+    found = report_of(session, try_fixes=False)
     turn = found.turn(number)
-    if as_json:
+    if api:
+        from inspector.present.request_lacks import lack_sentences
+        from inspector.session.requests import TurnRequests, api_named
+
+        rendered = TurnRequests(session.loader.plain_file, found.trace.facts, turn, api_named(api)).whole()
+        print_json(rendered.body)
+        for sentence in lack_sentences(rendered.lacks):
+            click.echo(sentence, err=True)
+    elif as_json:
         print_json(json_data.window_data(found, turn))
     else:
         print_lines(terminal.window_lines(found, turn))

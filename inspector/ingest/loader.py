@@ -46,6 +46,11 @@ class Loader:
         return list(self._companions)
 
     @property
+    def plain_file(self) -> TraceFile:
+        """The main file, unpacked and in UTF-8. Any thread may read it."""
+        return self._main.source.file
+
+    @property
     def unfinished(self) -> bool:
         """Whether the file ends in something half-written."""
         return self._main.source.unfinished

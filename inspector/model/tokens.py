@@ -38,6 +38,10 @@ def estimate(text: str) -> int:
     return (cjk * 8 + (len(text) - cjk) * 3 + 11) // 12
 
 
+def is_openai_model(model: str) -> bool:
+    return _OPENAI_MODEL.search(model) is not None
+
+
 @lru_cache(maxsize=32)
 def plain_estimate(content: Content) -> int | None:
     """None for text that holds encoded data. Each new block is asked about twice in a row."""
@@ -94,7 +98,7 @@ class Tokenizer:
     def for_model(self, model: str | None) -> Encoding | None:
         if model not in self._by_model:
             name = ESTIMATE
-            if model and _OPENAI_MODEL.search(model):
+            if model and is_openai_model(model):
                 name = "cl100k_base" if _CL100K_MODEL.search(model) else "o200k_base"
             self._by_model[model] = self._load(self._pinned or name, self._wait)
         return self._by_model[model]

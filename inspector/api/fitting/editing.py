@@ -7,14 +7,14 @@ from typing import Any
 import orjson
 from msgspec import Struct
 
-from inspector.api.fitting import cache_marks, citations
+from inspector.api.fitting import citations
 from inspector.api.fitting.body import SYSTEM_KEYS, Body, Slot
 from inspector.api.frameworks import PLACE
 from inspector.assembly.policy import LIFETIMES
 from inspector.ingest.json_values import Json, as_dict, as_list, as_text
+from inspector.ingest.providers import cache_marks
 from inspector.ingest.providers.dialects import ANTHROPIC, RESPONSES
-
-_NEED_TOOLS = ("tools", "tool_choice", "parallel_tool_calls")
+from inspector.ingest.providers.render import TOOL_SETTINGS
 
 
 class _Entry(Struct, kw_only=True):
@@ -120,7 +120,7 @@ def _put_tools(request: Json, tools: list[Json]) -> None:
     if tools:
         request["tools"] = tools
     elif request.get("tools"):
-        for key in _NEED_TOOLS:
+        for key in ("tools", *TOOL_SETTINGS):
             request.pop(key, None)
 
 

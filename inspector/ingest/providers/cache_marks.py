@@ -6,9 +6,9 @@ from typing import Any
 from inspector.ingest.json_values import Json, as_dict, as_list
 
 _MARK_KEYS = ("cache_control", "prompt_cache_breakpoint")
-_TAKE_NO_MARK = ("thinking", "redacted_thinking", "refusal", "output_text")
+TAKE_NO_MARK = ("thinking", "redacted_thinking", "refusal", "output_text")
 # Anthropic refuses a request with more.
-_MAX_MARKS = 4
+MAX_MARKS = 4
 
 
 def marked_within(holder: Any) -> Iterator[Json]:
@@ -37,7 +37,7 @@ def put_mark(message: Json, mark: Json, text_type: str) -> bool:
         return False
     parts = as_parts(content, text_type)
     for part in reversed(parts):
-        if part.get("type") not in _TAKE_NO_MARK and part.get("text") != "":
+        if part.get("type") not in TAKE_NO_MARK and part.get("text") != "":
             if not last_mark(part) and not message.get("cache_control"):
                 part.update(mark)
                 message["content"] = parts
@@ -55,7 +55,7 @@ def add_breakpoints(tools: list[Json], system: list[Json], messages: list[Json],
     ends = system if automatic else [*messages[-1:], *system]
     for end in ends:
         marked = [each for holder in (*tools, *system, *messages) for each in marked_within(holder)]
-        if len(marked) + automatic >= _MAX_MARKS:
+        if len(marked) + automatic >= MAX_MARKS:
             return
         # A longer lifetime may not follow a shorter one, so the new mark is like its neighbour.
         later = [each for message in messages for each in marked_within(message)] if end in system else []
