@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from tiktoken import Encoding
 
 ESTIMATE = "estimate"
+FRAMING = 4
+"""The tokens that a provider puts around a message or a part, for its role and its end."""
 
 # In UTF-8, U+3000 to U+D7FF (kana, han, hangul) are the characters that start with these bytes.
 _NOT_CJK_LEAD = bytes(byte for byte in range(256) if byte not in range(0xE3, 0xEE))

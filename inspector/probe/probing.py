@@ -9,7 +9,7 @@ from inspector.analysis.cost.prices import Prices
 from inspector.analysis.report import Report
 from inspector.config import Config
 from inspector.ingest.sources.files import TraceFile
-from inspector.model.tokens import estimate
+from inspector.model.tokens import FRAMING, estimate
 from inspector.model.turns import INDEX, Turn
 from inspector.probe import searches
 from inspector.probe.asking import Asker, GivenUpError, call_to, can_be_read
@@ -61,6 +61,9 @@ class Probe:
             question=question,
             turn=self._turn,
             calls=calls,
+            likely_calls=searches.tests_for_one_culprit(len(self._suspects)) * question.repeat
+            if question.blame
+            else None,
             tokens=calls * prompt,
             usd=usd,
             is_local=tariff.is_local,
@@ -71,11 +74,12 @@ class Probe:
     def _tokens_sent(self, turn: Turn) -> int:
         """A declared size need not be that of the text, and only the text is sent."""
         can_send = self._requests_of(turn).can_send
-        return sum(
+        sizes = [
             tokens if block.tokens is None else estimate(block.text)
             for _, block, tokens in turn.window
             if can_send(block)
-        )
+        ]
+        return sum(sizes) + (len(sizes) + 1) * FRAMING
 
     def _most_requests(self) -> int:
         question = self._question

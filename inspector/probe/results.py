@@ -39,6 +39,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     question: Question
     turn: Turn
     calls: int
+    likely_calls: int | None
+    """For blame: the most if one block is to blame."""
     tokens: int
     """Of all the prompts."""
     usd: float | None

@@ -48,6 +48,11 @@ class Culprits(NamedTuple):
     """Without all of them, the test was seen to fail."""
 
 
+def tests_for_one_culprit(count: int) -> int:
+    """It needs no check of its group, since it is the group."""
+    return _ENDS + _halvings(count) + _CHECKS - 1
+
+
 def most_tests_for_culprits(count: int) -> int:
     return _ENDS + min(MOST_CULPRITS, count) * (_halvings(count) + _CHECKS)
 

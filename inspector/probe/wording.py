@@ -7,7 +7,7 @@ from typing import Any
 
 from inspector.model.names import one_line
 from inspector.present.figures import about, dollars, percent, place, plural, short
-from inspector.present.json_data import SCHEMA
+from inspector.present.json_text import SCHEMA
 from inspector.present.request_lacks import lack_sentences
 from inspector.present.wording import Quoter
 from inspector.probe.results import Ask, Outcome, Plan, Rate
@@ -32,6 +32,8 @@ def plan_lines(plan: Plan) -> list[str]:
         f"This sends {turns} to {endpoint.model} at {endpoint.url} ({endpoint.api} API, {key}).",
         f"{calls} with {about(short(plan.tokens))} prompt tokens in all. {_planned_cost(plan)}",
     ]
+    if plan.likely_calls:
+        lines.append(f"If one block is to blame, it takes {plural(plan.likely_calls, 'call')} at most.")
     return lines + lack_sentences(plan.lacks)
 
 

@@ -25,7 +25,7 @@ def test_without_a_terminal_it_states_the_plan_and_sends_nothing(model):
     assert (result.exit_code, model.bodies, result.stdout) == (2, [], "")
     assert f"gpt-4o at {model.endpoint()}" in result.stderr
     # 3 x (about 27,500 tokens at $2.50 a million, and 1,024 at $10)
-    assert "3 calls with ~82.6k prompt tokens in all. Cost: at most ~$0.24." in result.stderr
+    assert "3 calls with ~82.8k prompt tokens in all. Cost: at most ~$0.24." in result.stderr
 
 
 @posix_only

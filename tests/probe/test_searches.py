@@ -30,10 +30,10 @@ def test_without_the_culprits_the_test_fails_within_the_stated_calls(count, sour
     assert not found.is_complete or not passes(set(range(count)) - named)
 
 
-def test_one_culprit_among_a_thousand_takes_twelve_tests():
+def test_one_culprit_among_a_thousand_takes_fourteen_tests():
     calls, passes = counted(lambda places: 617 in places)
     assert searches.culprits(1000, passes) == ([[617]], True)
-    assert len(calls) == 12
+    assert len(calls) + 2 == searches.tests_for_one_culprit(1000) == 14
 
 
 def test_a_block_that_only_helps_in_a_small_window_is_not_blamed():

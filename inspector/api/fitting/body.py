@@ -17,7 +17,7 @@ from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name, as_text
 from inspector.ingest.providers.dialects import ANTHROPIC, CHAT, RESPONSES, Dialect, dialect_of
 from inspector.model.blocks import Block
-from inspector.model.tokens import Tokenizer, count
+from inspector.model.tokens import FRAMING, Tokenizer, count
 from inspector.model.turns import How
 
 if TYPE_CHECKING:
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 
 Section = Literal["tools", "system", "messages"]
 
-FRAMING = 4
-"""The tokens that a provider puts around a message or a part, for its role and its end."""
 SYSTEM_KEYS = {ANTHROPIC.name: "system", RESPONSES.name: "instructions"}
 
 _READ_KEYS = ("model", "system", "instructions", "tools", "functions", "tool_choice", "messages", "input")

@@ -1,8 +1,9 @@
 """Cutting the text of slots. Only plain text is cut: never a call, thinking or media."""
 
-from inspector.api.fitting.body import FRAMING, Body, Slot
+from inspector.api.fitting.body import Body, Slot
 from inspector.api.fitting.units import Unit
 from inspector.ingest.json_values import as_dict
+from inspector.model.tokens import FRAMING
 
 CUT_MARK = "\n[cut]"
 """Ends a tool result that was cut, so that the model does not take it for the whole."""
