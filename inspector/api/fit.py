@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from inspector.api.fitting import cutting
-from inspector.api.fitting.body import FRAMING, Body, Slot
+from inspector.api.fitting.body import Body, Slot
 from inspector.api.fitting.editing import edited
 from inspector.api.fitting.selection import Selection, select
 from inspector.api.fitting.summaries import Summarize, summary_of
@@ -20,6 +20,7 @@ from inspector.assembly.policy import OVER_THE_CAP, Action, Group, Policy, load_
 from inspector.assembly.summary import ROOM_PER_SUMMARY_TOKEN
 from inspector.errors import CannotFitError, InspectorError
 from inspector.model.blocks import Kind, Lane
+from inspector.model.tokens import FRAMING
 from inspector.model.turns import How
 
 # These move what changes from one request to the next, which one request does not show.

@@ -13,8 +13,7 @@ from inspector.api.frameworks import PLACE
 from inspector.assembly.policy import LIFETIMES
 from inspector.ingest.json_values import Json, as_dict, as_list, as_text
 from inspector.ingest.providers import cache_marks
-from inspector.ingest.providers.dialects import ANTHROPIC, RESPONSES
-from inspector.ingest.providers.render import TOOL_SETTINGS
+from inspector.ingest.providers.dialects import ANTHROPIC, RESPONSES, TOOL_SETTINGS
 
 
 class _Entry(Struct, kw_only=True):

@@ -11,6 +11,9 @@ from inspector.ingest.providers import anthropic, chat, converse, gemini, intera
 from inspector.ingest.providers.exchange import Request, Response
 from inspector.ingest.providers.unread import unread_api
 
+TOOL_SETTINGS = ("tool_choice", "parallel_tool_calls", "function_call")
+"""These are refused in a request that has no tools."""
+
 # A stream shows whose it is within this many characters: Anthropic's opens with its type, Chat's with ids.
 _MESSAGE_START_REACH = 300
 _CHOICES_REACH = 1000

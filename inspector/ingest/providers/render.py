@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from inspector.ingest.json_values import Json, as_dict, as_list, as_text
 from inspector.ingest.providers.cache_marks import as_parts
+from inspector.ingest.providers.dialects import TOOL_SETTINGS
 from inspector.ingest.providers.render_messages import (
     anthropic_messages,
     json_object,
@@ -25,8 +26,6 @@ FILLER = "(continue)"
 """The user's message, where an API needs one and the window has none."""
 
 PROMPT_FIELDS = ("system", "tools", "functions", "messages")
-TOOL_SETTINGS = ("tool_choice", "parallel_tool_calls", "function_call")
-"""These are refused in a request that has no tools."""
 # This has the server put its own copy of the conversation first.
 _CONTINUATION = "thread"
 
