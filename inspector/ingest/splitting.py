@@ -20,7 +20,7 @@ _CLIENT_NOTE = lazy_pattern(
     r"\s*(?:<(?:system-reminder|local-command-\w+|command-\w+|task-notification|environment_context|turn_aborted"
     r"|recommended_plugins|subagent_notification|user_shell_command|bash-\w+|ide_\w+|[\w-]+-hook|skill)>"
     r"|Caveat: The messages below|\[Request interrupted|Called the \w+ tool with|Result of calling the \w+ tool"
-    r"|The user (?:opened|selected) the )"
+    r"|The user (?:opened|selected) the |<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT|Pre-compaction memory flush\.)"
 )
 _INSTRUCTIONS = lazy_pattern(r"# AGENTS\.md instructions(?: for (.*))?\s*<INSTRUCTIONS>\n|<user_instructions>")
 _PASTED_FILE = lazy_pattern(r"^Contents of (\S.*?\.md)(?: \([^\n]*\))?:\n\n", re.MULTILINE)

@@ -13,6 +13,7 @@ from inspector.present.json_data import report_data, window_data
 from inspector.present.json_text import to_json
 from inspector.present.terminal import report_lines, window_lines
 from tests.ingest.formats.claude_stream.streams import compacting, delegating
+from tests.ingest.formats.pi.test_openclaw import pruned
 from tests.ingest.formats.test_har import call, socket_entry, with_secrets
 from tests.ingest.reading import recorded
 from tests.traces import (
@@ -96,6 +97,10 @@ def rare_pi_entries():
         {"type": "compaction", "id": "g", "summary": "Short.", "firstKeptEntryId": "b", "firstKeptEntryIndex": 2},
         {"type": "context_edit", "id": "x", "targetId": "b", "replacement": {"content": [text("Edited.")]}},
         pi_entry("h", "x", "assistant", "after", 1015),
+        *pruned("prunedToolResults", {"mode": "soft"}),
+        {"type": "leaf", "id": "l", "parentId": "g", "targetId": "b", "appendParentId": "g"},
+        {"type": "reset", "id": "r", "parentId": "l", "firstKeptEntryId": "a"},
+        pi_entry("i", "r", "assistant", "anew", 1015),
     ]
 
 

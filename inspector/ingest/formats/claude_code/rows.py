@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from inspector.ingest.formats.claude_code.client_state import ClientState
 from inspector.ingest.formats.claude_code.requests import DescribedRequest
+from inspector.ingest.formats.trees import path_to
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name, as_text
 from inspector.model.blocks import Block, missing_head, missing_history
 from inspector.model.calls import Signal, Usage
@@ -140,18 +141,6 @@ class RowTree:
         last = self._rows.get(as_text(segment.get("tailUuid")))
         rows = path_to(last, start=first)
         return rows if rows and rows[0] is first else []
-
-
-def path_to(row: Row | None, start: Row | None = None) -> list[Row]:
-    """The rows down to `row`: from `start` if that is on the way, and otherwise from the root."""
-    rows = []
-    while row:
-        rows.append(row)
-        if row is start:
-            break
-        row = row.parent
-    rows.reverse()
-    return rows
 
 
 def blocks_of(rows: Sequence[Row]) -> list[Block]:

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
 from inspector.ingest.evictions import ListedEviction
-from inspector.ingest.formats.claude_code.rows import Call, Conversation, Row, blocks_of, path_to
+from inspector.ingest.formats.claude_code.rows import Call, Conversation, Row, blocks_of
 from inspector.ingest.formats.timing import latency_of
+from inspector.ingest.formats.trees import path_to
 from inspector.ingest.json_values import as_count, as_time
 from inspector.model.blocks import Block, missing_history
 from inspector.model.calls import ModelCall

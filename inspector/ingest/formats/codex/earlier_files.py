@@ -13,7 +13,7 @@ from inspector.ingest.sources.opening import open_source
 
 # The id comes from the trace and goes into a pattern for file names, so it may hold nothing else.
 _PLAIN_ID = re.compile(r"[0-9A-Za-z-]{1,64}")
-_SESSION_FOLDERS = ("sessions", "archived_sessions")
+SESSION_FOLDERS = ("sessions", "archived_sessions")
 # A rollout lies in its folder itself, or under a year, a month and a day.
 _DATE_FOLDERS = "*/*/*/"
 
@@ -39,9 +39,9 @@ def _find(path: Path, file_id: str) -> Path | None:
         return None
     path = path.resolve()
     places = [(path.parent, "")]
-    home = next((folder.parent for folder in path.parents if folder.name in _SESSION_FOLDERS), None)
+    home = next((folder.parent for folder in path.parents if folder.name in SESSION_FOLDERS), None)
     if home:
-        places += [(home / name, depth) for name in _SESSION_FOLDERS for depth in (_DATE_FOLDERS, "")]
+        places += [(home / name, depth) for name in SESSION_FOLDERS for depth in (_DATE_FOLDERS, "")]
     endings = tuple(".jsonl" + packing for packing in ("", *COMPRESSED_ENDINGS))
     for folder, depth in places:
         for found in sorted(folder.glob(f"{depth}rollout-*[-_]{file_id}.jsonl*")):

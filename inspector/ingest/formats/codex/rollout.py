@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
 from inspector.ingest.formats.codex.counts import CallMatcher, Count, Output
-from inspector.ingest.formats.codex.earlier_files import inherited_records
+from inspector.ingest.formats.codex.earlier_files import SESSION_FOLDERS, inherited_records
 from inspector.ingest.formats.codex.fork import HeadlessCopy, ParentCopy
 from inspector.ingest.formats.codex.history import History
 from inspector.ingest.formats.codex.listed_tools import listed_tools
@@ -77,7 +77,7 @@ class CodexReader(Reader):
     @classmethod
     def session_folders(cls) -> Iterable[SessionFolder]:
         home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser()
-        return [SessionFolder(agent="Codex", path=home / "sessions")]
+        return [SessionFolder(agent="Codex", path=home / name) for name in SESSION_FOLDERS]
 
     @classmethod
     def preview(cls, records: Sequence[Json]) -> Preview:

@@ -7,9 +7,15 @@ from inspector.ingest.json_values import Json, as_count, as_dict, as_text, objec
 from inspector.model.blocks import Block, in_part
 from inspector.model.calls import Usage
 
+_SKILL_END = "\n</skill>"
+
 
 def message_blocks(factory: BlockFactory, message: Json) -> list[Block]:
     role = as_text(message.get("role"))
+    if message.get("excludeFromContext"):
+        return []
+    if role == "custom":
+        return notes(factory, message.get("content"), "custom message")
     if role == "toolResult":
         return [_tool_result(factory, message)]
     if role == "bashExecution":
@@ -22,6 +28,11 @@ def content_blocks(factory: BlockFactory, role: str, content: object) -> list[Bl
     for number, part in enumerate(_parts(content)):
         blocks += in_part(_part_blocks(factory, role, part), number)
     return blocks
+
+
+def notes(factory: BlockFactory, content: object, name: str) -> list[Block]:
+    """What the client or an extension says in the user's place."""
+    return [factory.note(block.text, name) for block in content_blocks(factory, "user", content)]
 
 
 def was_cut_off(message: Json) -> bool:
@@ -46,6 +57,8 @@ def usage_of(message: Json) -> Usage | None:
         cache_write=as_count(counts.get("cacheWrite")),
         long_write=as_count(counts.get("cacheWrite1h")) or 0,
         output=as_count(counts.get("output")),
+        # Where OpenClaw has another agent's CLI answer, the counts cover all of that one's calls.
+        is_sum=as_count(as_dict(counts.get("contextUsage")).get("promptTokens")) not in (None, total),
     )
 
 
@@ -56,7 +69,7 @@ def _parts(content: object) -> list[Json]:
 def _part_blocks(factory: BlockFactory, role: str, part: Json) -> list[Block]:
     kind = part.get("type")
     if kind == "text":
-        return factory.text(role, as_text(part.get("text")))
+        return _text_blocks(factory, role, as_text(part.get("text")))
     if kind == "thinking":
         return [factory.thinking(as_text(part.get("thinking")), part.get("thinkingSignature"))]
     if kind == "toolCall":
@@ -64,6 +77,14 @@ def _part_blocks(factory: BlockFactory, role: str, part: Json) -> list[Block]:
     if kind == "image":
         return [factory.media(part.get("mimeType"), part.get("data"))]
     return []
+
+
+def _text_blocks(factory: BlockFactory, role: str, text: str) -> list[Block]:
+    """`/skill:name` puts the skill's file ahead of what the user typed."""
+    if role != "user" or not text.startswith('<skill name="') or _SKILL_END not in text:
+        return factory.text(role, text)
+    skill, _, typed = text.partition(_SKILL_END)
+    return [factory.note(skill + _SKILL_END, "skill"), *factory.text(role, typed.removeprefix("\n\n"))]
 
 
 def _tool_result(factory: BlockFactory, message: Json) -> Block:
@@ -78,7 +99,5 @@ def _tool_result(factory: BlockFactory, message: Json) -> Block:
 
 def _users_command(factory: BlockFactory, message: Json) -> list[Block]:
     """A shell command that the user ran from the prompt."""
-    if message.get("excludeFromContext"):
-        return []
     text = f"Ran `{as_text(message.get('command'))}`\n{as_text(message.get('output'))}"
     return [factory.result(None, [text], tool="shell")]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,10 +13,11 @@ from msgspec.structs import replace
 
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
-from inspector.ingest.formats.pi import head, messages
+from inspector.ingest.formats.pi import head, messages, openclaw
 from inspector.ingest.formats.previews import first_folder, first_prompt
 from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
 from inspector.ingest.formats.timing import latency_of
+from inspector.ingest.formats.trees import path_to
 from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, as_name, as_text, as_time, one_object
 from inspector.model.blocks import Block, missing_head, on_line
 from inspector.model.calls import NO_SETTINGS, ModelCall, Usage
@@ -27,7 +29,10 @@ _OTHER_ENTRIES = (
     "custom",
     "custom_message",
     "label",
+    "leaf",
     "model_change",
+    "reset",
+    "session_info",
     "thinking_level_change",
     "usage",
 )
@@ -44,10 +49,10 @@ class _Entry(Struct, kw_only=True, eq=False):
     parent: _Entry | None
     blocks: Sequence[Block] = ()
     kept_from: int | None = None
-    """For a compaction, the index of the first entry that stays."""
+    """For a compaction or a reset, the index of the first entry that stays."""
     message: Json | None = None
     """Who said it and for which call, in case an edit replaces its content."""
-    edit: _Edit | None = None
+    edits: Sequence[_Edit] = ()
     system: tuple[Json, int | None] | None = None
     """A system message and its line."""
     in_place: bool = False
@@ -77,6 +82,12 @@ class PiReader(Reader):
         self._last_turn: Turn | None = None
         self._side_calls: list[Usage] = []
         """Those that wait for a turn with usage to be billed to."""
+        self._thread = "main"
+        self._resets = 0
+        self._forked_at: float | None = None
+        """The calls before this time were made and paid for in the session that this one was forked from."""
+        self._results: dict[str, _Entry] = {}
+        self._pruning_marks: dict[str, Json] = {}
 
     @classmethod
     def score(cls, records: Sequence[Json]) -> Score:
@@ -104,9 +115,11 @@ class PiReader(Reader):
         # The entry is linked before it is read, so that a broken one keeps later indexes right.
         entry = self._link(record)
         kind = record.get("type")
-        if kind in _SIDE_CALLS and (usage := messages.usage_of(record)):
-            self._side_calls.append(replace(usage, model=as_name(record.get("model"))))
-            self._bill_side_calls()
+        if record.get("appendMode") == "side":
+            self._bill(as_dict(record.get("message")), record)  # It is kept beside the conversation.
+            return
+        if kind in _SIDE_CALLS:
+            self._bill(record, record)
         if kind == "message":
             self._message(entry, record, line)
         elif kind == "compaction":
@@ -114,25 +127,59 @@ class PiReader(Reader):
             entry.blocks = on_line([summary], line)
             entry.kept_from = self._first_kept(entry, record)
         elif kind in ("branch_summary", "custom_message"):
-            entry.blocks = on_line(self._notes(kind, record.get("summary") or record.get("content")), line)
+            content = record.get("summary") or record.get("content")
+            entry.blocks = on_line(messages.notes(self._factory, content, kind.replace("_", " ")), line)
         elif kind == "context_edit":
-            entry.edit = self._edit(record, line)
-        elif kind in ("session", "thinking_level_change"):
-            if not self.builder.trace.facts.cwd:
-                self.builder.trace.learn(cwd=as_name(record.get("cwd")))
-            level = as_name(record.get("thinkingLevel"))
-            self._settings = {"thinking level": level} if level else NO_SETTINGS
+            entry.edits = [self._edit(record, line)]
+        elif kind == "reset":
+            self._reset(entry, record)
+        elif record.get("customType") == openclaw.PRUNING:
+            entry.edits = list(self._prunings(record, line))
+        elif kind == "session":
+            self._header(record)
+        elif kind == "thinking_level_change":
+            self._settings = _settings_of(record)
         elif "role" in as_dict(record.get("message")):
             raise RecordError("an entry of an unknown type holds a message")
+
+    def _header(self, header: Json) -> None:
+        if not self.builder.trace.facts.cwd:
+            self.builder.trace.learn(cwd=as_name(header.get("cwd")))
+        self._settings = _settings_of(header)
+        self._forked_at = as_time(header.get("timestamp")) if header.get("parentSession") else None
+
+    def _is_copied(self, record: Json) -> bool:
+        return self._forked_at is not None and (as_time(record.get("timestamp")) or math.inf) < self._forked_at
+
+    def _reset(self, entry: _Entry, record: Json) -> None:
+        """The user started afresh, so what follows is another conversation and nothing is lost from this one."""
+        entry.kept_from = self._first_kept(entry, record)
+        if self._last_call:
+            self._resets += 1
+            self._thread = f"session-{self._resets + 1}"
+        self._last_call = None
+
+    def _prunings(self, record: Json, line: int | None) -> Iterator[_Edit]:
+        for key, mark in openclaw.pruning_marks(record):
+            target = self._results.get(key)
+            if target and target.blocks and self._pruning_marks.get(key) != mark:
+                self._pruning_marks[key] = mark
+                whole = target.blocks[0]
+                text = openclaw.as_pruned(whole.text, mark)
+                pruned = self._factory.result(whole.call_id, [text], failed=whole.failed, tool=whole.tool)
+                yield _Edit(target, on_line([pruned], line))
+
+    def _bill(self, call: Json, record: Json) -> None:
+        """For a call that is no part of the conversation."""
+        usage = messages.usage_of(call)
+        if usage and not self._is_copied(record):
+            self._side_calls.append(replace(usage, model=as_name(call.get("model"))))
+            self._bill_side_calls()
 
     def _bill_side_calls(self) -> None:
         if self._side_calls and self._last_turn and self._last_turn.usage:
             self.builder.bill_to(self._last_turn, self._side_calls)
             self._side_calls = []
-
-    def _notes(self, kind: str, content: object) -> list[Block]:
-        said = messages.content_blocks(self._factory, "user", content)
-        return [self._factory.note(block.text, kind.replace("_", " ")) for block in said]
 
     def _edit(self, record: Json, line: int | None) -> _Edit:
         target = self._by_id.get(as_text(record.get("targetId")))
@@ -143,7 +190,7 @@ class PiReader(Reader):
             return _Edit(target, ())
         content = one_object(replacement, "a context edit's replacement").get("content")
         if target.message is None:
-            blocks = self._notes("custom_message", content)
+            blocks = messages.notes(self._factory, content, "custom message")
         else:
             blocks = messages.message_blocks(self._factory, target.message | {"content": content})
         return _Edit(target, on_line(blocks, line))
@@ -151,15 +198,19 @@ class PiReader(Reader):
     def _link(self, record: Json) -> _Entry:
         """An entry whose parent is not named, or not in the file, follows the one before it."""
         before = self._last_entry
-        if "parentId" not in record:
+        # A `leaf` entry goes back to its target, and what is kept beside the conversation does not move it.
+        link = "targetId" if record.get("type") == "leaf" else "parentId"
+        if link not in record or (record.get("appendMode") == "side" and link == "parentId"):
             parent = before
-        elif record["parentId"] is None:
+        elif record[link] is None:
             parent = None
         else:
-            parent = self._by_id.get(as_text(record["parentId"]), before)
+            parent = self._by_id.get(as_text(record[link]), before)
         entry = _Entry(index=before.index + 1 if before else 0, parent=parent)
         self._last_entry = entry
         self._by_id[as_text(record.get("id"))] = entry
+        if record.get("appendParentId") not in (None, record.get("targetId")):
+            self._by_id[as_text(record["appendParentId"])] = entry  # The next entry names that one, but follows this.
         return entry
 
     def _first_kept(self, compaction: _Entry, record: Json) -> int:
@@ -176,16 +227,22 @@ class PiReader(Reader):
         if message.get("role") == "system":
             entry.system = message, line
             return
+        if openclaw.is_only_shown(message):
+            return
         blocks = on_line(messages.message_blocks(self._factory, message), line)
         if not messages.was_cut_off(message):
             entry.blocks = blocks
         entry.message = {name: message[name] for name in _KEPT_FOR_EDITS if name in message}
-        if message.get("role") == "assistant":
+        if message.get("role") == "toolResult":
+            self._results[openclaw.result_key(message)] = entry
+        elif message.get("role") == "assistant" and self._is_copied(record):
+            self.builder.has_copied_calls = True
+        elif message.get("role") == "assistant":
             self._add_turn(entry, record, blocks, line)
 
     def _add_turn(self, entry: _Entry, record: Json, reply: Sequence[Block], line: int | None) -> None:
         message = record["message"]
-        path = _path_to(entry.parent, start=self._last_call)
+        path = path_to(entry.parent, start=self._last_call)
         continues = bool(path) and path[0] is self._last_call
         asked = as_time(message.get("timestamp"))
         answered = as_time(record.get("timestamp"))
@@ -196,7 +253,7 @@ class PiReader(Reader):
             latency=latency_of(asked, answered),
             model=as_name(message.get("model")),
             upstream=as_name(message.get("provider")),
-            settings=self._settings,
+            settings=_settings_of(message) or self._settings,
             rebuilt=True,
             compacted=continues and any(step.kept_from is not None for step in path),
             rewound=self._last_call is not None and not continues,
@@ -209,10 +266,10 @@ class PiReader(Reader):
             self._send_in_place(path)
         if continues and not call.compacted and not any(map(_changes_what_was_sent, path)):
             added = [block for step in path for block in step.blocks]
-            self._last_turn = self.builder.add_appended(call, "main", added)
+            self._last_turn = self.builder.add_appended(call, self._thread, added)
         else:
-            whole = _path_to(entry.parent)
-            self._last_turn = self.builder.add_whole(call, "main", [*self._top(whole), *_sent_blocks(whole)])
+            whole = path_to(entry.parent)
+            self._last_turn = self.builder.add_whole(call, self._thread, [*self._top(whole), *_sent_blocks(whole)])
         self._bill_side_calls()
 
     def _kept_its_top(self, call: ModelCall) -> bool:
@@ -233,26 +290,19 @@ class PiReader(Reader):
         return head.replayed(self._factory, given) or [self._head]
 
 
+def _settings_of(record: Json) -> Mapping[str, str]:
+    level = as_name(record.get("thinkingLevel"))
+    return {"thinking level": level} if level else NO_SETTINGS
+
+
 def _changes_what_was_sent(entry: _Entry) -> bool:
-    return entry.edit is not None or (entry.system is not None and not entry.in_place)
+    return bool(entry.edits) or (entry.system is not None and not entry.in_place)
 
 
 def _looks_like_an_entry(record: Json) -> bool:
     if record.get("type") == "session":
         return "id" in record or "cwd" in record
     return record.get("type") == "message" and "role" in as_dict(record.get("message"))
-
-
-def _path_to(entry: _Entry | None, start: _Entry | None = None) -> list[_Entry]:
-    """The entries down to `entry`: from `start` if that is on the way, and otherwise from the root."""
-    path = []
-    while entry:
-        path.append(entry)
-        if entry is start:
-            break
-        entry = entry.parent
-    path.reverse()
-    return path
 
 
 def _after_compaction(path: list[_Entry]) -> list[_Entry]:
@@ -266,5 +316,5 @@ def _after_compaction(path: list[_Entry]) -> list[_Entry]:
 
 def _sent_blocks(path: list[_Entry]) -> list[Block]:
     """Of several edits to one entry, the last holds."""
-    edited = dict(entry.edit for entry in path if entry.edit)
+    edited = dict(edit for entry in path for edit in entry.edits)
     return [block for entry in _after_compaction(path) for block in edited.get(entry, entry.blocks)]

@@ -121,3 +121,17 @@ def test_a_system_message_that_kept_the_cache_was_sent_in_place():
     trace = load(_with_system_change(5000, sections={"style": "Be thorough."}))
     assert texts(trace.turns[1])[-2:] == ["Be thorough.", "second question"]
     trace.check(stable_prefix=True)
+
+
+def test_the_calls_that_a_fork_copied_are_history():
+    header, *entries = pi_session()
+    records = [header | {"timestamp": 1000, "parentSession": "first.jsonl"}]
+    records += [entry | {"timestamp": time} for entry, time in zip(entries, (10, 20, 1010, 1020), strict=True)]
+    assert [texts(turn) for turn in load(records).turns] == [["first question", "first answer", "second question"]]
+
+
+def test_a_skill_and_an_extensions_message_are_not_the_users_words():
+    skill = '<skill name="db" location="SKILL.md">\nNever drop a table.\n</skill>\n\nAdd a column.'
+    records = [pi_entry("a", None, "user", skill), pi_entry("b", "a", "custom", "Always be brief.")]
+    window = load([*records, pi_entry("c", "b", "assistant", "yes", 1000)]).turns[0].window
+    assert [block.text for block in window.blocks() if block.kind == "prompt"] == ["Add a column."]
