@@ -106,22 +106,22 @@ def unlisted_evictions(turn: Turn, parent: Turn, listed: Sequence[ListedEviction
     versions = {old.position: new for old, new in turn.change.edits}
     arrived = {turn.lane_of(placed) for placed in turn.change.added}
     for placed in turn.change.removed:
-        position, block, tokens = placed
+        block = placed.block
         if block.content.key in listed_keys or block.id in listed_ids:
             continue
-        if block.kind == "missing" and (block.is_missing_head or not tokens):
+        if block.kind == "missing" and (block.is_missing_head or not placed.tokens):
             continue
         lane = parent.lane_of(placed)
-        if new := versions.get(position):
+        if new := versions.get(placed.position):
             if not turn.rewound and (how := how_shortened(block, new.block)):
-                yield Eviction(block=block, lane=lane, tokens=max(tokens - new.tokens, 0), how=how)
+                yield Eviction(block=block, lane=lane, tokens=max(placed.tokens - new.tokens, 0), how=how)
         elif eviction := _whole_eviction(turn, placed, lane, arrived):
             yield eviction
 
 
 def _whole_eviction(turn: Turn, placed: Placed, lane: Lane, arrived: set[Lane]) -> Eviction | None:
     """For a block that left with no new version in its place. `arrived` holds the lanes of the turn's new blocks."""
-    _, block, tokens = placed
+    block = placed.block
     how: How = "dropped"
     reason = ""
     if turn.rewound:
@@ -139,7 +139,7 @@ def _whole_eviction(turn: Turn, placed: Placed, lane: Lane, arrived: set[Lane]) 
         for_space = False
     else:
         for_space = lane in CONVERSATION_LANES or (lane == "system" and not turn.window.lane_tokens(lane))
-    return Eviction(block=block, lane=lane, tokens=tokens, how=how, reason=reason, for_space=for_space)
+    return Eviction(block=block, lane=lane, tokens=placed.tokens, how=how, reason=reason, for_space=for_space)
 
 
 def _left_with_its_answer(removed: Sequence[Placed], task: Placed) -> bool:

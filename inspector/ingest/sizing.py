@@ -151,8 +151,8 @@ def settle(window: Window, reported: int, new: set[int]) -> dict[int, int]:
     """New sizes, by position, that bring a window to its reported total. Positions in `new` give way last."""
     excess = window.tokens - reported
     if excess < 0 and window.lane_tokens("unrecorded"):
-        position, _, tokens = next(placed for placed in window if placed.block.lane == "unrecorded")
-        return {position: tokens - excess}
+        placed = next(placed for placed in window if placed.block.lane == "unrecorded")
+        return {placed.position: placed.tokens - excess}
     sizes: dict[int, int] = {}
     if excess > 0:
         for position, tokens, least in _able_to_shrink(window):
@@ -171,8 +171,9 @@ def _spread_over_newest(window: Window, sizes: dict[int, int], excess: int) -> d
     """Rescales only as far back as it must, so that the rest of the window stays shared with its parent."""
     chosen: dict[int, int] = {}
     held = 0
-    for position, _, tokens in _newest_first(window):
-        chosen[position] = sizes.get(position, tokens)
+    for placed in _newest_first(window):
+        position = placed.position
+        chosen[position] = sizes.get(position, placed.tokens)
         held += chosen[position]
         if held >= abs(excess) * _SPREAD:
             break
@@ -181,11 +182,12 @@ def _spread_over_newest(window: Window, sizes: dict[int, int], excess: int) -> d
 
 def _able_to_shrink(window: Window) -> Iterator[tuple[int, int, int]]:
     """Position, size and least size of the blocks that give way first, in order."""
-    for position, block, tokens in window.placed(max(len(window) - _NEWEST_BLOCKS, 0), len(window)):
+    for placed in window.placed(max(len(window) - _NEWEST_BLOCKS, 0), len(window)):
         # One call's outlying usage was shared among its few new blocks. They hand it back.
-        is_inflated = tokens > (len(block.text) + block.unseen) * _TOO_MUCH + _UNSEEN_MINIMUM
+        block = placed.block
+        is_inflated = placed.tokens > (len(block.text) + block.unseen) * _TOO_MUCH + _UNSEEN_MINIMUM
         if is_inflated and block.text and not block.opaque:
-            yield position, tokens, block.tokens or estimate(block.text)
+            yield placed.position, placed.tokens, block.tokens or estimate(block.text)
     yield from _of_lane(window, "scratchpad", _newest_first(window))
     # Missing history goes before missing system text.
     yield from reversed(list(_of_lane(window, "unrecorded", iter(window))))
@@ -194,10 +196,11 @@ def _able_to_shrink(window: Window) -> Iterator[tuple[int, int, int]]:
 def _of_lane(window: Window, lane: Lane, order: Iterator[Placed]) -> Iterator[tuple[int, int, int]]:
     remaining = window.lane_tokens(lane)
     while remaining:
-        position, block, tokens = next(order)
-        if block.lane == lane and tokens:
+        placed = next(order)
+        tokens = placed.tokens
+        if placed.block.lane == lane and tokens:
             remaining -= tokens
-            yield position, tokens, 0
+            yield placed.position, tokens, 0
 
 
 def _newest_first(window: Window) -> Iterator[Placed]:

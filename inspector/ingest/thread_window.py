@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from inspector.ingest.difference import Difference
 from inspector.ingest.sizing import settle
-from inspector.model.blocks import Block, Placed, as_placed
+from inspector.model.blocks import Block, Placed
 from inspector.model.turns import Change, Thread, Turn
 from inspector.model.window import Run, Window, append
 
@@ -28,7 +28,7 @@ class Step(NamedTuple):
         if self.window.tokens == total:
             return self
         sizes = settle(self.window, total, {placed.position for placed in self.change.added})
-        added = [Placed(position, block, sizes.get(position, tokens)) for position, block, tokens in self.change.added]
+        added = [replace(each, tokens=sizes.get(each.position, each.tokens)) for each in self.change.added]
         resized = sorted({*self.change.resized, *sizes})
         return Step(self.window.resized(sizes), replace(self.change, added=added, resized=resized))
 
@@ -52,7 +52,7 @@ class ThreadWindow:
         if blocks:
             append(runs, blocks, sizes)
         start = before.length
-        added = list(map(as_placed, zip(count(start), blocks, sizes)))
+        added = tuple(map(Placed, count(start), blocks, sizes))
         self.blocks += blocks
         self._count_in(added)
         return Step(Window(runs), Change(shared=start, added=added, kept=((0, 0, start),)))
@@ -122,9 +122,9 @@ class ThreadWindow:
         if task and task[-1] >= change.shared:
             task = [new + at - old for at in task for old, new, length in change.kept if old <= at < old + length]
         newest = task[-1] if task else None
-        for position, block, _ in change.added:
-            if block.kind == "prompt" and (newest is None or position > newest):
-                newest = position
+        for placed in change.added:
+            if placed.block.kind == "prompt" and (newest is None or placed.position > newest):
+                newest = placed.position
         if newest is None and earlier:
             newest = self._last_prompt()
         if newest is None or newest in task:

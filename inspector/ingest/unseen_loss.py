@@ -75,9 +75,9 @@ class LossWatch:
                 self._text += _plain_tokens(placed.block)
             for placed in change.removed:
                 self._text -= _plain_tokens(placed.block)
-        for _, block, tokens in change.removed:
-            self._removed += max(tokens, block.content.unseen)
-            if block.kind in ("missing", "media"):
+        for placed in change.removed:
+            self._removed += max(placed.tokens, placed.block.content.unseen)
+            if placed.block.kind in ("missing", "media"):
                 self._is_explained = True  # Its size was a guess.
         if has_listed_evictions or turn.compacted or turn.rewound:
             self._is_explained = True
@@ -237,17 +237,17 @@ def _unshown_output(turn: Turn) -> int:
     usage = turn.parent.usage if turn.parent else None
     if usage is None or usage.output is None:
         return 0
-    said = sum(_plain_tokens(block) for _, block, _ in turn.change.added if block.kind in ("reply", "call"))
+    said = sum(_plain_tokens(placed.block) for placed in turn.change.added if placed.block.kind in ("reply", "call"))
     return max(usage.output - round(said * _ESTIMATE_ERROR), 0)
 
 
 def _thinking_added(turn: Turn) -> int:
     """The most thinking that arrived with this turn, whether or not the file shows it."""
     added = turn.change.added
-    shown = sum(tokens if block.kind == "thinking" else _inline_thinking(block) for _, block, tokens in added)
+    shown = sum(each.tokens if each.block.kind == "thinking" else _inline_thinking(each.block) for each in added)
     if turn.parent is None:
-        has_earlier_calls = any(block.role == "assistant" or block.kind == "thinking" for _, block, _ in added)
-        lacks_history = any(block.kind == "missing" and not block.is_missing_head for _, block, _ in added)
+        has_earlier_calls = any(placed.block.role == "assistant" or placed.block.kind == "thinking" for placed in added)
+        lacks_history = any(placed.block.kind == "missing" and not placed.block.is_missing_head for placed in added)
         return shown + (turn.window.lane_tokens("unrecorded") if has_earlier_calls or lacks_history else 0)
     return max(shown, _unshown_output(turn))
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from functools import partial
-from typing import Literal, NamedTuple, get_args
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, NamedTuple, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -139,16 +138,15 @@ class Block(Struct, frozen=True, kw_only=True, eq=False, gc=False):
         return replace(self, content=Content(text=text, key=key, opaque=self.opaque), tokens=None)
 
 
-class Placed(NamedTuple):
-    """A block at its place and size in one window."""
+class Placed(Struct, frozen=True, order=True, gc=False):
+    """A block at its place and size in one window. No named tuple, because the collector would walk each of those."""
 
     position: int
     block: Block
     tokens: int
 
-
-as_placed: Callable[[tuple[int, Block, int]], Placed] = partial(tuple.__new__, Placed)
-"""Twice as fast as `Placed(...)`, for the places that make one for every block."""
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.position, self.block, self.tokens))
 
 
 def unsplit(blocks: Iterable[Block]) -> list[Block]:

@@ -99,11 +99,11 @@ class _ThreadHistory:
 
     def add(self, turn: Turn) -> None:
         self.turns.append(turn)
-        for _, block, tokens in turn.change.added:
-            key = block.content.key
+        for placed in turn.change.added:
+            key = placed.block.content.key
             if key not in self._open:
                 self._open[key] = len(self.residencies)
-                self.residencies.append(Residency(block=block, tokens=tokens, first=turn))
+                self.residencies.append(Residency(block=placed.block, tokens=placed.tokens, first=turn))
         if not turn.change.ended:
             return
         how_by_key: dict[int, How] = {eviction.block.content.key: eviction.how for eviction in turn.evicted}

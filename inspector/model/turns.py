@@ -62,6 +62,10 @@ class Change(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     ended: Sequence[int] = ()
     """Keys of the content of which no copy is left."""
 
+    @property
+    def added_blocks(self) -> list[Block]:
+        return [placed.block for placed in self.added]
+
 
 class Turn(ModelCall, frozen=True, kw_only=True, eq=False):
     index: int
@@ -101,7 +105,7 @@ class Turn(ModelCall, frozen=True, kw_only=True, eq=False):
 
     @property
     def has_unreadable_summary(self) -> bool:
-        return any(block.kind == "summary" and block.opaque for _, block, _ in self.change.added)
+        return any(placed.block.kind == "summary" and placed.block.opaque for placed in self.change.added)
 
     @property
     def unseen_loss(self) -> int:
@@ -117,9 +121,9 @@ class Turn(ModelCall, frozen=True, kw_only=True, eq=False):
         """Tokens in each lane, with the newest user message counted as the task."""
         lanes = self.window.lanes()
         for position in self.task:
-            _, block, tokens = self.window[position]
-            lanes[block.lane] -= tokens
-            lanes["task"] += tokens
+            placed = self.window[position]
+            lanes[placed.block.lane] -= placed.tokens
+            lanes["task"] += placed.tokens
         return lanes
 
     def lane_of(self, placed: Placed) -> Lane:

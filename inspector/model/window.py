@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from inspector.model.blocks import LANES, Block, Lane, Placed, as_placed
+from inspector.model.blocks import LANES, Block, Lane, Placed
 
 # One integer holds the total and every lane's sum in 48-bit fields, so a running sum costs one addition.
 _FIELD = 48
@@ -80,7 +80,7 @@ class Window:
         for tape, start, stop in self.runs:
             index = start + offset
             if start <= index < stop:
-                return as_placed((position, tape.blocks[index], (tape.sums[index + 1] - tape.sums[index]) & _MASK))
+                return Placed(position, tape.blocks[index], (tape.sums[index + 1] - tape.sums[index]) & _MASK)
             offset -= stop - start
         raise IndexError(position)
 
@@ -88,7 +88,7 @@ class Window:
         for tape, start, stop in self.cut(first, end):
             blocks, sums = tape.blocks, tape.sums
             for index in range(start, stop):
-                yield as_placed((first, blocks[index], (sums[index + 1] - sums[index]) & _MASK))
+                yield Placed(first, blocks[index], (sums[index + 1] - sums[index]) & _MASK)
                 first += 1
 
     def blocks(self, first: int = 0, end: int | None = None) -> list[Block]:

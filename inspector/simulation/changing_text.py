@@ -48,8 +48,9 @@ def unstable_keys(turns: Sequence[Turn]) -> set[int]:
         change = turn.change
         if turn.parent is None or change.shared >= len(turn.parent.window) or turn.compacted:
             continue
-        for position, block, _ in (*change.removed, *change.added):
-            is_added_system_text = block.lane == "system" and position > turn.tools_end
+        for placed in (*change.removed, *change.added):
+            block = placed.block
+            is_added_system_text = block.lane == "system" and placed.position > turn.tools_end
             if block.lane in ("memory", "retrieval") or is_added_system_text:
                 keys.add(block.key)
     return keys

@@ -108,7 +108,9 @@ class _WindowRewriter:
 
     def prepare(self, arrivals: Iterable[Placed]) -> None:
         """Settle what becomes of these blocks."""
-        for _, block, tokens in arrivals:
+        for placed in arrivals:
+            block = placed.block
+            tokens = placed.tokens
             self.sizes[block] = tokens
             if split := self._volatile.get(block.content):
                 self._move_changing_text(block, tokens, split)

@@ -54,7 +54,7 @@ class Mirror:
             return list(turn.evicted)
         evicted = self._as_held(turn) if turn.evicted else []
         if change.shared == len(self._recorded) and not change.moved and not change.removed:
-            self.arrived = [Slot(block=block, tokens=tokens) for _, block, tokens in change.added]
+            self.arrived = [Slot(block=placed.block, tokens=placed.tokens) for placed in change.added]
             self._recorded += self.arrived
             self._append(self.arrived)
         elif self._returns_to_before_a_summary(turn):
@@ -70,15 +70,15 @@ class Mirror:
         """Lose nothing, and of what the turn adds take only the positions in `new`."""
         self._recorded = self._carried(turn)
         self.arrived = [self._recorded[position] for position in sorted(new)]
-        for position, _, _ in turn.change.added:
-            self._recorded[position].held = position in new
+        for placed in turn.change.added:
+            self._recorded[placed.position].held = placed.position in new
         self._append(self.arrived)
         self._differs = True
 
     def start_over(self, turn: Turn, spared: Sequence[Slot] = ()) -> list[Slot]:
         """Hold the turn's own window, and `spared` after its head. Returns what is no longer held."""
         before = self.slots
-        self._recorded = [Slot(block=block, tokens=tokens) for _, block, tokens in turn.window]
+        self._recorded = [Slot(block=placed.block, tokens=placed.tokens) for placed in turn.window]
         keys = {slot.block.key for slot in self._recorded}
         extra = [slot for slot in spared if slot.block.key not in keys]
         keys.update(slot.block.key for slot in extra)
@@ -133,7 +133,9 @@ class Mirror:
         blocks = [slot.block for slot in fresh]
         if start is None:
             draft = self._builder.draft_whole(turn, blocks, lambda at: fresh[at].tokens)
-            sizes = {at: fresh[at].tokens for at, _, tokens in draft.window if tokens != fresh[at].tokens}
+            sizes = {
+                at: fresh[at].tokens for at, drafted in enumerate(draft.window) if drafted.tokens != fresh[at].tokens
+            }
         else:
             draft = self._builder.draft_appended(turn, blocks, [slot.tokens for slot in fresh])
         if turn.breakpoints:
@@ -151,7 +153,7 @@ class Mirror:
         self._undrafted_from = None
 
     def _as_held(self, turn: Turn) -> list[Eviction]:
-        leaving = {block.key: self._recorded[position] for position, block, _ in turn.change.removed}
+        leaving = {placed.block.key: self._recorded[placed.position] for placed in turn.change.removed}
         evicted = []
         for eviction in turn.evicted:
             slot = leaving.get(eviction.block.key)
@@ -166,13 +168,13 @@ class Mirror:
 
     def _returns_to_before_a_summary(self, turn: Turn) -> bool:
         """A rewind past a compaction that was left out brings back what this window never lost."""
-        gone = (self._recorded[position] for position, block, _ in turn.change.removed if block.kind == "summary")
+        gone = (self._recorded[placed.position] for placed in turn.change.removed if placed.block.kind == "summary")
         return turn.rewound and any(not slot.held for slot in gone)
 
     def _carried(self, turn: Turn) -> list[Slot]:
         """The slots of the turn's recorded window: the old ones where content stayed, else new ones."""
         change = turn.change
-        slots = {position: Slot(block=block, tokens=tokens) for position, block, tokens in change.added}
+        slots = {placed.position: Slot(block=placed.block, tokens=placed.tokens) for placed in change.added}
         for old_start, start, length in change.kept:
             slots.update(enumerate(self._recorded[old_start : old_start + length], start))
         for old_position, position in change.moved:
@@ -183,10 +185,10 @@ class Mirror:
         change = turn.change
         before = self._recorded
         self._recorded = self._carried(turn)
-        gone = {before[position] for position, _, _ in change.removed}
+        gone = {before[placed.position] for placed in change.removed}
         # What follows each slot that stays or leaves. None is the start of the window.
         after: dict[Slot | None, list[Slot]] = defaultdict(list)
-        to_place = {position for position, _, _ in change.added}
+        to_place = {placed.position for placed in change.added}
         for old, new in change.edits:
             version = self._recorded[new.position]
             version.held = before[old.position].held
@@ -195,14 +197,18 @@ class Mirror:
         for old_position, position in change.moved:
             moved = before[old_position]
             gone.add(moved)
-            _, block, tokens = turn.window[position]
-            self._recorded[position] = replace(moved) if moved.is_cut else replace(moved, block=block, tokens=tokens)
+            placed = turn.window[position]
+            self._recorded[position] = (
+                replace(moved) if moved.is_cut else replace(moved, block=placed.block, tokens=placed.tokens)
+            )
             to_place.add(position)
         at_end = self._place(to_place, after)
         slots = list(after[None])
         for slot in self.slots:
             slots += _with_followers(slot, after, gone)
-        self.arrived = [self._recorded[position] for position, _, _ in change.added if self._recorded[position].held]
+        self.arrived = [
+            self._recorded[placed.position] for placed in change.added if self._recorded[placed.position].held
+        ]
         has_recorded_order = self.slots == before
         self._set_slots([slot for slot in (self._recorded if has_recorded_order else slots + at_end) if slot.held])
 

@@ -44,7 +44,7 @@ def _reasons(recording: Report, policy: Policy) -> Iterator[NoEffect]:
 
 def _why_nothing_was_cut(recording: Report) -> NoEffect:
     arrivals = (placed for turn in recording.turns for placed in turn.change.added)
-    sizes = [tokens for _, block, tokens in arrivals if block.kind == "result" and not block.opaque]
+    sizes = [placed.tokens for placed in arrivals if placed.block.kind == "result" and not placed.block.opaque]
     if not sizes:
         return NoEffect(reason="no-results")
     return NoEffect(reason="short-results", tokens=max(sizes))

@@ -71,7 +71,7 @@ class Pool:
 
     def start_at(self, turn: Turn) -> None:
         """Begin from one turn's window alone, without what left before it."""
-        self.recorded = [self._offer(block, tokens) for _, block, tokens in turn.window]
+        self.recorded = [self._offer(placed.block, placed.tokens) for placed in turn.window]
         self._follow_task(turn)
 
     def follow(self, turn: Turn) -> list[Eviction]:
@@ -83,7 +83,7 @@ class Pool:
             self._intake.withdraw(self._for_one_turn.pop())
         unavoidable = []
         if self._only_appends(turn):
-            self.recorded += [self._offer(block, tokens) for _, block, tokens in turn.change.added]
+            self.recorded += [self._offer(placed.block, placed.tokens) for placed in turn.change.added]
         else:
             unavoidable = self._follow_rewrite(turn)
         # Where an eviction is undone, sizes that gave way belong to the cut window and not to the whole blocks.
@@ -97,14 +97,14 @@ class Pool:
         if change.shared != len(self.recorded) or change.moved or change.removed or turn.evicted:
             return False
         # A chunk that is retrieved again must take the place of its held-over copy.
-        return not (self._held_over and any(block.lane == "retrieval" for _, block, _ in change.added))
+        return not (self._held_over and any(placed.block.lane == "retrieval" for placed in change.added))
 
     def _follow_sizes(self, turn: Turn) -> None:
         for position in turn.change.resized:
-            _, block, tokens = turn.window[position]
+            placed = turn.window[position]
             candidate = self.recorded[position]
-            if candidate and candidate.size != tokens and candidate.block.key == block.key:
-                self._intake.resize(candidate, replace(block), tokens)
+            if candidate and candidate.size != placed.tokens and candidate.block.key == placed.block.key:
+                self._intake.resize(candidate, replace(placed.block), placed.tokens)
 
     def _follow_task(self, turn: Turn) -> None:
         task = [candidate for position in turn.task if (candidate := self.recorded[position])]
@@ -144,7 +144,7 @@ class Pool:
                 self._for_one_turn.append(self._offer(eviction.block, eviction.tokens))
 
         # What the simulated window had lost already is not lost again.
-        gone_before = {block.key for _, block, _ in turn.change.removed} - rewrite.lost_keys
+        gone_before = {placed.block.key for placed in turn.change.removed} - rewrite.lost_keys
         return [each for each in turn.evicted if not self._undoes(each) and each.block.key not in gone_before]
 
     def _undoes(self, eviction: Eviction) -> bool:
@@ -156,10 +156,11 @@ class Pool:
     def _follow_removed(self, rewrite: _Rewrite) -> None:
         change = rewrite.turn.change
         new_versions = {old.position: new.position for old, new in change.edits}
-        for position, block, _ in change.removed:
-            candidate = rewrite.before[position]
+        for placed in change.removed:
+            block = placed.block
+            candidate = rewrite.before[placed.position]
             for_space = rewrite.claim_eviction(block)
-            version_at = new_versions.get(position)
+            version_at = new_versions.get(placed.position)
             if candidate is None:
                 # An earlier summary left, whose originals are on offer.
                 rewrite.originals_stay = True
@@ -198,9 +199,9 @@ class Pool:
             return []
         arriving = rewrite.arriving
         position_by_id: dict[str | None, int] = {}
-        for position, block, _ in arriving.values():
-            if block.id:
-                position_by_id.setdefault(block.id, position)
+        for placed in arriving.values():
+            if placed.block.id:
+                position_by_id.setdefault(placed.block.id, placed.position)
         whole = []
         for eviction in rewrite.unclaimed.values():
             block = eviction.block
@@ -224,7 +225,9 @@ class Pool:
         """Offer the arriving blocks, each in its place among those that were carried over."""
         last_carried = self._previous_offered(len(self.recorded))
         next_carried = -1
-        for position, block, tokens in sorted(arriving.values()):
+        for placed in sorted(arriving.values()):
+            block = placed.block
+            position = placed.position
             if skip_summary and _stands_for_history(block):
                 continue
             # The same words said again at the end are a new message. Anything else is the old block, returning.
@@ -236,7 +239,7 @@ class Pool:
                 if next_carried < position:
                     next_carried = self._next_offered(position)
                 order = self._order_between(self._previous_offered(position), next_carried)
-            self.recorded[position] = self._offer(block, tokens, order)
+            self.recorded[position] = self._offer(block, placed.tokens, order)
 
     def _is_held_over_chunk(self, block: Block) -> bool:
         earlier = self._held_over.get(block.key)

@@ -82,7 +82,8 @@ def break_at(turn: Turn, position: int) -> Break:
 
 def edit_break(old: Block, turn: Turn, position: int) -> Break:
     """Where the turn's block at a position parts from an older version of it."""
-    _, new, tokens = turn.window[position]
+    placed = turn.window[position]
+    new = placed.block
     offset = common_prefix(old.text, new.text)
     volatile = _volatile_kind(old, new)
     cause = _BY_LANE.get(new.lane, "history-rewritten")
@@ -93,7 +94,7 @@ def edit_break(old: Block, turn: Turn, position: int) -> Break:
     return Break(
         position=position,
         block=new,
-        tokens=turn.window.tokens_before(position) + tokens * offset // max(len(new.text), 1),
+        tokens=turn.window.tokens_before(position) + placed.tokens * offset // max(len(new.text), 1),
         offset=offset,
         earlier=old,
         cause=cause,

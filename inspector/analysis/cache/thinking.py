@@ -13,7 +13,9 @@ def dropped_thinking(turn: Turn) -> Break | None:
     if parent is None or not turn.task or turn.task[-1] < shared or "keeps thinking" in turn.settings:
         return None
     last_question = parent.task[-1] if parent.task else 0
-    for position, block, _ in parent.window.placed(min(last_question, shared), shared):
-        if block.kind == "thinking":
-            return Break(position=position, block=block, tokens=parent.window.tokens_before(position))
+    for placed in parent.window.placed(min(last_question, shared), shared):
+        if placed.block.kind == "thinking":
+            return Break(
+                position=placed.position, block=placed.block, tokens=parent.window.tokens_before(placed.position)
+            )
     return None

@@ -89,16 +89,17 @@ class Accounts:
         hears_the_user = not turn.thread.own_file or prompt is None
         # What the client sends just ahead of a prompt, such as retrieved text, came for that prompt.
         leading: list[Charge] = []
-        for position, block, tokens in arrived:
+        for placed in arrived:
+            block = placed.block
             if block in self.by_block:
                 continue
             if unseen_reply and (charge := _take_twin(block, unseen_reply)):
                 charge.block = block
                 charge.lane = block.lane
                 charge.turn = turn
-                charge.tokens = tokens
+                charge.tokens = placed.tokens
             else:
-                charge = Charge(block=block, lane=block.lane, turn=turn, prompt=prompt, tokens=tokens)
+                charge = Charge(block=block, lane=block.lane, turn=turn, prompt=prompt, tokens=placed.tokens)
             self.by_block[block] = charge
             if block.role == "assistant":
                 leading = []
@@ -109,7 +110,7 @@ class Accounts:
                 for each in (*leading, charge):
                     each.prompt = prompt
                 leading = []
-            elif position >= turn.head_end and block.kind not in ("summary", "missing", "result"):
+            elif placed.position >= turn.head_end and block.kind not in ("summary", "missing", "result"):
                 leading.append(charge)
         return prompt
 

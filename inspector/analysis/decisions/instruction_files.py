@@ -44,7 +44,7 @@ class InstructionWatch:
         return bool(self.left) and (self.left[-1].path, self.left[-1].turn) == (path, turn)
 
     def _forgive_returned(self, turn: Turn) -> None:
-        back = {path for _, block, _ in turn.change.added for path in _instruction_paths(block)}
+        back = {path for placed in turn.change.added for path in _instruction_paths(placed.block)}
         if back:
             since = turn.index - _TURNS_OF_GRACE
             self.left = [

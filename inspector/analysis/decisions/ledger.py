@@ -199,7 +199,7 @@ class _Carriers:
     """Finds the new block that brought each of a turn's words in."""
 
     def __init__(self, turn: Turn) -> None:
-        blocks = [block for _, block, _ in turn.change.added if block.role != "assistant" and block.kind != "summary"]
+        blocks = [block for block in turn.change.added_blocks if block.role != "assistant" and block.kind != "summary"]
         self.last = blocks[-1] if blocks else None
         """A client may slip a queued message into this without recording it."""
         self._by_text = {block.text.strip(): block for block in blocks if block.kind != "result"}

@@ -162,8 +162,8 @@ class DecisionTracker:
 
     def _look_for_return(self, turn: Turn, lost: dict[str, int]) -> None:
         """A later summary or note may bring a lost decision back."""
-        added = turn.change.added
-        notes = [block for _, block, _ in added if block.kind == "summary" or block.lane == "memory" or block.pinned]
+        added = turn.change.added_blocks
+        notes = [block for block in added if block.kind == "summary" or block.lane == "memory" or block.pinned]
         if not notes:
             return
         holders = self._holders(notes)

@@ -140,10 +140,10 @@ def unconditioned_findings(turns: Sequence[Turn], states: Sequence[SourceState])
     covered = {(state.block.key, state.block.source) for state in states if state.source and state.source.has_condition}
     covered |= {(state.block.key, state.block.source) for state in states if state.state != "unchecked"}
     bare = [
-        (turn, block)
+        (turn, placed.block)
         for turn in turns
-        for _, block, _ in turn.change.added
-        if block.lane == "retrieval" and (block.key, block.source) not in covered
+        for placed in turn.change.added
+        if placed.block.lane == "retrieval" and (placed.block.key, placed.block.source) not in covered
     ]
     if not bare:
         return

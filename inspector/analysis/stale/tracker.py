@@ -76,29 +76,32 @@ class SourceTracker:
         if change.moved:
             self._fetched_again(held, turn)
         self._tool_results(held, turn)
-        for _, block, tokens in change.added:
+        for placed in change.added:
+            block = placed.block
             if block.file_events and block.kind != "result":
-                self._client_note(held, turn, block, tokens)
+                self._client_note(held, turn, block, placed.tokens)
             if (block.source or self._rules) and block.key not in held.by_key:
-                self._declared(held, turn, block, tokens)
+                self._declared(held, turn, block, placed.tokens)
         if held.conditional:
             self._test_conditions(held, turn)
 
     def _fetched_again(self, held: _ThreadCopies, turn: Turn) -> None:
         """The same text from another fetch is another copy."""
         for _, position in turn.change.moved:
-            _, block, tokens = turn.window[position]
+            placed = turn.window[position]
+            block = placed.block
             if block.source and any(copy.block.source != block.source for copy in held.by_key.get(block.key, ())):
                 held.close(block.key, turn)
-                self._declared(held, turn, block, tokens)
+                self._declared(held, turn, block, placed.tokens)
 
     def _tool_results(self, held: _ThreadCopies, turn: Turn) -> None:
         # Tools ran as they did in the recording, whatever a what-if let into the window.
         happened = turn.recorded.change
         rewritten = _rewritten_results(happened) if happened.edits else ()
-        for position, block, tokens in happened.added:
-            if block.file_events and block.kind == "result" and not block.source and position not in rewritten:
-                self._tool_result(held, turn, block, tokens)
+        for placed in happened.added:
+            block = placed.block
+            if block.file_events and block.kind == "result" and not block.source and placed.position not in rewritten:
+                self._tool_result(held, turn, block, placed.tokens)
 
     def _tool_result(self, held: _ThreadCopies, turn: Turn, block: Block, tokens: int) -> None:
         files = held.files

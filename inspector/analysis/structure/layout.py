@@ -32,9 +32,9 @@ def _tokens_after_question(turn: Turn, blocks: list[Block]) -> int:
     """Tool calls and their results do not count: they can only follow the question."""
     asked = max((at for at, block in enumerate(blocks) if block.lane == "task"), default=len(blocks))
     return sum(
-        tokens
-        for _, block, tokens in turn.window.placed(asked + 1, len(blocks))
-        if block.lane in ("retrieval", "memory", "history") and not block.call_id
+        placed.tokens
+        for placed in turn.window.placed(asked + 1, len(blocks))
+        if placed.block.lane in ("retrieval", "memory", "history") and not placed.block.call_id
     )
 
 

@@ -41,7 +41,8 @@ class PairCheck:
         return {call_id for call_id in cut if {(call_id, True), (call_id, False)} <= self._halves_seen}
 
     def _count(self, changed: Sequence[Placed], step: int, exact: bool, cut: Container[str | None]) -> None:
-        for _, block, _ in changed:
+        for placed in changed:
+            block = placed.block
             if call_id := block.call_id:
                 counts = self._calls if block.kind == "call" else self._results
                 counts[call_id] = counts.get(call_id, 0) + step

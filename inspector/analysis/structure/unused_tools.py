@@ -25,7 +25,7 @@ def unused_tool_findings(scope: Scope, called: set[str | None], prices: Prices) 
         if len(turns) < _ENOUGH_TURNS or last.thread.own_file or not scope.covers(last):
             continue
         definitions = last.window.placed(0, last.tools_end)
-        idle = {block.tool: tokens for _, block, tokens in definitions if block.tool and block.tool not in called}
+        idle = {tool: each.tokens for each in definitions if (tool := each.block.tool) and tool not in called}
         if idle:
             unused |= idle
             carrying += turns

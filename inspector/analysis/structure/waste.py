@@ -49,11 +49,13 @@ class WasteCheck:
         self._long_texts = _Texts()
 
     def faults(self, turn: Turn) -> list[Fault]:
-        for _, block, _ in turn.change.removed:
-            if len(block.content.text) >= self._least_length:
-                self._long_texts.discard(block.content.text)
+        for placed in turn.change.removed:
+            if len(placed.block.content.text) >= self._least_length:
+                self._long_texts.discard(placed.block.content.text)
         faults = []
-        for _, block, tokens in turn.change.added:
+        for placed in turn.change.added:
+            block = placed.block
+            tokens = placed.tokens
             text = block.content.text
             is_watched = len(text) >= self._least_length and block.kind not in ("call", "note", "thinking")
             if is_watched and self._long_texts.add(text) > 1 and _is_waste(turn, block):

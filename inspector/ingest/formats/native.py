@@ -124,8 +124,8 @@ class NativeReader(Reader):
         )
 
     def _note_occurrences(self, turn: Turn) -> None:
-        for _, block, _ in turn.change.added:
-            self._occurrences[block.content] = block
+        for placed in turn.change.added:
+            self._occurrences[placed.block.content] = placed.block
         for _, position in turn.change.moved:
             block = turn.window[position].block
             self._occurrences[block.content] = block

@@ -40,7 +40,8 @@ class BlockListener:
         """`last` is the thread's turn before this call."""
         said = [each for block in never_sent for each in self._said_in(block, None)]
         before: Block | None = None
-        for _, block, _ in change.added:
+        for placed in change.added:
+            block = placed.block
             new = () if block.role == "assistant" else self._said_in(block, before)
             if new and not (last and _is_old(block, last, change)):
                 said += new
