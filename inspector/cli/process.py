@@ -16,6 +16,10 @@ BAD_INPUT = 2
 # A record may nest 1,024 deep, which Python's own JSON code walks by recursion.
 _RECURSION_LIMIT = 2500
 
+# glibc gives each large buffer back to the system, and takes new pages for the next long line. Once a block has been
+# freed, it keeps smaller ones for reuse. The pages of this one are never touched.
+_KEPT_FREE = 16 << 20
+
 _kept: list[object] | None = None
 
 
@@ -53,6 +57,7 @@ def run_and_exit(command: Callable[[], None]) -> NoReturn:
     _kept = []
     # An analysis makes millions of objects and no garbage, and the collector would walk them again and again.
     gc.disable()
+    bytes(_KEPT_FREE)
     code = 0
     try:
         command()

@@ -11,7 +11,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec.structs import asdict, force_setattr, replace
+from msgspec.structs import astuple, force_setattr, replace
 
 from inspector.ingest.alignment import Alignment, align
 from inspector.ingest.call_ids import CallIndex, compare_by_call, may_confuse_results
@@ -246,7 +246,7 @@ class Builder:
             call = replace(call, said=self._listener.hear(call, state.last, step.change, never_sent))
         tools_end, head_end = state.head_ends(step.change)
         turn = Turn(
-            **asdict(call),
+            *astuple(call),
             index=len(self.trace.turns),
             number=self._next_number(state),
             thread=state.thread,

@@ -170,4 +170,7 @@ def _are_versions(old: Block, new: Block, in_place: bool) -> bool:
         return True
     shorter = min(len(old.text), len(new.text))
     needed = shorter if shorter < _LONG_TEXT else shorter * _NEARLY_ALL
+    half = int(needed) // 2
+    if half and old.text[:half] != new.text[:half] and old.text[-half:] != new.text[-half:]:
+        return False  # This settles it for nearly all, and spares the run a slow import.
     return sum(differing_span(old.text, new.text)) >= needed > 0

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from inspector.ingest.difference import Difference
@@ -17,7 +17,7 @@ from inspector.model.window import Run, Window, append
 _EMPTY = Window()
 
 
-class Step(NamedTuple):
+class Step(Struct, frozen=True, gc=False):
     """A window, and how it came about."""
 
     window: Window
@@ -72,16 +72,18 @@ class ThreadWindow:
             done = start + length
         added = {position: Placed(position, blocks[position], sizes[position]) for position in difference.added}
         self.blocks = blocks
-        self._count_in(list(added.values()))
+        arrived = tuple(added.values())
+        self._count_in(arrived)
+        # Tuples, because the collector soon stops walking those, and never a list.
         change = Change(
             shared=difference.shared_start(len(blocks)),
-            added=list(added.values()),
-            removed=difference.removed,
-            kept=difference.kept,
-            moved=[(old.position, position) for old, position in difference.moved],
-            edits=[(old, added[position]) for position, old in difference.edited.items()],
+            added=arrived,
+            removed=tuple(difference.removed),
+            kept=tuple(difference.kept),
+            moved=tuple([(old.position, position) for old, position in difference.moved]),
+            edits=tuple([(old, added[position]) for position, old in difference.edited.items()]),
             resized=range(len(blocks)) if all_resized else (),
-            ended=self._count_out(difference.removed),
+            ended=tuple(self._count_out(difference.removed)),
         )
         return Step(Window(runs), change)
 

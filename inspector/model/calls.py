@@ -72,7 +72,9 @@ class CacheBreakpoint(NamedTuple):
     ttl: float | None = None
 
 
-class ModelCall(Struct, frozen=True, kw_only=True, eq=False):
+class ModelCall(Struct, frozen=True, eq=False):
+    """Give its fields by name. They are positional too, so that the builder can hand them all to a turn at once."""
+
     line: int | None = None
     id: str | None = None
     time: float | None = None

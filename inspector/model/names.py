@@ -41,7 +41,7 @@ def one_line(text: str, width: int = 80) -> str:
 def arguments(call: Block) -> dict[str, Any]:
     """A tool call's arguments. Empty if they are no JSON object."""
     try:
-        parsed = orjson.loads(call.text)
+        parsed = orjson.loads(call.content.text)
     except orjson.JSONDecodeError:
         return {}
     return parsed if isinstance(parsed, dict) else {}
@@ -97,7 +97,7 @@ def title_of(first: Turn) -> str:
 
 def _by_opening_words(block: Block, clean: Callable[[str], str]) -> str:
     is_system = block.lane == "system"
-    start = clean(block.text)[:_LOOKED_AT]
+    start = clean(block.content.text)[:_LOOKED_AT]
     if "<" in start:
         start = _TAG.sub(" ", start)
     opening = one_line(start, _SYSTEM_WIDTH if is_system else _OPENING_WIDTH)
@@ -120,7 +120,7 @@ def subject_of(call: Block, clean: Callable[[str], str] = str) -> str:
     if not given:
         found = _SCRIPTED_SUBJECT.search(clean(call.text))
         return (found[1] or found[2]) if found else ""
-    subject = next((given[name] for name in _SUBJECTS if given.get(name)), None)
+    subject = next(filter(None, map(given.get, _SUBJECTS)), None)
     if subject is None:
         subject = next((value for value in given.values() if isinstance(value, str)), "")
     if isinstance(subject, list):

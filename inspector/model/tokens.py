@@ -21,7 +21,7 @@ FRAMING = 4
 """The tokens that a provider puts around a message or a part, for its role and its end."""
 
 # In UTF-8, U+3000 to U+D7FF (kana, han, hangul) are the characters that start with these bytes.
-_NOT_CJK_LEAD = bytes(byte for byte in range(256) if byte not in range(0xE3, 0xEE))
+_CJK_LEADS = range(0xE3, 0xEE)
 _DATA_URL = lazy_pattern(r";base64,[A-Za-z0-9+/=]{64,}")
 _OPENAI_MODEL = lazy_pattern(r"(?:^|[/:.])(?:gpt-|chatgpt-|codex-|o[1-9]\b)")
 _CL100K_MODEL = lazy_pattern(r"gpt-(?:3|4(?:-|$))")
@@ -36,7 +36,12 @@ def estimate(text: str) -> int:
     """A token for every 1.5 CJK characters and every 4 others, rounded up."""
     if text.isascii():
         return (len(text) + 3) // 4
-    cjk = len(text.encode(errors="replace").translate(None, _NOT_CJK_LEAD))
+    encoded = text.encode(errors="replace")
+    cjk = 0
+    for lead in _CJK_LEADS:
+        # Finding a byte is many times quicker than counting it, and most texts have none of these.
+        if lead in encoded:
+            cjk += encoded.count(lead)
     return (cjk * 8 + (len(text) - cjk) * 3 + 11) // 12
 
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from msgspec import Struct, field
@@ -59,9 +61,27 @@ class Residency(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     left_by: How | None = None
 
 
-class ThreadSnapshot(Struct, frozen=True, kw_only=True):
+class ThreadSnapshot(Struct, frozen=True, kw_only=True, dict=True):
     turns: tuple[Turn, ...]
-    residencies: tuple[Residency, ...]
+
+    @cached_property
+    def residencies(self) -> tuple[Residency, ...]:
+        """In order of arrival. Only a search, a chart and some exports ask for them."""
+        found: list[Residency] = []
+        open_at: dict[int, int] = {}
+        for turn in self.turns:
+            for placed in turn.change.added:
+                key = placed.block.content.key
+                if key not in open_at:
+                    open_at[key] = len(found)
+                    found.append(Residency(block=placed.block, tokens=placed.tokens, first=turn))
+            if not turn.change.ended:
+                continue
+            how_by_key: dict[int, How] = {eviction.block.content.key: eviction.how for eviction in turn.evicted}
+            for key in turn.change.ended:
+                place = open_at.pop(key)
+                found[place] = replace(found[place], left_at=turn, left_by=how_by_key.get(key, "dropped"))
+        return tuple(found)
 
 
 class TraceSnapshot(Struct, frozen=True, kw_only=True, eq=False):
@@ -90,29 +110,6 @@ class TraceSnapshot(Struct, frozen=True, kw_only=True, eq=False):
         return turns[start:stop]
 
 
-class _ThreadHistory:
-    def __init__(self) -> None:
-        self.turns: list[Turn] = []
-        self.residencies: list[Residency] = []
-        self._open: dict[int, int] = {}
-        """For each content key in the newest window, its place in `residencies`."""
-
-    def add(self, turn: Turn) -> None:
-        self.turns.append(turn)
-        for placed in turn.change.added:
-            key = placed.block.content.key
-            if key not in self._open:
-                self._open[key] = len(self.residencies)
-                self.residencies.append(Residency(block=placed.block, tokens=placed.tokens, first=turn))
-        if not turn.change.ended:
-            return
-        how_by_key: dict[int, How] = {eviction.block.content.key: eviction.how for eviction in turn.evicted}
-        for key in turn.change.ended:
-            place = self._open.pop(key)
-            how = how_by_key.get(key, "dropped")
-            self.residencies[place] = replace(self.residencies[place], left_at=turn, left_by=how)
-
-
 class Trace:
     """Only the thread that reads the file touches this. Everyone else gets a snapshot."""
 
@@ -122,7 +119,7 @@ class Trace:
         self.skipped: list[Skipped] = []
         self.corrected: list[Turn] = []
         """Turns whose evictions or usage changed after they were added. What follows from them is out of date."""
-        self._histories: dict[Thread, _ThreadHistory] = {}
+        self._by_thread: dict[Thread, list[Turn]] = defaultdict(list)
 
     def learn(self, **facts: Any) -> None:
         """Set fields of `facts`."""
@@ -132,10 +129,7 @@ class Trace:
         self.learn(listed_heads={**self.facts.listed_heads, thread: tuple(pieces)})
 
     def add(self, turn: Turn) -> None:
-        history = self._histories.get(turn.thread)
-        if history is None:
-            history = self._histories[turn.thread] = _ThreadHistory()
-        history.add(turn)
+        self._by_thread[turn.thread].append(turn)
         self.turns.append(turn)
 
     def withdraw_unseen_loss(self, turn: Turn) -> None:
@@ -144,8 +138,5 @@ class Trace:
         self.corrected.append(turn)
 
     def snapshot(self) -> TraceSnapshot:
-        threads = {
-            thread: ThreadSnapshot(turns=tuple(history.turns), residencies=tuple(history.residencies))
-            for thread, history in self._histories.items()
-        }
+        threads = {thread: ThreadSnapshot(turns=tuple(turns)) for thread, turns in self._by_thread.items()}
         return TraceSnapshot(facts=self.facts, turns=tuple(self.turns), threads=threads, skipped=tuple(self.skipped))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+
+from msgspec import Struct
 
 from inspector.model.blocks import LANES, Block, Lane, Placed
 
@@ -26,21 +28,19 @@ def _power(exponent: int) -> int:
     return pow(_BASE, exponent, _PRIME)
 
 
-class Tape:
+class Tape(Struct, kw_only=True, eq=False, gc=False):
     """Blocks in a row, with the running sum of their sizes and the running hash of their keys."""
 
-    __slots__ = ("blocks", "hashes", "sums")
+    blocks: list[Block]
+    sums: list[int]
+    hashes: list[int]
+    """Both start with that of no blocks."""
 
-    def __init__(self) -> None:
-        self.blocks: list[Block] = []
-        self.sums = [0]
-        self.hashes = [0]
-
-    def extend(self, blocks: Sequence[Block], sizes: Iterable[int]) -> None:
+    def extend(self, blocks: Sequence[Block], sizes: Sequence[int]) -> None:
         sums, hashes = self.sums, self.hashes
         total, digest = sums[-1], hashes[-1]
-        for block, size in zip(blocks, sizes, strict=True):
-            total += size * _WEIGHTS[block.lane]
+        for index, block in enumerate(blocks):
+            total += sizes[index] * _WEIGHTS[block.lane]
             digest = (digest * _BASE + block.content.key) % _PRIME
             sums.append(total)
             hashes.append(digest)
@@ -60,7 +60,7 @@ class Window:
     __slots__ = ("_sums", "length", "runs", "tokens")
 
     def __init__(self, runs: Sequence[Run] = ()) -> None:
-        self.runs = runs if len(runs) <= _MAX_RUNS else _defragment(list(runs))
+        self.runs = tuple(runs if len(runs) <= _MAX_RUNS else _defragment(runs))
         length = sums = 0
         for tape, start, stop in self.runs:
             length += stop - start
@@ -172,17 +172,17 @@ class Window:
         return Window(runs + self.cut(done, self.length))
 
 
-def append(runs: list[Run], blocks: Sequence[Block], sizes: Iterable[int]) -> None:
+def append(runs: list[Run], blocks: Sequence[Block], sizes: Sequence[int]) -> None:
     """Add blocks after the last run: on its own tape if nothing follows it there, else on a new one."""
     if runs and runs[-1][2] == len(runs[-1][0].blocks):
         tape, start, _ = runs.pop()
     else:
-        tape, start = Tape(), 0
+        tape, start = Tape(blocks=[], sums=[0], hashes=[0]), 0
     tape.extend(blocks, sizes)
     runs.append((tape, start, len(tape.blocks)))
 
 
-def _defragment(runs: list[Run]) -> list[Run]:
+def _defragment(runs: Sequence[Run]) -> list[Run]:
     """Copy each stretch of short runs onto one tape. The longest runs stay shared."""
     by_length = sorted(range(len(runs)), key=lambda index: runs[index][1] - runs[index][2])
     kept = set(by_length[: _MAX_RUNS // 2 - 1])

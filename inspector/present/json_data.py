@@ -110,7 +110,8 @@ def _turn(report: Report, turn: Turn, quoter: Quoter) -> Data:
 
 
 def _timestamp(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).isoformat().replace("+00:00", "Z")
+    """Three times as fast as `isoformat`."""
+    return orjson.dumps(datetime.fromtimestamp(time, UTC), option=orjson.OPT_UTC_Z)[1:-1].decode()
 
 
 def _usage(usage: Usage) -> Data:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 from inspector.analysis.cache.entry import Entry, Lookup
 from inspector.analysis.cache.prediction import CacheScope, Prediction
@@ -110,7 +110,7 @@ class BreakpointCache:
             may_end_here = blocks[position - end - 1].content.key in self._endings
             if may_end_here and (entry := self._entry(turn, scope, position)):
                 return entry, position
-        if too_far > floor and any(_in_one_run(*pair) or are_one_block(*pair) for pair in pairwise(blocks)):
+        if too_far > floor and any(starmap(_may_count_as_one, pairwise(blocks))):
             lowest = max(lowest_reachable(turn, end, scope.rule), floor + 1)
             for position in range(too_far, lowest - 1, -1):
                 if entry := self._entry(turn, scope, position):
@@ -122,8 +122,9 @@ class BreakpointCache:
         if entry is None or not entry.serves(turn):
             return None
         # Only a what-if can have a breakpoint between two pieces, which makes two blocks of them.
-        is_marked = any(point.end == end for point in turn.breakpoints or ())
-        return entry if is_marked or block_start(turn.window, end) == end else None
+        if block_start(turn.window, end) == end or any(point.end == end for point in turn.breakpoints or ()):
+            return entry
+        return None
 
     def _write(self, turn: Turn, scope: CacheScope, point: CacheBreakpoint, *, reported: int | None) -> Entry | None:
         """`reported` is the entry's size by the provider's count, which outranks ours and the rule's minimum."""
@@ -159,9 +160,16 @@ def lowest_reachable(turn: Turn, end: int, rule: Rule) -> int:
 
 def block_start(window: Window, position: int) -> int:
     """Where the provider's block that holds this position starts."""
-    while 0 < position < window.length and are_one_block(window[position - 1].block, window[position].block):
+    while 0 < position < window.length:
+        block = window[position].block
+        if not (block.continues and are_one_block(window[position - 1].block, block)):
+            break
         position -= 1
     return position
+
+
+def _may_count_as_one(earlier: Block, later: Block) -> bool:
+    return _in_one_run(earlier, later) or are_one_block(earlier, later)
 
 
 def _in_one_run(one: Block, other: Block) -> bool:

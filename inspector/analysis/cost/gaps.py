@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -61,7 +62,7 @@ def turn_gaps(turn: Turn, paid: float | None, prices: Prices, tariff: Tariff) ->
         return (_missing_rate(turn, prices),)
     if turn.failed and usage is None:
         return ()
-    gaps = list(_paid_tools(turn))
+    gaps = _paid_tools(turn)
     if turn.recorded.compacted and turn.rebuilt and not _has_inner_calls(turn.recorded):
         gaps.append(CostGap(kind="compactions"))
     if usage is None or usage.charged is None:
@@ -112,12 +113,19 @@ def _has_inner_calls(turn: Turn) -> bool:
     return any(each.usage and each.usage.billed for each in (turn, turn.parent) if each)
 
 
-def _paid_tools(turn: Turn) -> Iterator[CostGap]:
+def _paid_tools(turn: Turn) -> list[CostGap]:
+    gaps = []
     for block in turn.reply:
         if block.name in _TOOL_ITEMS:
-            yield CostGap(kind="server-tool", subject=block.name.removesuffix("_call"))
+            gaps.append(CostGap(kind="server-tool", subject=block.name.removesuffix("_call")))
         elif turn.rebuilt and block.tool in _TOOLS_THAT_CALL_A_MODEL:
-            yield CostGap(kind="client-tool", subject=block.tool)
+            gaps.append(CostGap(kind="client-tool", subject=block.tool))
+    return gaps
+
+
+@lru_cache(maxsize=64)
+def _always_searches(model: str | None) -> bool:
+    return _SEARCHING_MODEL.search(model or "") is not None
 
 
 def _unpriced_usage(turn: Turn, usage: Usage | None, tariff: Tariff) -> Iterator[CostGap]:
@@ -135,7 +143,7 @@ def _unpriced_usage(turn: Turn, usage: Usage | None, tariff: Tariff) -> Iterator
         yield CostGap(kind="writes-unreported")
     if usage.web_searches:
         yield CostGap(kind="server-tool", subject="web_search", count=usage.web_searches)
-    elif _SEARCHING_MODEL.search(turn.model or ""):
+    elif _always_searches(turn.model):
         yield CostGap(kind="server-tool", subject="web_search")
     for kind in usage.media:
         yield CostGap(kind="media", subject=kind)
@@ -145,7 +153,10 @@ def _unpriced_usage(turn: Turn, usage: Usage | None, tariff: Tariff) -> Iterator
 
 def _uncounted_output(turn: Turn, reported: int) -> int:
     """Some clients record the count that a stream opened with. Results of the server's tools are not output."""
-    characters = sum([len(block.content.text) for block in turn.reply if block.kind in ("reply", "call", "thinking")])
+    characters = 0
+    for block in turn.reply:
+        if block.kind in ("reply", "call", "thinking"):
+            characters += len(block.content.text)
     implied = characters // _CHARACTERS_PER_TOKEN
     if implied < _LONG_REPLY_TOKENS or reported >= implied * _TOO_LOW:
         return 0

@@ -27,7 +27,7 @@ _CHATTER = lazy_pattern(
     r"|ja|nein|danke|weiter|bitte|oui|merci|sí|gracias|да|好的?|继续|はい)\b|\W)*+",
     re.IGNORECASE,
 )
-_SENTENCE_END = lazy_pattern(r"(?<=[.!?]) |(?<=[。！？।])|\n")
+_SENTENCE_ENDS = {". ": ".\n", "! ": "!\n", "? ": "?\n", "。": "。\n", "！": "！\n", "？": "？\n", "।": "।\n"}
 # In any language, a message of up to this many tokens is a nod or a nudge.
 _FEW_TOKENS = 2
 # People state a rule near one end of a message. In between is what they pasted.
@@ -42,7 +42,9 @@ class Weight(IntEnum):
 
 
 def sentences_of(text: str) -> list[str]:
-    return [sentence for piece in _SENTENCE_END.split(text) if (sentence := piece.strip())]
+    for end, end_of_line in _SENTENCE_ENDS.items():
+        text = text.replace(end, end_of_line)
+    return [sentence for line in text.split("\n") if (sentence := line.strip())]
 
 
 def sounds_like_a_rule(text: str) -> bool:

@@ -119,19 +119,22 @@ class WindowText:
         self._summaries = Passages()
         self._others = Passages()
         self._unindexed: dict[int, Block] = {}
-        self._add(turn.window.blocks())
+        for block in turn.window.blocks():
+            self._add(block)
 
     def follow(self, change: Change) -> None:
         for key in change.ended:
-            if self._unindexed.pop(key, None) is None:
+            if key in self._unindexed:
+                del self._unindexed[key]
+            elif key in self._summaries.blocks or key in self._others.blocks:
                 self._summaries.remove(key)
                 self._others.remove(key)
-        self._add([placed.block for placed in change.added])
+        for placed in change.added:
+            self._add(placed.block)
 
-    def _add(self, blocks: Iterable[Block]) -> None:
-        for block in blocks:
-            if block.pinned or (block.kind in _REMINDING_KINDS and block.lane not in _DATA_LANES):
-                self._unindexed[block.content.key] = block
+    def _add(self, block: Block) -> None:
+        if block.pinned or (block.kind in _REMINDING_KINDS and block.lane not in _DATA_LANES):
+            self._unindexed[block.content.key] = block
 
     def look_for(self, message: Message, *, was_in_summary: bool = False) -> Entry:
         for block in self._unindexed.values():

@@ -20,6 +20,8 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _UNSPACED_RUN = lazy_pattern(f"[{_UNSPACED}]+")
 # The range holds the vowel signs of Indic scripts, which are no letters to `\w`.
 _WORD = lazy_pattern(r"[\w\u0900-\u0963\u0966-\u0dff]+")
+_PUNCTUATION = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+_SPACE_FOR_PUNCTUATION = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 # People say these to an agent whatever the subject is, and a summary leaves them out.
 _FILLER = """
     actually again bit cool could d did didn doesn get got here hmm how isn like look m maybe might more much oh one
@@ -43,17 +45,23 @@ def bare(text: str) -> str:
     """The words alone, with a space at each end, so that a quotation is found whatever its case and punctuation."""
     if not text.isascii():
         text = _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
-    return f" {' '.join(_WORD.findall(text.casefold().replace('_', ' ')))} "
+    return f" {' '.join(_words_of(text.casefold()))} "
 
 
 def terms_of(text: str) -> Terms:
     """Each once, in order."""
-    text = text.casefold().replace("_", " ")
+    text = text.casefold()
     pairs: list[str] = []
     if not text.isascii():
         pairs = [run[at : at + 2] for run in _UNSPACED_RUN.findall(text) for at in range(len(run) - 1 or 1)]
         text = _UNSPACED_RUN.sub(" ", text)
-    return tuple(dict.fromkeys([*filter(None, map(_term, _WORD.findall(text))), *pairs]))
+    return tuple(dict.fromkeys([*filter(None, map(_term, _words_of(text))), *pairs]))
+
+
+def _words_of(text: str) -> list[str]:
+    # A table of bytes is many times quicker than the pattern, which is left with what is not ASCII.
+    spaced = text.encode(errors="replace").translate(_SPACE_FOR_PUNCTUATION).decode()
+    return spaced.split() if spaced.isascii() else _WORD.findall(spaced)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -114,9 +122,13 @@ class Passages:
         if self.blocks.pop(key, None) is None:
             return
         self._bare.pop(key, None)
-        for passage in self._of_block.pop(key):
-            self._index.remove(passage, passage.terms)
-            self._count -= 1
+        passages = self._of_block.pop(key)
+        self._count -= len(passages)
+        if self.blocks:
+            for passage in passages:
+                self._index.remove(passage, passage.terms)
+        else:
+            self._index = TermIndex()
         self._weights.clear()
 
     def quotes(self, block: Block, words: str) -> bool:
@@ -131,11 +143,13 @@ class Passages:
         if not passages:
             return None
         weights = {term: self._weights.get(term) or self._weigh(term) for term in terms}
-        held = [fsum(map(weights.__getitem__, passage.terms.intersection(terms))) for passage in passages]
+        wanted = frozenset(terms)
+        weight_of = weights.__getitem__
+        held = [fsum(map(weight_of, passage.terms & wanted)) for passage in passages]
         most = max(held)
         best = passages[held.index(most)]
-        shared = best.terms.intersection(terms)
-        rarest = min(len(self._index.holders[term]) for term in shared)
+        shared = best.terms & wanted
+        rarest = min(map(len, map(self._index.holders.__getitem__, shared)))
         return Match(
             passage=best,
             share=most / fsum(weights.values()),

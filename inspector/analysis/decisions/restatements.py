@@ -11,6 +11,7 @@ from inspector.analysis.decisions.similarity import (
     SENTENCE_END,
     Passage,
     closest_passage,
+    may_say,
     spellings_of,
     squeezed,
     stems,
@@ -20,6 +21,8 @@ from inspector.model.blocks import Block
 
 # A text is read whole for this many decisions. For more, an index pays for itself.
 _SEARCHES_WITHOUT_INDEX = 3
+# Up to this many, it is quicker still to see whether the text has their words at all.
+_RULED_OUT_BY_READING = 50
 _SENTENCES_COMPARED = 8
 
 
@@ -29,12 +32,15 @@ class Restatement:
     def __init__(self, block: Block, text: str) -> None:
         self.block = block
         self._text = text
+        self._lowered = text.lower()
         self._searches = 0
 
     def closest(self, decision: str) -> Passage | None:
         self._searches += 1
         if self._searches <= _SEARCHES_WITHOUT_INDEX:
             return closest_passage(decision, self._text)
+        if self._searches <= _RULED_OUT_BY_READING and not may_say(self._lowered, decision):
+            return None
         sentences, index = self._indexed
         places = index.shortlist(spellings_of(decision), _SENTENCES_COMPARED)
         # Each with the sentence before it. The dash keeps sentences apart that were not neighbours.

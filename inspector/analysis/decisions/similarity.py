@@ -109,13 +109,18 @@ def prohibits(statement: str) -> bool:
     return _FORBIDS.search(_TURNED_DOWN.sub("", statement)) is not None
 
 
+def may_say(lowered: str, statement: str) -> bool:
+    """Whether a text, in lower case, has enough of the statement's key terms anywhere."""
+    terms = key_terms(statement)
+    anywhere = {term for spelling, term in spellings_of(statement).items() if spelling in lowered}
+    return bool(terms) and _share(terms, anywhere) >= _ENOUGH
+
+
 def closest_passage(statement: str, text: str) -> Passage | None:
     """The sentence, or pair of sentences, that says most of what the statement says."""
-    terms = key_terms(statement)
-    lowered = text.lower()
-    anywhere = {term for spelling, term in spellings_of(statement).items() if spelling in lowered}
-    if not terms or _share(terms, anywhere) < _ENOUGH:
+    if not may_say(text.lower(), statement):
         return None
+    terms = key_terms(statement)
     forbids = prohibits(statement)
     best = None
     best_score = 0.0

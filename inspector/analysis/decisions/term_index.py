@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from itertools import islice
 from typing import Generic, TypeVar
@@ -11,12 +12,12 @@ _Item = TypeVar("_Item", bound=Hashable)
 
 class TermIndex(Generic[_Item]):
     def __init__(self) -> None:
-        self.holders: dict[str, dict[_Item, None]] = {}
+        self.holders: dict[str, dict[_Item, None]] = defaultdict(dict)
         """For each term, the items that have it, oldest first."""
 
     def add(self, item: _Item, terms: Iterable[str]) -> None:
         for term in terms:
-            self.holders.setdefault(term, {})[item] = None
+            self.holders[term][item] = None
 
     def remove(self, item: _Item, terms: Iterable[str]) -> None:
         for term in terms:

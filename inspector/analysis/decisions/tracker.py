@@ -59,7 +59,7 @@ class DecisionTracker:
         """The decisions that a summary or note now holds, by its content key, each with where it was first said."""
         self._lost: dict[Thread, dict[str, int]] = {}
         """Each lost decision's place in `outcomes`."""
-        self._statements: dict[tuple[int, str], list[str]] = {}
+        self._statements: dict[tuple[int, str], tuple[str, ...]] = {}
         self._rulings: dict[tuple[int, str], list[Ruling]] = {}
         self._squeeze = cache(squeezed)
         self._plans: set[str] = set()
@@ -72,22 +72,24 @@ class DecisionTracker:
         if not turn.evicted:
             return
         unread_fate: Fate = "unknown" if turn.has_unreadable_summary else "lost"
-        leaving = {
-            text: DecisionOutcome(text=text, block=said_in, turn=turn, eviction=eviction, fate=unread_fate)
-            for eviction in turn.evicted
-            if eviction.for_space or turn.compacted
-            for text, said_in in self._held_by(turn.thread, eviction.block)
-        }
+        leaving: dict[str, DecisionOutcome] = {}
+        for eviction in turn.evicted:
+            if eviction.for_space or turn.compacted:
+                for text, block in self._held_by(turn.thread, eviction.block):
+                    leaving[text] = DecisionOutcome(
+                        text=text, block=block, turn=turn, eviction=eviction, fate=unread_fate
+                    )
         if leaving:
             self._judge(turn, list(leaving.values()))
 
-    def _statements_in(self, block: Block) -> list[str]:
+    def _statements_in(self, block: Block) -> tuple[str, ...]:
         if not is_speech(block):
-            return []
+            return ()
         key = block.content.key, block.kind
         if key not in self._statements:
-            is_plan = any(opening in block.text for opening in self._plans)
-            self._statements[key] = [] if is_plan else statements_in(block)
+            statements = statements_in(block)
+            is_plan = statements and any(opening in block.text for opening in self._plans)
+            self._statements[key] = () if is_plan else tuple(statements)
         return self._statements[key]
 
     def _rulings_in(self, block: Block) -> list[Ruling]:
@@ -99,8 +101,10 @@ class DecisionTracker:
         return self._rulings[key]
 
     def _held_by(self, thread: Thread, block: Block) -> list[tuple[str, Block]]:
-        carried = self._carried.pop((thread, block.content.key), []) if self._carried else []
-        return carried + [(text, block) for text in self._statements_in(block)]
+        held = self._carried.pop((thread, block.content.key), []) if self._carried else []
+        for text in self._statements_in(block):
+            held.append((text, block))
+        return held
 
     def _judge(self, turn: Turn, leaving: list[DecisionOutcome]) -> None:
         window = [block for block in turn.window.blocks() if _could_hold_a_decision(block)]
