@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
+import orjson
 from msgspec.structs import asdict
 
 from inspector.analysis.cache.verdict import Verdict
