@@ -15,6 +15,7 @@ from msgspec.structs import astuple, force_setattr, replace
 
 from inspector.ingest.alignment import Alignment, align
 from inspector.ingest.call_ids import CallIndex, compare_by_call, may_confuse_results
+from inspector.ingest.chunks.results import quoted_in
 from inspector.ingest.difference import Difference, compare
 from inspector.ingest.evictions import ListedEviction, find_summary, unlisted_evictions
 from inspector.ingest.said.blocks import BlockListener
@@ -235,7 +236,8 @@ class Builder:
             return block
         shell_folder = state.last.cwd if state.last else None
         events = state.files.events_of(tool_call, block, cwd=self.trace.facts.cwd, shell_folder=shell_folder)
-        return replace(block, call=tool_call, file_events=events)
+        quoted = () if events or block.source else quoted_in(block, tool_call)
+        return replace(block, call=tool_call, file_events=events, quoted=quoted)
 
     def _publish(self, state: _RecordedThread, call: ModelCall, step: Step, listed: Sequence[ListedEviction]) -> Turn:
         if usage := call.window_usage:

@@ -53,6 +53,13 @@ class Source(NamedTuple):
         return any(condition is not None for condition in conditions)
 
 
+class Quoted(NamedTuple):
+    """A chunk inside a tool's result."""
+
+    source: str
+    text: str
+
+
 class Block(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     """The same words can be a prompt here and a note there, or answer two calls. Each time is a block of its own.
 
@@ -73,6 +80,7 @@ class Block(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     """For a result, the call that it answers."""
     failed: bool = False
     file_events: tuple[FileEvent, ...] = ()
+    quoted: tuple[Quoted, ...] = ()
 
     # The way back to the file.
     line: int | None = None
@@ -135,7 +143,7 @@ class Block(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     def with_text(self, text: str) -> Block:
         """The same occurrence with other words in it."""
         key = content_key(self.role, self.call_id, self.tool, text)
-        return replace(self, content=Content(text=text, key=key, opaque=self.opaque), tokens=None)
+        return replace(self, content=Content(text=text, key=key, opaque=self.opaque), tokens=None, quoted=())
 
 
 class Placed(Struct, frozen=True, order=True, gc=False):

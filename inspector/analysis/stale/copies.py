@@ -110,7 +110,7 @@ class Copy:
     def is_chunk(self) -> bool:
         """Retrieved text with a source, and no hash, commit or version to be judged by."""
         source = self.block.source
-        if source is None or self.is_read or self.block.lane != "retrieval":
+        if source is None or self.is_read or not (self.block.chunk or self.block.lane == "retrieval"):
             return False
         return bool(self.location and self.block.text) and not (source.sha256 or source.commit or source.version)
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inspector.analysis.stale.conditions import Passages, Versions, configured_source, mark_if_expired
 from inspector.analysis.stale.copies import Copy
@@ -80,6 +81,8 @@ class SourceTracker:
             block = placed.block
             if block.file_events and block.kind != "result":
                 self._client_note(held, turn, block, placed.tokens)
+            if block.quoted and block.key not in held.by_key:
+                self._search_result(held, turn, block, placed.tokens)
             if (block.source or self._rules) and block.key not in held.by_key:
                 self._declared(held, turn, block, placed.tokens)
         if held.conditional:
@@ -149,6 +152,11 @@ class SourceTracker:
         if in_window:
             copy.source = configured_source(copy, self._rules, self.cwd)
             self._open(held, copy)
+
+    def _search_result(self, held: _ThreadCopies, turn: Turn, result: Block, tokens: int) -> None:
+        for source, text in result.quoted:
+            chunk = replace(result, source=Source(uri=source), chunk=text)
+            self._declared(held, turn, chunk, tokens // len(result.quoted))
 
     def _declared(self, held: _ThreadCopies, turn: Turn, block: Block, tokens: int) -> None:
         """Follow a block that has a source, or that the config gives one."""

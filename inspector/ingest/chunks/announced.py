@@ -68,7 +68,7 @@ def announced(text: str, fences: CodeFences) -> list[Found]:
             return found
         found = found or _plain_paragraphs(text, stretch)
         if _pass_for_chunks(found, certainty):
-            return found
+            return _by_titles(text, found) if found[0].body.startswith("# ") else found
     return []
 
 
@@ -135,6 +135,14 @@ def _plain_paragraphs(text: str, stretch: Stretch) -> list[Found]:
     if found and not stretch.is_closed and found[-1].body.endswith("?"):
         found.pop()
     return found
+
+
+def _by_titles(text: str, found: list[Found]) -> list[Found]:
+    """Where the first chunk opens with a Markdown title, each title starts one."""
+    firsts = [at for at, each in enumerate(found) if each.body.startswith("# ")]
+    lasts = [at - 1 for at in [*firsts[1:], len(found)]]
+    spans = [(found[first].start, found[last].end) for first, last in zip(firsts, lasts, strict=True)]
+    return [Found(start=start, end=end, body=text[start:end]) for start, end in spans]
 
 
 def _pass_for_chunks(found: list[Found], certainty: str) -> bool:

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from inspector.analysis.stale.chunk_text import is_in_file, nearest_passage
-from tests.rag import KB, QUESTION, tagged
-from tests.traces import assistant, data, gpt, run, user, write
+from tests.rag import KB, NAMED_STYLES, QUESTION, tagged
+from tests.traces import assistant, claude, data, gpt, run, tool_result, tool_use, user, write
 
 PATH = "kb/ferries.md"
 OLD = KB[PATH]
@@ -93,3 +93,11 @@ def test_different_parts_of_a_source_are_not(one, other):
 def test_the_file_can_show_that_two_like_texts_are_parts():
     on_disk({PATH: f"{OLD}\n\n{NEW}"})
     assert stale(asked({PATH: OLD}, {PATH: NEW})) == []
+
+
+@pytest.mark.parametrize(("tool", "expected"), [("retrieve_context", [(PATH, "file-changed")]), ("write_poem", [])])
+@pytest.mark.parametrize("style", ["tags", "printed metadata", "json"])
+def test_chunks_in_a_search_tools_result_are_checked_too(style, tool, expected):
+    on_disk(KB | {PATH: NEW})
+    messages = [user(QUESTION), assistant([tool_use("a", tool)]), user([tool_result("a", NAMED_STYLES[style])])]
+    assert stale([claude(messages)]) == expected

@@ -141,3 +141,8 @@ def test_nothing_in_the_real_traces_is_taken_for_a_chunk(monkeypatch):
             inspector.load(path)
     assert results
     assert not any(results)
+
+
+def test_plain_markdown_documents_are_split_at_their_titles():
+    text = TEMPLATES["based on"].format(context=each("# Leaflet {n}\n\n{text}\n\nAsk the crew."), question=QUESTION)
+    assert [words.split("\n")[0] for _, words in chunks("user", text)] == [f"# Leaflet {n}" for n in (1, 2, 3)]
