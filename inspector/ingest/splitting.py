@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspector.ingest.chunks.announced import HEADING
+from inspector.ingest.chunks.announced import CLOSING, HEADING
 from inspector.ingest.chunks.finding import find_pasted
 from inspector.ingest.chunks.found import Found
+from inspector.ingest.chunks.wording import COLON
 from inspector.model.blocks import Kind, Lane, Source
 from inspector.model.file_events import ChangeNotice, FileEvent, PastedFile
 from inspector.model.patterns import lazy_pattern
@@ -45,8 +46,10 @@ _FOLDED_SUMMARY = lazy_pattern(
 _OBSERVATION = ("OBSERVATION:", "Observation:", "<tool_response>", "<tool_result", "<function_results>")
 _MEMORY = lazy_pattern(r"\s*<(?:user_|core_)?memor(?:y|ies)\b")
 _PASTED_REPLY = lazy_pattern(r"\s*(?:<(?:doc|context|memor|retrieved|search_result)|(?:Retrieved \w+|Context):)")
-_WRAPPING = lazy_pattern(rf"""(?i){HEADING}:?|(?:Helpful )?Answer:|</?[\w-]+>|```\w*|"\w+":|[\s\[\]{{}},"=*_-]""")
-_CLOSERS = lazy_pattern(r"\s*(?:(?:</[\w-]+>|[\]}]|[-=]{3,80}|```(?=\n))\s*){0,8}")
+_WRAPPING = lazy_pattern(
+    rf"""(?i){CLOSING}|{HEADING}(?:{COLON})?|(?:Helpful )?Answer:|</?[\w-]+>|```\w*|["']\w+["']:|[\s\[\]{{}},"=*_-]"""
+)
+_CLOSERS = lazy_pattern(rf"""(?i)\s*(?:(?:{CLOSING}|</[\w-]+>|[\]}}]|[-=]{{3,80}}|(?:```|"{{3}})(?=\s))\s*){{0,8}}""")
 _CHANGE_NOTICE = lazy_pattern(
     r"Note: (\S[^\n]{0,400}?) (?:was modified, either by the user or by a linter"
     r"|changed on disk since you last read it)"

@@ -5,96 +5,127 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from inspector.ingest.chunks.found import CodeFences, Found, lines_with, paragraphs
-from inspector.ingest.chunks.headers import Stretch, announced_chunks
-from inspector.ingest.chunks.records import json_chunks
+from inspector.ingest.chunks.endings import question_in
+from inspector.ingest.chunks.found import CodeFences, Found, lines_with
+from inspector.ingest.chunks.likeness import Certainty, pass_for_chunks
+from inspector.ingest.chunks.lists import Listing, Stretch, listing_in
+from inspector.ingest.chunks.records import records_at
 from inspector.ingest.chunks.tags import containers
+from inspector.ingest.chunks.wording import ANNOUNCING, ANSWER, COLON, CONTEXT, DOCUMENTS, INDENT, RETRIEVED
 from inspector.model.patterns import lazy_pattern
 
-_LINES = re.MULTILINE | re.IGNORECASE
-_THINGS = r"(?:context|documents?|docs|sources|passages|chunks|excerpts|snippets|search results|knowledge(?: base)?)"
-_RETRIEVED = rf"(?:(?:retrieved|relevant|reference) (?:{_THINGS}|information)|search results|knowledge base)"
-HEADING = rf"(?:#{{1,4}} |\*\*|[=-]{{3}} )?(?:({_RETRIEVED})|{_THINGS})(?: from (?:the )?{_THINGS})?"
-"""Group 1 is set where the heading itself speaks of retrieval."""
-_HEADING = lazy_pattern(rf"^{HEADING}(?::\**[ \t]*|(?:\*\*:?| [=-]{{3}})?[ \t\r]*$)", _LINES)
+_THINGS = rf"(?:{CONTEXT}|{DOCUMENTS})"
+HEADING = (
+    rf"(?:#{{1,4}} |\*\*|[=-]{{3,20}} ?|\[)?(?:(?:begin|start)(?: of)?[ _])?"
+    rf"(?:(?P<retrieved>{RETRIEVED})|(?:new |additional )?(?P<context>{CONTEXT})(?: information| block)?|{DOCUMENTS})"
+    rf"(?: from (?:the |our )?{_THINGS})?(?: \([^\n()]{{1,40}}\))?"
+)
+CLOSING = rf"(?:[=#-]{{2,20}} ?|\[)?(?:end(?: of)?[ _]|/)(?:{RETRIEVED}|{_THINGS})(?: block)?(?: ?[=#-]{{2,20}}|\])?"
+_HEADING = lazy_pattern(
+    rf"{INDENT}{HEADING}(?:(?P<colon>{COLON})[ \t]*|(?:\*\*| ?[=#-]{{3,20}}|\])?[ \t\r]*$)", re.IGNORECASE
+)
+_CLOSING = lazy_pattern(rf"^[ \t]{{0,12}}{CLOSING}[ \t\r]*$", re.IGNORECASE | re.MULTILINE)
 # The sentences of LangChain's and LlamaIndex's templates, and those that people model on them.
+_THESE = rf"(?:only )?(?:the|this|these) (?:\w+ ){{0,2}}(?:{_THINGS}|information)"
 _CUE = lazy_pattern(
-    rf"pieces of (?:retrieved )?context|context information (?:is )?below|with some more context below"
-    rf"|numbered sources of information|here (?:are|is) (?:the |some )?{_RETRIEVED}|extracted parts of a long document"
-    rf"|\b(?:answer|respond)[^\n.]{{0,60}}"
-    rf"\b(?:on|using|from|with) (?:only )?(?:the|this|these) (?:\w+ ){{0,2}}{_THINGS}"
-    rf"|\b(?:use|using|given) (?:only )?(?:the|this|these) (?:\w+ ){{0,2}}{_THINGS}[^\n.]{{0,60}}\b(?:answer|respon)",
+    r"(?P<langchain>pieces of (?:retrieved )?context|portion of a long document)|extracted parts of a long document"
+    r"|context information (?:from multiple sources )?(?:is )?below|with some more context below"
+    r"|numbered sources of information|using the context below, refine|answer using the new context"
+    rf"|here (?:are|is) (?:the |some )?(?:most )?(?:{RETRIEVED}|\w+ from (?:the|our) knowledge base)"
+    rf"|\b(?:answer|respond)[^\n.]{{0,60}}\b(?:on|using|from|with) {_THESE}"
+    rf"|\b(?:use|using|given|based on) {_THESE}[^\n.]{{0,60}}\b(?:answer|respon)",
     re.IGNORECASE,
 )
-# Words are far cheaper to look for than patterns. Every heading and cue holds one of the first.
-_ANNOUNCING = "context doc source passage chunk excerpt snippet result knowledge information"
-_IN_EVERY_CUE = ("answer", "respon", "pieces of", "below", "here are", "here is", "numbered", "extracted")
-_LANGCHAIN_CUE = "pieces of"
-_PARAGRAPH_END = lazy_pattern(r":[ \t\r]*\n|\n[ \t\r]*\n|\n(?=[-=]{3})")
-_RULE = lazy_pattern(r'\s*^[ \t]*([-=]{3,80}|"""|```)\w{0,10}[ \t\r]*\n', re.MULTILINE)
+_IN_EVERY_CUE = ("answer", "respon", "pieces of", "below", "here are", "here is", "numbered", "long document")
+_PARAGRAPH_END = lazy_pattern(r":[ \t\r]*\n|\n[ \t\r]*\n|\n(?=[-=_]{3})|(?<=verbatim\.)\r?\n")
+_RULE = lazy_pattern(r'\s{0,200}^[ \t]*([-=_]{3,80}|"""|```)\w{0,10}[ \t\r]*\n', re.MULTILINE)
+_LAST_EXAMPLE = lazy_pattern(r"\n(?:Begin(?: refining)?!|QUESTION: [^\n]*(?=\n={9}))\s*(?:Context:)?")
+_ANOTHER_SUBJECT = lazy_pattern(r"(?i)[.\n]|\b(?:rules|guidelines|steps|format|follow(?:s|ing)?)\b")
 _SPACE = lazy_pattern(r"\s*")
-_LABELS = r"(?:(?:user|customer|human)(?:'s)? )?(?:question|query)|(?:helpful |final )?answer|instructions?|task|rules"
-_NEXT_PART = lazy_pattern(
-    rf"^[ \t]*(?:(?:#{{1,4}} |\*\*)?(?:{_LABELS}|user|human|(?:chat|conversation) history)(?: \([^\n)]{{1,30}}\)| \d+)?"
-    rf"\**:|#{{1,4}} (?:{_LABELS})[ \t\r]*$|<(?:question|query|\w*memor\w+)>"
-    r"|(?:Given|Based on|Using) the (?:above|context))",
-    _LINES,
-)
-_ASKS = lazy_pattern(r"\?|question|query|answer", re.IGNORECASE)
-_PLACEHOLDER = lazy_pattern(r"\{\{? ?\w{1,30} ?\}|\{%")
-_PERSONAL = lazy_pattern(r"\b(?:I|[Mm]y|[Ww]e(?:'re|'ve| are| have| need| want)|You are)\b")
+_ASKS = lazy_pattern(r"[?？]|question|query|answer", re.IGNORECASE)
+_AWAITS_ANSWER = lazy_pattern(rf"\n\W{{0,12}}(?:{ANSWER}){COLON}\s*\Z", re.IGNORECASE)
 
 # A text that announces chunks more often than this is about something else.
 _ANNOUNCEMENTS_TRIED = 8
-# Under a plain "Context:", paragraphs must average this many characters to pass for retrieved ones.
-_PASSAGE_LENGTH = 80
-# A line shorter than this, without an end of sentence, is the title of the paragraph after it.
-_TITLE_LENGTH = 60
+# The paragraph that a cue stands in ends within this many characters.
+_CUE_PARAGRAPH = 600
+# No heading has more words than this.
+_LABEL_WORDS = 6
+# The label that a template leaves open for the answer is within this many characters of its end.
+_ENDING = 60
 
 
 class _Announcement(NamedTuple):
     stretch: Stretch
-    certainty: Literal["sure", "likely", "headers-only"]
-    """How far plain paragraphs there can be taken for chunks."""
+    certainty: Certainty
 
 
 def announced(text: str, fences: CodeFences) -> list[Found]:
     for stretch, certainty in islice(_announcements(text, fences), _ANNOUNCEMENTS_TRIED):
-        found = json_chunks(text, stretch.start, stretch.end) if text.startswith(("[", "{"), stretch.start) else []
-        found = found or announced_chunks(text, stretch)
-        if found and (certainty == "sure" or all(each.source for each in found)):
-            return found
-        found = found or _plain_paragraphs(text, stretch)
-        if _pass_for_chunks(found, certainty):
-            return _by_titles(text, found) if found[0].body.startswith("# ") else found
+        records = records_at(text, stretch.start, stretch.end)
+        listing = Listing(records, "named") if records else listing_in(text, stretch)
+        if pass_for_chunks(listing, certainty):
+            return listing.chunks
     return []
 
 
 def _announcements(text: str, fences: CodeFences) -> Iterator[_Announcement]:
-    lines = [line for line in lines_with(text, _ANNOUNCING.split()) if not fences.hold(line[0])]
+    lines = [line for line in lines_with(text, ANNOUNCING) if not fences.hold(line[0])]
     cues = [cue for start, end in lines if (cue := _cue_in(text, start, end))]
+    # Some of LangChain's templates work through examples in the same form first.
+    if cues and (examples := list(_LAST_EXAMPLE.finditer(text))):
+        yield _Announcement(_stretch_from(text, examples[-1].end()), "sure")
     for element in containers(text, fences) if "</" in text else ():
         opening = element.opening
         stretch = Stretch(start=_after_space(text, opening.end()), end=element.inner_end, is_closed=True)
         if opening[1] or cues:
             yield _Announcement(stretch, "sure")
         else:
-            yield _Announcement(stretch, "likely" if _ASKS.search(text, element.end) else "headers-only")
-    for heading in filter(None, (_HEADING.match(text, start, end) for start, end in lines)):
+            yield _Announcement(stretch, "asked" if _ASKS.search(text, element.end) else "likely")
+    labels = [(start, end) for start, end in lines if _may_be_label(text[start:end])]
+    for heading in filter(None, (_HEADING.match(text, start, end) for start, end in labels)):
         stretch = _stretch_from(text, heading.end())
-        stands_alone = text.startswith(("\n", "\r"), heading.end())
-        if cues or (heading[1] and ":" in heading[0] and "retrieved" in heading[0].lower()):
-            yield _Announcement(stretch, "sure")
-        elif stands_alone and (heading[1] or stretch.is_closed or ":" in heading[0]):
-            yield _Announcement(stretch, "likely")
-        else:
-            yield _Announcement(stretch, "headers-only")
+        yield _Announcement(stretch, _certainty_of(heading, stretch, has_cue=bool(cues)))
     for cue in cues:
-        if end := _PARAGRAPH_END.search(text, cue.end()):
-            leads_in = end[0].startswith(":") or _RULE.match(text, end.end()) or cue[0].startswith(_LANGCHAIN_CUE)
-            yield _Announcement(_stretch_from(text, end.end()), "sure" if leads_in else "headers-only")
+        if end := _PARAGRAPH_END.search(text, cue.end(), cue.end() + _CUE_PARAGRAPH):
+            yield _Announcement(_stretch_from(text, end.end()), _certainty_after(cue, end))
+
+
+def _may_be_label(line: str) -> bool:
+    label = line.replace("：", ":").partition(":")[0].partition("(")[0]
+    return len(label.split(maxsplit=_LABEL_WORDS)) <= _LABEL_WORDS
+
+
+def _certainty_after(cue: re.Match[str], paragraph_end: re.Match[str]) -> Certainty:
+    """Instructions speak of the context too, and then go on to other things."""
+    text = cue.string
+    if cue["langchain"] or _RULE.match(text, paragraph_end.end()):
+        return "sure"
+    if paragraph_end[0].startswith(":"):
+        rest = text[cue.end() : paragraph_end.start()]
+        return "possible" if _ANOTHER_SUBJECT.search(rest) else "sure"
+    return "possible" if question_in(text, paragraph_end.end(), len(text)) is None else "asked"
+
+
+def _certainty_of(heading: re.Match[str], stretch: Stretch, *, has_cue: bool) -> Certainty:
+    text = heading.string
+    if has_cue and (heading["colon"] or heading["context"] or heading["retrieved"]):
+        return "sure"
+    is_asked = question_in(text, 0, len(text)) is not None
+    if "retrieved" in heading[0].lower() and (heading["colon"] or is_asked):
+        return "sure"
+    if is_asked:
+        return "sure" if _AWAITS_ANSWER.search(text[-_ENDING:]) else "asked"
+    stands_alone = text.startswith(("\n", "\r"), heading.end())
+    if stands_alone and stretch.is_closed and heading["context"]:
+        return "asked" if _ASKS.search(text, stretch.end) else "likely"
+    # In a plan or a report, other sections follow the one that is called "Context".
+    is_last_section = text.find("\n##", heading.end()) < 0
+    if stands_alone and (heading["retrieved"] or (heading["context"] and (heading["colon"] or is_last_section))):
+        return "likely"
+    return "possible"
 
 
 def _cue_in(text: str, start: int, end: int) -> re.Match[str] | None:
@@ -103,55 +134,19 @@ def _cue_in(text: str, start: int, end: int) -> re.Match[str] | None:
 
 
 def _stretch_from(text: str, start: int) -> Stretch:
-    """Up to the twin of a rule that opens it, else to the next part of the template."""
+    """Up to the twin of a rule that opens it, or to a line that closes it."""
     if rule := _RULE.match(text, start):
         start = rule.end()
-        # A chunk may hold a short rule of its own, so the last twin is taken.
-        closing = text.rfind(f"\n{rule[1]}", start)
-        if closing >= 0:
-            return Stretch(start=_after_space(text, start), end=closing, is_closed=True)
+        # A chunk may hold a rule of its own, so the last twin is taken. LlamaIndex rules off an earlier answer too.
+        twins = list(re.finditer(rf"\n[ \t]*{rule[1]}(?=[ \t\r]*$)(\s*Existing Answer)?", text[start:], re.MULTILINE))
+        if twins:
+            twin = next((each for each in twins if each[1]), twins[-1])
+            return Stretch(start=_after_space(text, start), end=start + twin.start(), is_closed=True)
     start = _after_space(text, start)
-    next_part = _NEXT_PART.search(text, start)
-    return Stretch(start=start, end=next_part.start() if next_part else len(text), is_closed=next_part is not None)
+    closing = _CLOSING.search(text, start)
+    return Stretch(start=start, end=closing.start() if closing else len(text), is_closed=closing is not None)
 
 
 def _after_space(text: str, start: int) -> int:
     space = _SPACE.match(text, start)
     return space.end() if space else start
-
-
-def _plain_paragraphs(text: str, stretch: Stretch) -> list[Found]:
-    found: list[Found] = []
-    title_start = None
-    for each in paragraphs(text, stretch.start, stretch.end):
-        start = each.start if title_start is None else title_start
-        if not each.body.strip("-=*_"):
-            continue
-        if len(each.body) < _TITLE_LENGTH and each.body[-1].isalnum():
-            title_start = start
-            continue
-        found.append(Found(start=start, end=each.end, body=text[start : each.end]))
-        title_start = None
-    if found and not stretch.is_closed and found[-1].body.endswith("?"):
-        found.pop()
-    return found
-
-
-def _by_titles(text: str, found: list[Found]) -> list[Found]:
-    """Where the first chunk opens with a Markdown title, each title starts one."""
-    firsts = [at for at, each in enumerate(found) if each.body.startswith("# ")]
-    lasts = [at - 1 for at in [*firsts[1:], len(found)]]
-    spans = [(found[first].start, found[last].end) for first, last in zip(firsts, lasts, strict=True)]
-    return [Found(start=start, end=end, body=text[start:end]) for start, end in spans]
-
-
-def _pass_for_chunks(found: list[Found], certainty: str) -> bool:
-    """For text that names no source. A template that was never filled in has none, and nor has a person's own story."""
-    if not found or certainty == "headers-only" or _PLACEHOLDER.match(found[0].body):
-        return False
-    if certainty == "sure":
-        return True
-    bodies = [each.body for each in found]
-    if len(bodies) == 1 or sum(map(len, bodies)) < _PASSAGE_LENGTH * len(bodies):
-        return False
-    return not any(body.startswith(("- ", "* ", "#")) or "```" in body or _PERSONAL.search(body) for body in bodies)

@@ -8,20 +8,21 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inspector.model.blocks import Lane
 from inspector.model.patterns import lazy_pattern
 
 SOURCE_KEYS = ("source", "file_path", "filepath", "path", "uri", "url", "file", "file_name", "filename")
+SOURCE_KEYS += ("href", "src", "source_url", "source_file")
 """The names under which loaders keep where a text is from, the most telling first."""
-NAME_KEYS = ("title", "doc_id", "document_id", "id")
+NAME_KEYS = ("name", "title", "doc_id", "document_id", "id")
 """What names a chunk that has none of those."""
+_SCORE_KEYS = ("score", "relevance_score", "relevance", "similarity", "_score")
 
-LOCATION = r"(?:https?://[^\s<>\"'()\[\]]{1,500}|[\w./\\:~-]{0,300}\w\.[A-Za-z][A-Za-z0-9]{1,4}\b(?:#[\w-]{1,80})?)"
-"""The pattern of a URL, or of a path that ends in a file's name."""
-
-BLANK_LINE = lazy_pattern(r"\n[ \t\r]*\n\s*")
+_BLANK_LINE = lazy_pattern(r"\n[ \t\r]*\n\s*")
 _FENCE = lazy_pattern(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
+_PRINTED_FIELD = lazy_pattern(r"'(\w{1,30})': '([^'\n]{1,500})'")
 
 
 class Found(Struct, frozen=True, kw_only=True):
@@ -34,6 +35,9 @@ class Found(Struct, frozen=True, kw_only=True):
     lane: Lane = "retrieval"
     source: str | None = None
     score: float | None = None
+
+    def moved(self, by: int) -> Found:
+        return replace(self, start=self.start + by, end=self.end + by)
 
 
 class CodeFences:
@@ -49,8 +53,8 @@ class CodeFences:
 
 def lines_with(text: str, words: Iterable[str]) -> list[tuple[int, int]]:
     """Where the lines that hold any of these lower-case words start and end. Patterns are tried only there."""
-    # Unlike `lower` on the text itself, this keeps every position.
-    lowered = text.encode("ascii", "replace").lower().decode()
+    # This is the one letter whose lower case is longer, which would shift every position.
+    lowered = text.replace("İ", "I").lower()
     lines = set()
     for word in words:
         at = lowered.find(word)
@@ -67,16 +71,21 @@ def source_in(fields: Mapping[str, Any], keys: tuple[str, ...] = SOURCE_KEYS + N
     return next((value.strip() for value in values if isinstance(value, str) and value.strip()), None)
 
 
+def printed_fields(printed: str) -> dict[str, str]:
+    """The text values of a dictionary as Python prints it."""
+    return {name: value.replace("\\\\", "\\") for name, value in _PRINTED_FIELD.findall(printed)}
+
+
 def score_in(fields: Mapping[str, Any]) -> float | None:
     """Tags and headers give it as text."""
-    written = str(fields.get("score", fields.get("relevance_score")))
+    written = str(next((fields[key] for key in _SCORE_KEYS if key in fields), None))
     return float(written) if re.fullmatch(r"-?\d{1,9}(?:\.\d+)?(?:e-\d+)?", written) else None
 
 
 def paragraphs(text: str, start: int, end: int) -> list[Found]:
     """Those between two positions, each without the space around it."""
     found = []
-    breaks = [each.span() for each in BLANK_LINE.finditer(text, start, end)]
+    breaks = [each.span() for each in _BLANK_LINE.finditer(text, start, end)]
     for stop, next_start in [*breaks, (end, end)]:
         if body := text[start:stop].strip():
             first = text.index(body, start)

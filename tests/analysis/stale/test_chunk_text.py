@@ -95,8 +95,14 @@ def test_the_file_can_show_that_two_like_texts_are_parts():
     assert stale(asked({PATH: OLD}, {PATH: NEW})) == []
 
 
-@pytest.mark.parametrize(("tool", "expected"), [("retrieve_context", [(PATH, "file-changed")]), ("write_poem", [])])
-@pytest.mark.parametrize("style", ["tags", "printed metadata", "json"])
+@pytest.mark.parametrize(
+    ("tool", "style", "expected"),
+    [
+        *(("retrieve_context", style, [(PATH, "file-changed")]) for style in NAMED_STYLES),
+        ("get_policy", "source lines", [(PATH, "file-changed")]),
+        ("write_poem", "json", []),
+    ],
+)
 def test_chunks_in_a_search_tools_result_are_checked_too(style, tool, expected):
     on_disk(KB | {PATH: NEW})
     messages = [user(QUESTION), assistant([tool_use("a", tool)]), user([tool_result("a", NAMED_STYLES[style])])]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import inspector
 from inspector.ingest import splitting
 from inspector.ingest.block_factory import BlockFactory
-from tests.rag import KB, NAMED_STYLES, QUESTION, STYLES_UNDER_A_HEADING, each
+from tests.rag import FORMS, KB, KNOWLEDGE_BASES, NAMED_STYLES, QUESTION, STYLES_UNDER_A_HEADING, each
 from tests.traces import REAL, gpt, needs_real_traces, run, run_json, user, write
 
 TEMPLATES = {
@@ -26,6 +26,18 @@ TEMPLATES = {
     "llamaindex condense": "Be kind.\n\n  Here are the relevant documents for the context:\n\n  {context}\n\n"
     "  Instruction: Based on the above documents, answer this. {question}",
     "markdown": "Be brief.\n\n## Retrieved documents\n\n{context}\n\n## Question\n{question}",
+    "llamaindex refine": "{question} Using the context below, refine the answer.\n\n-----\n{context}\n-----\n"
+    "Existing Answer:\nAt noon.\n-----\n",
+    "after examples": "Given the following extracted parts of a long document, reply.\n\nQUESTION: Why?\n=========\n"
+    "Content: So.\nSource: 1-pl\n=========\nFINAL ANSWER: So.\n\nQUESTION: {question}\n=========\n{context}\n=========\n",
+    "on one line": "Context: {context}\n\nQuestion: {question}",
+    "indented": "\n    Be kind.\n\n    Context:\n    {context}\n\n    Question: {question}\n    ",
+    "order after": "Answer from the context below.\n\nContext:\n{context}\n\nIf the answer is not there, say so. {question}",
+    "begin and end": "--- BEGIN CONTEXT ---\n{context}\n--- END CONTEXT ---\n\n{question}",
+    "quotes": 'Use the articles below to answer.\n\nArticles:\n"""\n{context}\n"""\n\nQuestion: {question}',
+    "german": "Kontext:\n{context}\n\nFrage: {question}",
+    "french": "Contexte :\n{context}\n\nQuestion : {question}",
+    "chinese": "上下文：\n{context}\n\n问题：{question}",
     "open end": "Relevant documents:\n{context}\n\n{question}",
 }
 
@@ -50,6 +62,41 @@ def test_every_style_is_found_in_every_template(template):
             assert [block.lane for block in pieces(role, text) if QUESTION in block.text] in (["system"], ["history"])
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_a_form_is_read_whatever_its_chunks_hold(form):
+    for name, kb in KNOWLEDGE_BASES.items():
+        text = TEMPLATES["heading"].format(context=each(form, kb=kb), question=QUESTION)
+        assert chunks("user", text) == list(kb.items()), name
+    text = TEMPLATES["heading"].format(context=each(form), question=QUESTION)
+    assert chunks("user", text.replace("\n", "\r\n")) == list(KB.items())
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        each("{text}", "\n---\n"),
+        each("{text}", "\n"),
+        each("- {text}", "\n"),
+        each("{n}. {text}", "\n"),
+        each("Document {n}:\n{text}"),
+        str(list(KB.values())),
+    ],
+)
+def test_chunks_without_sources_are_found_under_a_heading(context):
+    text = TEMPLATES["heading"].format(context=context, question=QUESTION)
+    assert chunks("user", text) == [(None, words) for words in KB.values()]
+
+
+def test_a_source_after_a_paragraph_is_never_given_to_the_next():
+    text = each("{text}\nSource: {path}") + "\n\nTell me all that these three leaflets have to say about boats."
+    assert chunks("user", text) == []
+
+
+def test_a_question_between_two_sets_of_chunks_is_part_of_neither():
+    asked = TEMPLATES["heading"].format(context=NAMED_STYLES["source lines"], question=QUESTION)
+    assert chunks("user", f"{asked}\n\n{asked}") == list(KB.items()) * 2
+
+
 @pytest.mark.parametrize("style", NAMED_STYLES)
 def test_chunks_that_name_their_sources_need_no_heading(style):
     assert chunks("user", f"{NAMED_STYLES[style]}\n\n{QUESTION}") == list(KB.items())
@@ -61,7 +108,16 @@ def test_an_assistant_message_is_split_only_if_it_starts_with_chunks():
     assert chunks("assistant", "I found these.\n\n" + NAMED_STYLES["numbered"]) == []
 
 
-@pytest.mark.parametrize("memory", ["<memory>\nIda has a bicycle.\n</memory>", "User memories:\n- Ida has a bicycle."])
+@pytest.mark.parametrize(
+    "memory",
+    [
+        "<memory>\nIda has a bicycle.\n</memory>",
+        "User memories:\n- Ida has a bicycle.",
+        "## Long-term memory\n\n- Ida has a bicycle.",
+        "What you know about the user:\r\nIda has a bicycle.",
+        "Below are a set of relevant dialogues retrieved:\n\nUSER: Hi\n\nThe end of the retrieved message dialogues.",
+    ],
+)
 def test_memory_is_a_block_of_its_own(memory):
     blocks = pieces("system", f"Be brief.\n{memory}\n\nNever guess.")
     assert [(block.lane, block.text.strip()) for block in blocks[1:]] == [
@@ -88,6 +144,15 @@ def test_memory_is_a_block_of_its_own(memory):
         "docs = " + NAMED_STYLES["printed"],
         "As shown in [1] and [2].\n\nSources:\n[1] https://example.org/a\n[2] https://example.org/b",
         "File: a.py\nimport os\nprint(os.name, 'and a few more words to make it long')\n\nSource: b.py\nimport sys",
+        "Context:\n" + each("- src/boat{n}.py: {text}", "\n") + "\n\nQuestion: which of them is wrong?",
+        "Context:\n- Python 3.11\n- A slow server\n\nQuestion: why?",
+        "Change these.\n" + each("{n}. {path}: {text}", "\n"),
+        "Answer using the provided context. Follow these rules:\n" + each("{n}. {text}", "\n"),
+        "Sources:\n" + each("[{n}] {text}", "\n"),
+        'Documents come as <document source="a.md">...</document>. Cite them.',
+        "Make a table of " + json.dumps([{"source": "phone", "text": text} for text in KB.values()]),
+        "def ask(\n    context: str,\n    query: str,\n):\n    return '" + NAMED_STYLES["tags"] + "'",
+        "Documentation\n=====\n\nhttps://example.org/a\n\n" + each("{text}"),
         "# Memory\nKeep notes in a file, and read them at the start.",
         "Answer using the provided context.\n\nBe polite to everyone.\n\nNever guess.",
         json.dumps([{"role": "user", "content": text, "source": path} for path, text in KB.items()]),
