@@ -1,45 +1,128 @@
-"""Comparing a chunk with its file, and with another chunk of it, by their words alone.
+"""Comparing a chunk with its file by their words alone.
 
 Loaders and splitters change spacing, case and markup, and cut anywhere.
 """
 
 from __future__ import annotations
 
-from collections import Counter
-from functools import lru_cache
+import codecs
+from functools import cached_property, lru_cache
 from itertools import pairwise
+from unicodedata import normalize
 
 from inspector.model.patterns import lazy_pattern
 
-_WORD = lazy_pattern(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
+# In scripts without spaces, each character stands for a word.
+_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = lazy_pattern(rf"\d+(?:[.,]\d+)*|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+|[$€£¥%]")
 _MARKUP = lazy_pattern(
-    r"</?[A-Za-z][^<>]{0,2000}>|<!--[^<>]{0,2000}-->|(?<=\])\([^()\s]{0,2000}\)|(?m:^[ \t]*(?:\d{1,3}[.)] |```\w*))"
+    r"</?[A-Za-z][^<>]{0,2000}>|<!--[^<>]{0,2000}-->|!\[[^\[\]\n]{0,500}\]\([^()\n]{0,2000}\)"
+    r"|(?<=\])(?:\([^()\n]{0,2000}\)|\[\w{0,40}\])|(?m:^[ \t]{0,40}(?:\d{1,3}[.)] |```\w*))"
 )
-_GAP = lazy_pattern(r"\n[ \t\r]*\n|\.\.\.|…|\[truncated\]")
-_PART = lazy_pattern(r"(?i)\b(?:part|section|page|chapter|clause|step|rule|item|article|chunk) ?\d[\d.]*")
+_PARAGRAPH_BREAK = lazy_pattern(r"\n[ \t\r]*\n")
+_ELLIPSIS = lazy_pattern(r"\.\.\.|…|\[truncated\]")
+_FIELD = lazy_pattern(r"([^\W\d][\w ]{0,30}): ")
+_TITLE = lazy_pattern(r"[^\W\d]\D{0,50}")
 
-# Two texts are versions of one passage if they open with the same few words, and share most of the rest.
-_OPENING_WORDS = 3
-_SAME_PASSAGE = 0.7
 # A file is a version of a chunk's source if it has this share of the chunk's pairs of words.
 _SAME_FILE = 0.5
-# Every chunk of a file is compared with it, and a trace names the same few files again and again.
-_FILES_REMEMBERED = 128
+# A text of this many characters may have been cut by size, and so in the middle of a number.
+_CUT_BY_SIZE = 80
+DOCUMENTS_KEPT = 1000
+"""Every chunk of a file is compared with it, and a trace names the same files again and again."""
+
+
+class Document:
+    """A file's content, in the forms that loaders make of it."""
+
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+        is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        self.is_text = is_wide or b"\0" not in content
+        self.text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace") if self.is_text else ""
+
+    @cached_property
+    def pairs(self) -> frozenset[tuple[str, str]]:
+        return pairs_of(self.text)
+
+    @cached_property
+    def _lines(self) -> frozenset[str]:
+        return frozenset(map(_run, self.text.split("\n")))
+
+    @cached_property
+    def _as_written(self) -> str:
+        return _run(self.text)
+
+    @cached_property
+    def _without_markup(self) -> str:
+        return _run(_plain(self.text))
+
+    @cached_property
+    def _as_windows_reads_it(self) -> str:
+        return _run(self.content.decode("cp1252", "ignore"))
+
+    def holds(self, chunk: str, *, by_line: bool = False) -> bool:
+        """Whether it holds each of the chunk's paragraphs, or lines. A splitter may leave some out."""
+        if self._holds_all(chunk, by_line=by_line):
+            return True
+        lines = chunk.strip().split("\n")
+        added = 0
+        while added < len(lines) - 1 and self._may_be_added(lines[added], is_first=added == 0):
+            added += 1
+        return added > 0 and self._holds_all("\n".join(lines[added:]), by_line=by_line)
+
+    def resembles(self, chunk: str, share: float = _SAME_FILE) -> bool:
+        pairs = pairs_of(chunk)
+        return bool(pairs) and len(pairs & self.pairs) >= len(pairs) * share
+
+    def _holds_all(self, chunk: str, *, by_line: bool) -> bool:
+        for text in _ELLIPSIS.split(chunk):
+            passages = text.strip().split("\n") if by_line else _PARAGRAPH_BREAK.split(text.strip())
+            is_cut = len(text) >= _CUT_BY_SIZE
+            last = len(passages) - 1
+            for at, passage in enumerate(passages):
+                if not self._has(passage, cut_start=is_cut and at == 0, cut_end=is_cut and at == last):
+                    return False
+        return True
+
+    def _has(self, passage: str, *, cut_start: bool = False, cut_end: bool = False) -> bool:
+        def is_in(text: str, run: str) -> bool:
+            wanted = _run(text)
+            if cut_start:
+                wanted = wanted.removeprefix("(")
+            if cut_end and wanted.endswith(")"):
+                # "15" may be the start of 150, and "15." that of 15.5.
+                ending = passage[-1] if passage[-1] in ".," else ""
+                return wanted in run or wanted[:-1] + ending in run
+            return wanted in run
+
+        if is_in(passage, self._as_written) or is_in(_plain(passage), self._without_markup):
+            return True
+        # Some loaders run the cells of a table together.
+        if "</t" in self.text and _run(passage).replace(")(", "") in self._without_markup.replace(")(", ""):
+            return True
+        return not passage.isascii() and is_in(passage, self._as_windows_reads_it)
+
+    def _may_be_added(self, line: str, *, is_first: bool) -> bool:
+        """An indexer may put metadata, a trail of headings or a title of its own ahead of a chunk."""
+        if all(_run(heading) in self._lines for heading in line.split(">")):
+            return True
+        if line.rstrip().endswith((".", "。")) or self.resembles(line):
+            return False
+        if field := _FIELD.match(line):
+            return field[0] not in self.text
+        return is_first and _TITLE.fullmatch(line) is not None
+
+
+document_of = lru_cache(maxsize=DOCUMENTS_KEPT)(Document)
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
+    return _WORD.findall(normalize("NFKC", text).casefold())
 
 
-def is_in_file(chunk: str, file_text: str) -> bool:
-    """Whether each of its paragraphs is. A splitter may put a heading ahead of them, or leave some out."""
-    as_written, without_markup = _forms_of(file_text)
-    return all(_run(passage) in as_written or _run(_plain(passage)) in without_markup for passage in _GAP.split(chunk))
-
-
-@lru_cache(maxsize=_FILES_REMEMBERED)
-def _forms_of(file_text: str) -> tuple[str, str]:
-    return _run(file_text), _run(_plain(file_text))
+def pairs_of(text: str) -> frozenset[tuple[str, str]]:
+    return frozenset(pairwise(words(text)))
 
 
 def _plain(text: str) -> str:
@@ -53,41 +136,9 @@ def _run(text: str) -> str:
     return "".join([f"({word})" if word[0].isdecimal() else word for word in words(text)])
 
 
-def resembles_file(chunk: str, file_text: str) -> bool:
-    pairs = _pairs(chunk)
-    return bool(pairs) and len(pairs & _pairs(file_text)) >= len(pairs) * _SAME_FILE
-
-
-@lru_cache(maxsize=_FILES_REMEMBERED)
-def _pairs(text: str) -> frozenset[tuple[str, str]]:
-    return frozenset(pairwise(words(text)))
-
-
-def opening_of(chunk: str) -> tuple[str, ...]:
-    """Its first words. Numbers are left out, since they are what changes most."""
-    return tuple(filter(str.isalpha, words(chunk)))[:_OPENING_WORDS]
-
-
-def are_versions(one: str, other: str) -> bool:
-    """For two texts with the same opening. One that only stops sooner is the same version."""
-    if _run(other).startswith(_run(one)) or _run(one).startswith(_run(other)):
-        return False
-    if _part_named(one) != _part_named(other):
-        return False
-    first = Counter(words(one))
-    second = Counter(words(other))
-    return (first & second).total() >= max(first.total(), second.total()) * _SAME_PASSAGE
-
-
-def _part_named(chunk: str) -> str | None:
-    """Numbered parts of one document can be worded nearly alike."""
-    named = _PART.search(chunk)
-    return named[0] if named else None
-
-
 def nearest_passage(chunk: str, file_text: str) -> str:
     """The lines of the file that a chunk most likely came from, for a diff."""
-    wanted = _pairs(chunk)
+    wanted = pairs_of(chunk)
     lines = file_text.split("\n")
     shares = [len(wanted.intersection(pairwise(words(line)))) for line in lines]
     size = len(chunk)

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from inspector.analysis.stale.chunk_text import are_versions, opening_of
 from inspector.analysis.stale.copies import Copy
 from inspector.analysis.stale.notes import NewerVersion, PastExpiry
 from inspector.config import SourceRule
@@ -17,8 +16,6 @@ from inspector.model.turns import Turn
 _ORDERED_VERSION = lazy_pattern(r"[vr]?\d[\d.:TZ_ -]*")
 # `int` refuses thousands of digits, and no real version has more than this many in a row.
 _MAX_DIGITS = 30
-# A new text is compared with this many that open like it, so that the work for one does not grow with the trace.
-_VERSIONS_COMPARED = 8
 
 
 def configured_source(copy: Copy, rules: Sequence[SourceRule], cwd: str) -> Source | None:
@@ -74,31 +71,6 @@ class Versions:
             copy.newer = newest
             note = NewerVersion(held=source.version, newer=newest.source.version, appeared=newest.first)
             copy.mark("superseded", turn, note)
-
-
-class Passages:
-    """The texts that have been retrieved from each source, in any thread, and which took the place of which."""
-
-    def __init__(self) -> None:
-        self._by_opening: dict[tuple[str, tuple[str, ...]], list[Copy]] = {}
-        self._seen: set[tuple[str, str]] = set()
-        self._successors: dict[tuple[str, str], Copy] = {}
-
-    def add(self, copy: Copy) -> None:
-        if (copy.location, copy.text) in self._seen:
-            return
-        self._seen.add((copy.location, copy.text))
-        alike = self._by_opening.setdefault((copy.location, opening_of(copy.text)), [])
-        for earlier in alike:
-            if are_versions(earlier.text, copy.text):
-                self._successors[earlier.location, earlier.text] = copy
-        alike.append(copy)
-        del alike[:-_VERSIONS_COMPARED]
-
-    def mark_if_superseded(self, copy: Copy, turn: Turn) -> None:
-        if self._successors and (newer := self._successors.get((copy.location, copy.text))):
-            copy.newer = newer
-            copy.mark("superseded", turn, "another-text")
 
 
 def mark_if_expired(copy: Copy, turn: Turn) -> None:

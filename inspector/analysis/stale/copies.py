@@ -108,8 +108,10 @@ class Copy:
 
     @property
     def is_chunk(self) -> bool:
-        """Retrieved text with a source, and no hash, commit or version to be judged by."""
+        """Retrieved text with no hash, commit or version to be judged by."""
         source = self.block.source
+        if source is None and not self.is_read:
+            return bool(self.block.chunk)
         if source is None or self.is_read or not (self.block.chunk or self.block.lane == "retrieval"):
             return False
         return bool(self.location and self.block.text) and not (source.sha256 or source.commit or source.version)

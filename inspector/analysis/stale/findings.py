@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,7 +25,7 @@ _EXAMPLES = 50
 
 
 class StaleSources(Struct, frozen=True, kw_only=True):
-    """The evidence of `stale-source`: copies of one thread."""
+    """The evidence of `stale-source`: copies of one thread, or chunks of any."""
 
     reason: Reason
     states: tuple[SourceState, ...]
@@ -45,11 +46,14 @@ class Unconditioned(Struct, frozen=True, kw_only=True):
 
 
 def source_findings(states: Iterable[SourceState], trace: TraceSnapshot) -> Iterator[Finding[StaleSources]]:
-    groups: dict[tuple[Thread, Reason, bool], list[SourceState]] = {}
+    groups: dict[tuple[Thread | None, Reason, bool], list[SourceState]] = {}
     for state in states:
         if state.fails and state.reason:
             only_today = state.since is None
-            groups.setdefault((state.first.thread, state.reason, only_today), []).append(_exportable(state))
+            # An outdated index is one fault, however many conversations it served.
+            is_shared = state.block.chunk and not state.first.thread.own_file
+            thread = None if is_shared else state.first.thread
+            groups.setdefault((thread, state.reason, only_today), []).append(_exportable(state))
     for (_, reason, _), group in groups.items():
         for part in _parts(group):
             if turns := _stale_turns(part, trace):
@@ -70,13 +74,14 @@ def _parts(group: list[SourceState]) -> list[list[SourceState]]:
 
 def _stale_turns(states: Sequence[SourceState], trace: TraceSnapshot) -> tuple[Turn, ...]:
     """Every turn on which any of them was stale in the window."""
-    turns: list[Turn] = []
+    by_thread: dict[Thread, list[Turn]] = {}
     for state in sorted(states, key=lambda state: state.first_turn.index):
+        turns = by_thread.setdefault(state.first.thread, [])
         if not turns or state.first_turn.index > turns[-1].index:
             turns += trace.between(state.first_turn, state.last)
         else:
             turns += trace.between(turns[-1], state.last)[1:]
-    return tuple(turns)
+    return tuple(sorted(chain.from_iterable(by_thread.values()), key=lambda turn: turn.index))
 
 
 def _source_finding(evidence: StaleSources, turns: tuple[Turn, ...]) -> Finding[StaleSources]:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from posixpath import dirname
-
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspector.analysis.stale.chunk_text import resembles_file
+from inspector.analysis.stale.chunk_text import document_of
 from inspector.analysis.stale.copies import Copy, Sighting
 from inspector.analysis.stale.other_threads import OtherThreads
 from inspector.analysis.stale.project import Project
@@ -59,7 +57,11 @@ def _judge_on_disk(tracker: SourceTracker, project: Project, session_commit: str
         commits.append((session_commit, None))
     project.look_up(commits)
     today = {copy: judge_today(copy, path, project, tracker) for copy, path in paths.items()}
-    today |= _misplaced_chunks(today)
+    # A superseded chunk is checked too: the file may show that the two texts are different parts of it.
+    if chunks := [copy for copy in tracker.copies if copy.is_chunk and copy.reason != "expired"]:
+        from inspector.analysis.stale.chunk_files import judge_chunks
+
+        today |= judge_chunks(chunks, project, tracker.cwd)
     if project.named or any(project.has_commit(commit) for commit, _ in commits):
         return today
     if any(map(_confirms_the_root, today.values())):
@@ -68,19 +70,7 @@ def _judge_on_disk(tracker: SourceTracker, project: Project, session_commit: str
     return {copy: _in_doubt(copy, judgement, in_place) for copy, judgement in today.items()}
 
 
-def _misplaced_chunks(today: dict[Copy, Judgement]) -> dict[Copy, Judgement]:
-    """An index may name its files from any folder. One is deleted only if another of its folder is there."""
-    folders = {dirname(copy.location) for copy, judgement in today.items() if judgement.on_disk is not None}
-    return {
-        copy: Judgement(state="unchecked", note="no-such-file")
-        for copy, judgement in today.items()
-        if copy.is_chunk and judgement.note == "gone-from-disk" and dirname(copy.location) not in folders
-    }
-
-
 def _file_to_check(copy: Copy) -> str | None:
-    if copy.is_chunk and copy.reason == "superseded":
-        return file_of(copy)  # The file may show that the two texts are different parts of it.
     # A read that left the window, or that a later one replaced, does no harm today, whatever became of the file.
     if copy.is_settled or (copy.is_read and (copy.left_at or copy.replaced_at)):
         return None
@@ -103,7 +93,7 @@ def _in_doubt(copy: Copy, judgement: Judgement, in_place: bool) -> Judgement:
 def _resembles(copy: Copy, on_disk: bytes) -> bool:
     """Whether this is another version of the same file, and not another project's file of the same name."""
     if copy.is_chunk:
-        return resembles_file(copy.text, text_on_disk(on_disk))
+        return document_of(on_disk).resembles(copy.text)
     if not copy.is_read:
         return True  # A hash or a commit leaves no text to compare.
     lines = {line for line in copy.text.split("\n") if len(line.strip()) > _TRIVIAL_LINE}
@@ -154,7 +144,7 @@ def _state_of(copy: Copy, today: Judgement | None, trace: TraceSnapshot) -> Sour
     return SourceState(
         block=copy.block,
         tokens=copy.tokens,
-        location=copy.location,
+        location=copy.location or (today and today.path) or "",
         source=copy.source,
         file_text=copy.file_text,
         fetched_at=copy.fetched_at,

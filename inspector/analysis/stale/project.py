@@ -17,6 +17,9 @@ MAX_FILE_MIB = 8
 _MAX_FILE = MAX_FILE_MIB << 20
 # A repository on a dead network drive must not hang the report.
 _GIT_SECONDS = 20
+# A root with more files than this is not a project's own folder, and is not searched.
+_MOST_LISTED = 20_000
+_NOT_LISTED = ("node_modules", "site-packages", "__pycache__", "venv")
 _OBJECT_ID = lazy_pattern(r"[0-9a-fA-F]{4,64}")
 
 _Signature = tuple[int, int, int] | None
@@ -36,6 +39,7 @@ class Project:
         """The user gave this root, which vouches for it."""
         self._as_given = os.path.abspath(root).replace(os.sep, "/")
         self._files: dict[str, _Loaded] = {}
+        self._listing: list[str] | None = None
         self._objects: dict[str, str | None] = {}
         """Git's id for each name that it was asked about."""
         self._head_log = os.path.join(self.root, ".git", "logs", "HEAD")
@@ -81,6 +85,12 @@ class Project:
         except (OSError, ValueError):
             return "cannot-read"
 
+    def listing(self) -> list[str]:
+        """The paths of the project's own files, from the root. Empty if there are too many."""
+        if self._listing is None:
+            self._listing = _list_files(self.root)
+        return self._listing
+
     def files_read(self) -> list[str]:
         """The full paths of those under the root that were asked for, whether or not they were there."""
         return [path for path, loaded in self._files.items() if loaded.content != "outside-root"]
@@ -95,6 +105,7 @@ class Project:
             return False
         self._head_seen = head
         self._objects = {}
+        self._listing = None
         return True
 
     def look_up(self, wanted: Iterable[tuple[str, str | None]]) -> None:
@@ -115,6 +126,17 @@ class Project:
     def blob(self, commit: str, path: str) -> str | None:
         """The id of a file's content at a commit."""
         return self._objects.get(f"{commit}:./{path}")
+
+
+def _list_files(root: str) -> list[str]:
+    paths: list[str] = []
+    for count, (folder, folders, names) in enumerate(os.walk(root)):
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in _NOT_LISTED]
+        within = Path(folder).relative_to(root).as_posix()
+        paths += [name if within == "." else f"{within}/{name}" for name in names]
+        if len(paths) + count > _MOST_LISTED:
+            return []
+    return sorted(paths)
 
 
 def _signature(path: str) -> _Signature:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from inspector.analysis.stale.chunk_text import nearest_passage
+from inspector.analysis.stale.chunk_text import document_of, nearest_passage
 from inspector.analysis.stale.copies import Sighting
 from inspector.analysis.stale.notes import Note, Reason
 from inspector.model.blocks import Block, Source
@@ -79,7 +79,7 @@ class SourceState(Struct, frozen=True, kw_only=True, eq=False):
         """The held text and what is there now, cut to the lines that both have. None if only the first is known."""
         if from_disk and self.on_disk is not None and self.note in ("not-in-its-file", "another-text"):
             held = self.block.chunk or self.block.text
-            return held, nearest_passage(held, text_on_disk(self.on_disk))
+            return held, nearest_passage(held, tidy(document_of(self.on_disk).text))
         if from_disk and self.on_disk is not None:
             newer = Excerpt(text=text_on_disk(self.on_disk), first_line=1, whole=True)
         elif self.newer:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from urllib.parse import unquote
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspector.analysis.stale.chunk_text import is_in_file
 from inspector.analysis.stale.copies import Copy
 from inspector.analysis.stale.notes import ChangedSinceCommit, Note, Reason
 from inspector.analysis.stale.project import Project
@@ -18,15 +16,9 @@ from inspector.model.blocks import Source
 from inspector.model.file_events import PastedFile
 from inspector.model.file_text import same_but_for_spacing, tidy
 from inspector.model.paths import full_path
-from inspector.model.patterns import lazy_pattern
 
 # Files that are shown to a model in another form than they have on disk.
-_CONVERTED = (".ipynb", ".pdf")
-# Loaders make sentences of the records in these.
-_REARRANGED = (".csv", ".tsv", ".json", ".jsonl", ".xml", ".yaml", ".yml", ".rtf", ".eml")
-_FILE_ENDING = lazy_pattern(r"\w\.[A-Za-z][A-Za-z0-9]{0,7}$")
-# A file is decoded once for all of its chunks.
-_decoded = lru_cache(maxsize=128)(text_on_disk)
+CONVERTED = (".ipynb", ".pdf")
 
 
 class Judgement(Struct, frozen=True, kw_only=True):
@@ -34,6 +26,8 @@ class Judgement(Struct, frozen=True, kw_only=True):
     note: Note
     reason: Reason | None = None
     on_disk: bytes | None = None
+    path: str | None = None
+    """The file under the root, where it had to be looked for."""
 
 
 _MATCHES = Judgement(state="fresh", note="matches-disk")
@@ -45,10 +39,8 @@ def file_of(copy: Copy) -> str | None:
     if copy.is_read:
         return copy.location
     source = copy.source
-    if source is None or not (source.sha256 or source.commit or copy.is_chunk):
+    if source is None or not (source.sha256 or source.commit):
         return None
-    if copy.is_chunk and not source.path:
-        return _file_named(copy.location)
     if source.path:
         return full_path(source.path)
     uri = source.uri or ""
@@ -56,13 +48,6 @@ def file_of(copy: Copy) -> str | None:
         return None
     path = unquote(uri.removeprefix("file://"))
     return full_path(path) if path else None
-
-
-def _file_named(label: str) -> str | None:
-    """A chunk's source may as well be a web address, a title or an id."""
-    path = unquote(label.removeprefix("file://")) if label.startswith("file://") else label
-    path = path.partition("#")[0]
-    return full_path(path) if "://" not in path and _FILE_ENDING.search(path) else None
 
 
 def judge_today(copy: Copy, path: str | None, project: Project, tracker: SourceTracker) -> Judgement:
@@ -80,20 +65,9 @@ def judge_today(copy: Copy, path: str | None, project: Project, tracker: SourceT
         return Judgement(state="unchecked", note=content)
     if source.sha256:
         return replace(_by_hash(source.sha256, content), on_disk=content)
-    if copy.is_chunk:
-        return _by_chunk(copy, content)
-    if copy.excerpt is None or b"\0" in content or copy.location.endswith(_CONVERTED):
+    if copy.excerpt is None or b"\0" in content or copy.location.endswith(CONVERTED):
         return Judgement(state="unchecked", note="cut-or-converted")
     return replace(_by_text(copy, text_on_disk(content), tracker), on_disk=content)
-
-
-def _by_chunk(copy: Copy, content: bytes) -> Judgement:
-    is_text = b"\0" not in content
-    if is_text and is_in_file(copy.text, _decoded(content)):
-        return Judgement(state="fresh", note="in-its-file", on_disk=content)
-    if not is_text or copy.location.partition("#")[0].lower().endswith(_CONVERTED + _REARRANGED):
-        return Judgement(state="unchecked", note="cut-or-converted")
-    return Judgement(state="stale", note="not-in-its-file", reason="file-changed", on_disk=content)
 
 
 def _by_git(commit: str, path: str, project: Project) -> Judgement:

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspector.analysis.stale.conditions import Passages, Versions, configured_source, mark_if_expired
+from inspector.analysis.stale.conditions import Versions, configured_source, mark_if_expired
 from inspector.analysis.stale.copies import Copy
 from inspector.analysis.stale.file_log import FileLog
 from inspector.analysis.stale.files import ThreadFiles
+from inspector.analysis.stale.passages import Passages
 from inspector.config import SourceRule
 from inspector.model.blocks import Block, Source
 from inspector.model.file_events import (
@@ -83,7 +84,7 @@ class SourceTracker:
                 self._client_note(held, turn, block, placed.tokens)
             if block.quoted and block.key not in held.by_key:
                 self._search_result(held, turn, block, placed.tokens)
-            if (block.source or self._rules) and block.key not in held.by_key:
+            if (block.source or block.chunk or self._rules) and block.key not in held.by_key:
                 self._declared(held, turn, block, placed.tokens)
         if held.conditional:
             self._test_conditions(held, turn)
@@ -164,7 +165,7 @@ class SourceTracker:
         location = declared.path or declared.uri or ""
         copy = Copy(block=block, tokens=tokens, first=turn, location=location, source=block.source)
         copy.source = configured_source(copy, self._rules, self.cwd)
-        if copy.source:
+        if copy.source or copy.is_chunk:
             self._open(held, copy)
             self._versions.add(copy)
         if copy.is_chunk:

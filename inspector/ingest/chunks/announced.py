@@ -72,7 +72,7 @@ def announced(text: str, fences: CodeFences) -> list[Found]:
 
 
 def _announcements(text: str, fences: CodeFences) -> Iterator[_Announcement]:
-    lines = [line for line in lines_with(text, ANNOUNCING) if not fences.hold(line[0])]
+    lines = [line for line in lines_with(text, ANNOUNCING.split()) if not fences.hold(line[0])]
     cues = [cue for start, end in lines if (cue := _cue_in(text, start, end))]
     # Some of LangChain's templates work through examples in the same form first.
     if cues and (examples := list(_LAST_EXAMPLE.finditer(text))):

@@ -23,7 +23,8 @@ _NEXT_PART = lazy_pattern(
     rf"{_START}(?:{_LABELS}|user|human|customer|(?:helpful|final|existing|your) answer){COLON}"
     rf"|{_START}(?:{ANSWER}){COLON}\s*\Z|^#{{1,4}} (?:{_LABELS})[ \t\r]*$|^[ \t]{{0,12}}<(?:\w*memor\w+|instructions)>"
     r"|^[ \t]{0,12}(?:Given|Based on|Using) (?:only )?(?:the|this) (?:above|context|information above)"
-    r"|(?:(?<=\n\n)|(?<=\n\r\n))[ \t]{0,12}(?:(?:Please |Now,? |Only )?(?:answer|respond|cite)\b|If (?:the answer|you (?:do not|don't) know)"
+    r"|(?:(?<=\n\n)|(?<=\n\r\n))[ \t]{0,12}(?:(?:Please |Now,? |Only )?(?:answer|respond|cite)\b"
+    r"|If (?:the answer|you (?:do not|don't) know)"
     r"|[^\n]{0,80}\b(?:the (?:provided |above |given )context|(?:context|documents|sources|passages) above)\b)",
     _LINES,
 )

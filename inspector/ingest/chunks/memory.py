@@ -10,7 +10,8 @@ from inspector.model.patterns import lazy_pattern
 
 _KIND = r"(?:relevant|user(?:'s)?|saved|stored|retrieved|recalled|long[- ]term)"
 _HEADING = lazy_pattern(
-    rf"[ \t]{{0,12}}(?:#{{1,4}} |\*\*)?(?:(?P<sure>(?:here are (?:the |some )?)?(?:{_KIND} ){{1,2}}memor(?:y|ies)|memories"
+    rf"[ \t]{{0,12}}(?:#{{1,4}} |\*\*)?"
+    rf"(?:(?P<sure>(?:here are (?:the |some )?)?(?:{_KIND} ){{1,2}}memor(?:y|ies)|memories"
     r"|(?:here is )?(?:what (?:you|we) (?:know|remember)|(?:known )?facts) about (?:the|this) (?:user|customer))"
     r"(?: (?:about|of|from) [\w ]{1,40})?|memory|(?:user|customer) (?:profile|preferences))"
     r"(?:\**:\**[ \t]*|\**[ \t\r]*(?=\n))(?:\r?\n){0,2}"

@@ -16,7 +16,8 @@ from inspector.model.patterns import lazy_pattern
 # The first header holds one of these.
 _SIGNS = ("://", ".md", ".txt", ".pdf", ".htm", ".rst", ".doc", ".csv", "source:", "file_path:", "content: ")
 _LABEL = lazy_pattern(
-    rf"(?i)[^\n]{{0,100}}?\b(?:{SOURCE}|file_?path|file_?name|url)\W{{0,3}}[:：=]|\W{{0,12}}(?:\[|(?:{CHUNK})\W{{0,2}})\d|Content: "
+    rf"(?i)[^\n]{{0,100}}?\b(?:{SOURCE}|file_?path|file_?name|url)\W{{0,3}}[:：=]"
+    rf"|\W{{0,12}}(?:\[|(?:{CHUNK})\W{{0,2}})\d|Content: "
 )
 _QUESTIONS = ("question:", "query:", "question**:", "# question")
 _BLANK_NEXT = lazy_pattern(r"\n[ \t\r]*\n")

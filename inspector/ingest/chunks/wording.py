@@ -13,8 +13,8 @@ RETRIEVED = (
 ANNOUNCING = (
     "ontex ontest doc dokum source quellen fuentes passage chunk excerpt snippet article result knowledge information"
     " retrieved relevant reference контекст документы 上下文 参考 已知信息 文档 コンテキスト 컨텍스트"
-).split()
-"""Each of those names holds one of these, which are far cheaper to look for than a pattern."""
+)
+"""Each of those names holds one of these words, which are far cheaper to look for than a pattern."""
 
 CHUNK = "document[o]?|dokument|doc|source|quelle|passage|chunk|excerpt|snippet|result|context|reference|文档|资料"
 """What a number may follow."""

@@ -132,7 +132,7 @@ def _sources_unchecked(judgement: Judgement, quoter: Quoter) -> str:
     told = f"{_share_of_sources(judgement)}: {note_of(state, quoter)}"
     if "--root" in told:
         return told
-    if state.is_read:
+    if state.is_read or state.note in ("no-such-file", "outside-root"):
         return f"{told}; pass --root with the project's folder"
     return f"{told}; {UNCHECKED_SOURCES.remedy_for(quoter.reader).fix}"
 

@@ -30,7 +30,7 @@ REMEDIES: dict[Ground, Advice] = {
         builder=Remedy(fix="record a longer conversation"), agent=Remedy(fix="look again after the next reply")
     ),
     "no-sources": Advice(
-        builder=Remedy(fix="it reads no file, and declares none (`Recorder` can)"),
+        builder=Remedy(fix="it shows no chunk or file read (`[[split]]` in the config, or `Recorder`, can name them)"),
         agent=Remedy(fix="it shows no file that $agent read"),
     ),
     "skipped-lines": Advice(

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from inspector.analysis.stale.chunk_text import is_in_file, nearest_passage
-from tests.rag import KB, NAMED_STYLES, QUESTION, tagged
+from inspector.analysis.stale.chunk_text import Document, nearest_passage
+from tests.rag import KB, NAMED_STYLES, QUESTION, each, tagged
 from tests.traces import assistant, claude, data, gpt, run, tool_result, tool_use, user, write
 
 PATH = "kb/ferries.md"
@@ -11,9 +11,13 @@ OLD = KB[PATH]
 NEW = OLD.replace("40", "25")
 
 
+def is_in_file(chunk, file):
+    return Document(file if isinstance(file, bytes) else file.encode()).holds(chunk)
+
+
 def on_disk(files):
     for path, text in files.items():
-        Path(path).parent.mkdir(exist_ok=True)
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
         Path(path).write_text(text)
 
 
@@ -29,7 +33,7 @@ def asked(*retrievals):
 
 
 def stale(records, **options):
-    return [(each["source"], each["reason"]) for each in data(records, **options)["stale"]]
+    return [(one["source"], one["reason"]) for one in data(records, **options)["stale"]]
 
 
 @pytest.mark.parametrize(
@@ -37,6 +41,16 @@ def stale(records, **options):
     [
         ("Boats Leave every 40 minutes", "# Boats\r\n\r\n**Leave** every\r\n40 minutes."),
         ("See the map & go", "See [the map](https://example.org/map) &amp; go"),
+        ("Boats leave hourly", 'Boats ![a boat](a.png) [leave](b.md "when") hourly'),
+        ("Fares 1214", "<td>Fares</td><td>12</td><td>14</td>"),
+        ("The ﬁrst café", "The first cafe\u0301"),
+        ("The café", "The café".encode("cp1252")),
+        ("The café", "The café".encode("utf-16")),
+        ("The café".encode().decode("cp1252"), "The café"),
+        (f"Harbour guide\n{OLD}", OLD),
+        (f"Boats > Line 2\n{OLD}", f"# Boats\nA map.\n## Line 2\n{OLD}"),
+        (f"Indexed: 2024-05-01\n{OLD}", OLD),
+        (f"0 crowns. {OLD} It costs 1", f"Pay 20 crowns. {OLD} It costs 15."),
         ("Boats leave hourly", "<h1 class='a'>Boats</h1><p>leave <b>hourly</b></p>"),
         (
             "# Boats\n\nats leave hourly... from the pi",
@@ -51,6 +65,21 @@ def test_what_loaders_change_is_no_change(chunk, file):
 @pytest.mark.parametrize("file", ["It costs 115", "It costs 1.5", "It costs 150", "It never costs 15"])
 def test_a_changed_number_or_word_is_one(file):
     assert not is_in_file("It costs 15", file)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Fare: 12", "Fare: 14"),
+        ("# Summer", "# Winter"),
+        ("Fare 12", "Fare 14"),
+        ("It is $5.", "It is €5."),
+        ("Go.", ""),
+        ("Dogs may come on board of all", "Dogs may not come on board of all"),
+    ],
+)
+def test_a_changed_first_line_is_not_taken_for_an_indexers_title(old, new):
+    assert not is_in_file(f"{old}\n{OLD}", f"{new}\n{OLD}")
 
 
 def test_the_diff_is_with_the_passage_and_not_the_file():
@@ -78,13 +107,67 @@ def test_a_source_that_is_no_file_here_is_not_deleted():
     assert stale(asked({"elsewhere/a.md": OLD, "Ferry times": OLD + "!", "https://a.org/b.html": NEW}), root=".") == []
 
 
-def test_one_source_with_two_texts_is_superseded():
-    assert stale(asked({PATH: OLD}, {PATH: NEW})) == [(PATH, "superseded")]
+@pytest.mark.parametrize("source", ["/srv/app/kb/ferries.md", "ferries.md", "C:\\app\\kb\\ferries.md", f"{PATH}:3-9"])
+def test_a_file_is_found_however_the_index_names_it(source):
+    on_disk(KB)
+    assert run("check", write(asked({source: OLD})), "--no-stale").exit_code == 0
+    on_disk({PATH: NEW})
+    assert stale(asked({source: OLD})) == [(source, "file-changed")]
+
+
+def test_a_name_that_two_files_have_is_given_to_neither():
+    on_disk({PATH: NEW, "old/ferries.md": OLD})
+    assert run("check", write(asked({"ferries.md": OLD})), "--no-stale", "--root", ".").exit_code == 2
+
+
+def test_the_only_file_retrieved_can_be_deleted():
+    on_disk({"kb/other.md": "Other."})
+    assert stale(asked({PATH: OLD}), root=".") == [(PATH, "file-deleted")]
+
+
+def test_a_chunk_without_a_source_is_looked_for_under_a_named_root():
+    records = [gpt([user(f"Context:\n{each('{text}')}\n\nQuestion: {QUESTION}")])]
+    on_disk(KB)
+    assert "--root" in data(records)["runbooks"]["R2"]["why"]
+    assert data(records, root=".")["runbooks"]["R2"]["status"] == "ok"
+    on_disk({PATH: NEW})
+    assert stale(records, root=".") == [(PATH, "file-changed")]
+    on_disk({PATH: "Ferries leave. A poem about the north pier."})
+    assert stale(records, root=".") == []
+
+
+def test_words_that_may_be_the_templates_raise_no_alarm():
+    on_disk(KB)
+    assert stale([gpt([user(f"Context:\nSource: {PATH}\n{OLD}\n\nSvara kort.")])], root=".") == []
+
+
+def test_an_outdated_file_is_one_finding_for_all_conversations():
+    on_disk(KB | {PATH: NEW})
+    records = [gpt([user(f"{tagged()}\n{question}")]) for question in ("Why?", "When?", "How?")]
+    assert [one["turns"] for one in data(records)["findings"] if one["runbook"] == "R2"] == [[1, 2, 3]]
+
+
+@pytest.mark.parametrize("new", [NEW, f"{NEW} {KB['kb/storms.md']}"])
+def test_one_source_with_two_texts_is_superseded(new):
+    assert stale(asked({PATH: OLD}, {PATH: new})) == [(PATH, "superseded")]
+
+
+def test_like_entries_of_one_search_are_parts():
+    entries = "".join(tagged({PATH: OLD.replace("40", minutes)}) for minutes in ("10", "20", "30"))
+    assert stale([gpt([user(entries + QUESTION)])]) == []
 
 
 @pytest.mark.parametrize(
     ("one", "other"),
-    [(OLD, KB["kb/storms.md"]), (OLD, OLD[:80]), (OLD[:80], OLD[20:]), (f"Part 1. {OLD}", f"Part 2. {NEW}")],
+    [
+        (OLD, KB["kb/storms.md"]),
+        (OLD, OLD[:80]),
+        (OLD[:80], OLD[20:]),
+        (f"Part 1. {OLD}", f"Part 2. {NEW}"),
+        (f"Boat F-1: {OLD}", f"Boat F-2: {NEW}"),
+        (f"# North\n{OLD}", f"# South\n{NEW}"),
+        (f"The harbour guide\n{OLD}", f"The harbour guide\n{OLD[20:]} Ask."),
+    ],
 )
 def test_different_parts_of_a_source_are_not(one, other):
     assert stale(asked({PATH: one}, {PATH: other})) == []

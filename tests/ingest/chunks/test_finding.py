@@ -29,10 +29,12 @@ TEMPLATES = {
     "llamaindex refine": "{question} Using the context below, refine the answer.\n\n-----\n{context}\n-----\n"
     "Existing Answer:\nAt noon.\n-----\n",
     "after examples": "Given the following extracted parts of a long document, reply.\n\nQUESTION: Why?\n=========\n"
-    "Content: So.\nSource: 1-pl\n=========\nFINAL ANSWER: So.\n\nQUESTION: {question}\n=========\n{context}\n=========\n",
+    "Content: So.\nSource: 1-pl\n=========\nFINAL ANSWER: So.\n\n"
+    "QUESTION: {question}\n=========\n{context}\n=========\n",
     "on one line": "Context: {context}\n\nQuestion: {question}",
     "indented": "\n    Be kind.\n\n    Context:\n    {context}\n\n    Question: {question}\n    ",
-    "order after": "Answer from the context below.\n\nContext:\n{context}\n\nIf the answer is not there, say so. {question}",
+    "order after": "Answer from the context below.\n\nContext:\n{context}\n\n"
+    "If the answer is not there, say so. {question}",
     "begin and end": "--- BEGIN CONTEXT ---\n{context}\n--- END CONTEXT ---\n\n{question}",
     "quotes": 'Use the articles below to answer.\n\nArticles:\n"""\n{context}\n"""\n\nQuestion: {question}',
     "german": "Kontext:\n{context}\n\nFrage: {question}",
