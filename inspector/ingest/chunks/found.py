@@ -13,8 +13,21 @@ from msgspec.structs import replace
 from inspector.model.blocks import Lane
 from inspector.model.patterns import lazy_pattern
 
-SOURCE_KEYS = ("source", "file_path", "filepath", "path", "uri", "url", "file", "file_name", "filename")
-SOURCE_KEYS += ("href", "src", "source_url", "source_file")
+SOURCE_KEYS = (
+    "source",
+    "file_path",
+    "filepath",
+    "path",
+    "uri",
+    "url",
+    "file",
+    "file_name",
+    "filename",
+    "href",
+    "src",
+    "source_url",
+    "source_file",
+)
 """The names under which loaders keep where a text is from, the most telling first."""
 NAME_KEYS = ("name", "title", "doc_id", "document_id", "id")
 """What names a chunk that has none of those."""

@@ -13,8 +13,19 @@ from inspector.ingest.chunks.headers import is_location
 from inspector.ingest.json_values import as_dict
 from inspector.model.patterns import lazy_pattern
 
-_TEXT_KEYS = ("page_content", "pageContent", "text", "content", "chunk", "chunk_text", "passage", "snippet", "body")
-_TEXT_KEYS += ("excerpt", "document")
+_TEXT_KEYS = (
+    "page_content",
+    "pageContent",
+    "text",
+    "content",
+    "chunk",
+    "chunk_text",
+    "passage",
+    "snippet",
+    "body",
+    "excerpt",
+    "document",
+)
 # Vector stores keep a record's fields under one of these.
 _NESTS = ("metadata", "meta", "payload", "_source", "properties", "fields")
 
