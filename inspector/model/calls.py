@@ -102,6 +102,8 @@ class ModelCall(Struct, frozen=True, eq=False):
     """The call went back to an earlier point in its thread."""
     signals: tuple[Signal, ...] = ()
     """What the client did since the thread's last call that can change a prompt where the file does not show it."""
+    warmed_at: float | None = None
+    """When the client last sent the thread's last prompt again, only to keep it in the cache."""
     said: Sequence[Said] | None = None
     """What the person said since the thread's last call. None leaves it to the builder to hear in the new blocks."""
 
@@ -119,6 +121,10 @@ class ModelCall(Struct, frozen=True, eq=False):
     failed: bool = False
     cwd: str | None = None
     """Where the client's shell stood when the reply's tool calls ran."""
+
+    def idle_since(self, earlier: float) -> float:
+        """For how many seconds the thread's cache had gone unused, given the time of an earlier call."""
+        return (self.time or 0) - max(earlier, self.warmed_at or 0)
 
     @property
     def window_usage(self) -> Usage | None:

@@ -21,7 +21,7 @@ from inspector.record.clients.langchain import with_stream_usage
 from inspector.record.routes import Route, joined
 
 _LIBRARIES = ("httpx", "httpx2")
-_MODEL_PATH = re.compile(r"(?i)(?:/chat/completions|/responses|/v1/messages|generateContent|rawPredict)$")
+_MODEL_PATH = re.compile(r"(?i)(?:/chat/completions|/responses|/v1/messages|/interactions|generateContent|rawPredict)$")
 
 
 class Tap:

@@ -146,6 +146,6 @@ def _still_cached(turn: Turn, report: Report) -> int:
     if last is None:
         return 0
     lifetime = report.verdict(last).prediction.ttl
-    if lifetime is not None and turn.time and last.time and turn.time - last.time > lifetime:
+    if lifetime is not None and turn.time and last.time and turn.idle_since(last.time) > lifetime:
         return 0
     return last.tokens

@@ -24,7 +24,7 @@ class Entry:
             return True
         if turn.thread is not self._thread and turn.time < self._readable_at:
             return False
-        return self._ttl is None or turn.time - self._used_at <= self._ttl
+        return self._ttl is None or turn.idle_since(self._used_at) <= self._ttl
 
     def refresh(self, turn: Turn) -> None:
         """Every use starts the lifetime again."""

@@ -66,7 +66,7 @@ class Miss(Struct, frozen=True, kw_only=True):
 
     @property
     def idle_seconds(self) -> float:
-        return (self.turn.time or 0) - (self.before.turn.time or 0)
+        return self.turn.idle_since(self.before.turn.time or 0)
 
 
 def slack_of(turn: Turn, *, lenient: bool) -> float:
@@ -93,7 +93,7 @@ def has_expired(before: Verdict, turn: Turn) -> bool:
     ttl = before.lifetime
     if turn.time is None or earlier.time is None or ttl is None:
         return False
-    return turn.time - earlier.time > ttl
+    return turn.idle_since(earlier.time) > ttl
 
 
 def reusable_tokens(turn: Turn, before: Verdict, diff: Break | None) -> int:

@@ -82,6 +82,7 @@ class PiReader(Reader):
         self._last_turn: Turn | None = None
         self._side_calls: list[Usage] = []
         """Those that wait for a turn with usage to be billed to."""
+        self._warmed_at: float | None = None
         self._thread = "main"
         self._resets = 0
         self._forked_at: float | None = None
@@ -171,6 +172,8 @@ class PiReader(Reader):
 
     def _bill(self, call: Json, record: Json) -> None:
         """For a call that is no part of the conversation."""
+        if call.get("kind") == "cache_warm":
+            self._warmed_at = as_time(record.get("timestamp"))
         usage = messages.usage_of(call)
         if usage and not self._is_copied(record):
             self._side_calls.append(replace(usage, model=as_name(call.get("model"))))
@@ -255,6 +258,7 @@ class PiReader(Reader):
             upstream=as_name(message.get("provider")),
             settings=_settings_of(message) or self._settings,
             rebuilt=True,
+            warmed_at=self._warmed_at if continues else None,
             compacted=continues and any(step.kept_from is not None for step in path),
             rewound=self._last_call is not None and not continues,
             usage=messages.usage_of(message),
@@ -262,6 +266,7 @@ class PiReader(Reader):
             failed=messages.was_cut_off(message) and not messages.prompt_tokens(message),
         )
         self._last_call = entry
+        self._warmed_at = None
         if continues and self._kept_its_top(call):
             self._send_in_place(path)
         if continues and not call.compacted and not any(map(_changes_what_was_sent, path)):

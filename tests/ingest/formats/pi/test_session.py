@@ -1,7 +1,7 @@
 import pytest
 
 from tests.ingest.reading import recorded, skipped
-from tests.traces import RULES, causes, data, load, pi_entry, pi_session, run, texts, write
+from tests.traces import RULES, START, causes, data, load, pi_entry, pi_session, run, texts, write
 
 
 def test_pi_branches_and_compacts():
@@ -135,3 +135,17 @@ def test_a_skill_and_an_extensions_message_are_not_the_users_words():
     records = [pi_entry("a", None, "user", skill), pi_entry("b", "a", "custom", "Always be brief.")]
     window = load([*records, pi_entry("c", "b", "assistant", "yes", 1000)]).turns[0].window
     assert [block.text for block in window.blocks() if block.kind == "prompt"] == ["Add a column."]
+
+
+@pytest.mark.parametrize(
+    ("warmed", "read", "cause", "predicted"),
+    [(1100, 50_000, None, True), (1100, 0, "unexplained", True), (270, 0, "expired", False)],
+)
+def test_a_cache_that_was_kept_warm_has_not_expired(warmed, read, cause, predicted):
+    records = pi_session()
+    records[2]["message"] |= {"timestamp": START, "usage": {"input": 3, "cacheRead": 0, "cacheWrite": 50_000}}
+    counts = {"input": 3, "cacheRead": read, "cacheWrite": 50_020 - read}
+    records[4]["message"] |= {"timestamp": START + 1200, "usage": counts}
+    records.insert(3, {"type": "usage", "kind": "cache_warm", "id": "w", "parentId": "b", "timestamp": START + warmed})
+    cache = data(records)["turns"][1]["cache"]
+    assert (cache["cause"], cache["predicted_read"] > 49_000) == (cause, predicted)
