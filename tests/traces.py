@@ -9,6 +9,9 @@ from click.testing import CliRunner
 
 import inspector
 from inspector.cli.main import main
+from tests.ingest.formats.cline import sessions as cline
+from tests.ingest.formats.gemini_cli import sessions as gemini_cli
+from tests.ingest.formats.opencode import sessions as opencode
 
 REPOSITORY = Path(__file__).parent.parent
 REAL = REPOSITORY.parent / "shared" / "traces"
@@ -451,6 +454,11 @@ def one_of_each():
         "claude-stream-json": claude_stream(),
         "codex": rollout(),
         "pi": pi_session(),
+        "gemini-cli": gemini_cli.with_everything().rows,
+        "gemini-cli, old": [gemini_cli.short().document()],
+        "opencode": [opencode.with_everything().export()],
+        "opencode, served": opencode.with_everything().messages,
+        "cline": [cline.with_everything().document()],
         "otel": [export(span("a", 0, genai("hi"))), export(span("b", 5, genai("hi", "yes", "more", tokens=120)))],
         "conversations": [{"messages": [user("hi"), assistant("yes"), user("more"), assistant("no")]}] * 2,
     }

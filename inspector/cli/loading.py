@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 
 def read_trace(path: Path, options: Options) -> Session:
+    from inspector.present.safe_text import visible
     from inspector.session.session import Session
 
     session = Session(path, options)
@@ -26,6 +27,8 @@ def read_trace(path: Path, options: Options) -> Session:
         session.read_all(progress.reading)
     if not session.loader.trace.facts.format:
         raise InspectorError(f"{session.loader.name} is empty")
+    if session.loader.remark:
+        click.echo(visible(f"inspector: {session.loader.remark}"), err=True)
     if session.loader.unfinished:
         click.echo("inspector: the last line is half-written and was left out", err=True)
     return session

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from inspector.ingest.formats.reader import SessionFolder
 from inspector.ingest.formats.refused import refused_by_start
 from inspector.ingest.formats.registry import READERS, FormatChoice
 from inspector.ingest.sources.conversion import COMPRESSED_ENDINGS
+from inspector.ingest.sources.files import DiskFile, disk_file, is_sqlite
 from inspector.ingest.sources.opening import peek
 
 LIVE_FOR = 120
@@ -22,12 +23,16 @@ LIVE_FOR = 120
 
 _SESSION_ENDINGS = tuple(".jsonl" + packing for packing in ("", *COMPRESSED_ENDINGS))
 _TRACE_ENDINGS = (".jsonl", ".json", ".ndjson", ".har", *COMPRESSED_ENDINGS)
+_DATABASE_ENDING = ".db"
 _NOT_SEARCHED = {"node_modules", "site-packages", *(name for reader in READERS for name in reader.companion_folders)}
 # Deep enough for sessions filed by year, month and day, and shallow enough to be pointed at a home folder.
 _MAX_DEPTH = 5
 # More than a row of any terminal shows, and little enough to keep for thousands of files.
 _PROMPT_LENGTH = 400
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# Gemini CLI names a file by its time, and opens it with its id.
+_GEMINI_ID = re.compile(r'"sessionId": ?"([\w-]+)"')
+_HEADER_BYTES = 200
 _ENDINGS = re.compile(r"(?:\.messages)?\.(?:nd)?json.*")
 
 
@@ -46,6 +51,8 @@ class SessionFile(Struct, frozen=True, kw_only=True):
         name = self.path.name
         if found := _UUID.search(name):
             return found[0]
+        if name.startswith("session-") and (found := _GEMINI_ID.search(str(DiskFile(self.path).start(_HEADER_BYTES)))):
+            return found[1]
         return _ENDINGS.sub("", name) or name
 
 
@@ -69,19 +76,26 @@ def is_own_session(path: Path) -> bool:
 def find_sessions(folder: Path | None = None) -> list[SessionFile]:
     """The traces in `folder`, or else the agents' sessions, newest first.
 
-    No file is opened, so thousands list at once.
+    No file but a database is opened, so thousands list at once. A session in one has the path DATABASE/ID.
     """
     found: list[SessionFile] = []
     if folder:
         found += _walk(folder, agent="", endings=_TRACE_ENDINGS)
     else:
         for place in session_folders():
-            found += _walk(place.path, agent=place.agent, endings=_SESSION_ENDINGS)
+            if place.inner:
+                found += (each for inner in place.path.glob(place.inner) for each in _laid_out(inner, place.agent))
+            else:
+                found += _walk(place.path, agent=place.agent, endings=_SESSION_ENDINGS)
     return sorted(found, key=attrgetter("modified"), reverse=True)
 
 
 def sessions_at(path: Path) -> list[SessionFile]:
-    """What a person means by a path: the traces in a folder, or that one file."""
+    """What a person means by a path: the traces in a folder, the sessions in a database, or that one file."""
+    file = disk_file(path)
+    if is_sqlite(file):
+        listed = [each for each in _in_database(file.path, "") if file.session in (None, each.path.name)]
+        return listed or [session_file(path, "", file.path.stat())]
     try:
         status = path.stat()
     except OSError as error:
@@ -89,21 +103,56 @@ def sessions_at(path: Path) -> list[SessionFile]:
     return find_sessions(path) if path.is_dir() else [session_file(path, "", status)]
 
 
+def _laid_out(folder: Path, agent: str) -> Iterator[SessionFile]:
+    return _walk(folder, agent=agent, endings=(), depth=_MAX_DEPTH)
+
+
 def _walk(folder: Path, *, agent: str, endings: tuple[str, ...], depth: int = 0) -> Iterator[SessionFile]:
     try:
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                if entry.name.endswith(endings) and entry.is_file():
-                    status = entry.stat()
-                    yield session_file(Path(entry.path), agent, status)
-                elif depth < _MAX_DEPTH and _may_hold_sessions(entry):
-                    yield from _walk(Path(entry.path), agent=agent, endings=endings, depth=depth + 1)
+        with os.scandir(folder) as listing:
+            entries = list(listing)
+        names = [entry.name for entry in entries]
+        if sessions := next(filter(None, (reader.sessions_in(folder, names) for reader in READERS)), None):
+            yield from (_of_several_files(paths, agent) for paths in sessions)
+            return
+        for entry in entries:
+            if entry.name.endswith(endings) and entry.is_file():
+                yield session_file(Path(entry.path), agent, entry.stat())
+            elif not agent and entry.name.endswith(_DATABASE_ENDING) and entry.is_file():
+                yield from _in_database(Path(entry.path), agent)
+            elif depth < _MAX_DEPTH and _may_hold_sessions(entry):
+                yield from _walk(Path(entry.path), agent=agent, endings=endings, depth=depth + 1)
+    except NotADirectoryError:
+        yield from _in_database(folder, agent)
     except OSError:
         return  # Most machines lack some agent's folder.
 
 
 def session_file(path: Path, agent: str, status: os.stat_result) -> SessionFile:
     return SessionFile(path=path, agent=agent, modified=status.st_mtime, size=status.st_size, touched=status.st_ctime)
+
+
+def _of_several_files(paths: Sequence[Path], agent: str) -> SessionFile:
+    files = [session_file(path, agent, path.stat()) for path in paths]
+    return SessionFile(
+        path=paths[0],
+        agent=agent,
+        modified=max(file.modified for file in files),
+        size=sum(file.size for file in files),
+        touched=max(file.touched for file in files),
+    )
+
+
+def _in_database(path: Path, agent: str) -> Iterator[SessionFile]:
+    from inspector.ingest.sources.opencode_database import is_opencodes, stored_sessions
+
+    file = DiskFile(path)
+    try:
+        for session in stored_sessions(file) if is_sqlite(file) and is_opencodes(file) else ():
+            yield SessionFile(path=path / session.id, agent=agent, modified=session.modified, size=session.size)
+    except InspectorError:
+        # Listed as it is, so that whoever opens it is told why its sessions are missing.
+        yield session_file(path, agent, path.stat())
 
 
 def _may_hold_sessions(entry: os.DirEntry[str]) -> bool:
@@ -117,6 +166,7 @@ def preview(path: Path) -> FilePreview:
     for record in start.records:
         if reader := choice.after(record):
             seen = reader.preview(start.records)
-            return FilePreview(project=seen.project, prompt=seen.prompt[:_PROMPT_LENGTH], format=reader.name)
+            project = seen.project or reader.project_of(path)
+            return FilePreview(project=project, prompt=seen.prompt[:_PROMPT_LENGTH], format=reader.name)
     may_be_a_trace = start.is_cut and not choice.refused and not refused_by_start(start.content)
     return FilePreview(format="" if may_be_a_trace else None)

@@ -15,9 +15,10 @@ from inspector.ingest.formats.refused import SIGNATURE_BYTES, RefusedFormat, ref
 from inspector.ingest.formats.registry import FormatChoice
 from inspector.ingest.json_values import Json, RecordError
 from inspector.ingest.sources.conversion import unpacked
-from inspector.ingest.sources.files import TraceFile
+from inspector.ingest.sources.document import WholeDocument
+from inspector.ingest.sources.files import TraceFile, is_sqlite
 from inspector.ingest.sources.growing_file import GrowingFile
-from inspector.ingest.sources.opening import open_source
+from inspector.ingest.sources.opening import open_database, open_source
 from inspector.ingest.sources.protocol import RecordSource
 from inspector.ingest.sources.time_order import InTimeOrder
 
@@ -57,20 +58,27 @@ class FileReading:
     def _open(self) -> RecordSource:
         self._size_when_opened = self.file.size()
         file = unpacked(self.file)
-        self._refused_by_start = refused_by_start(file.start(SIGNATURE_BYTES))
+        database = open_database(file)
+        self._refused_by_start = None if database else refused_by_start(file.start(SIGNATURE_BYTES))
+        if database:
+            return database
         # Choosing a source may convert the whole file, which is wasted on one that is refused.
         return GrowingFile(file) if self._refused_by_start else open_source(file)
 
     def may_have_news(self) -> bool:
         has_untold_damage = self.source.file.damage is not None and not self._has_told_damage
-        return has_untold_damage or self.source.size() > self.source.offset
+        is_rewritten = isinstance(self.source, WholeDocument) and self.source.has_changed()
+        return has_untold_damage or is_rewritten or self.source.size() > self.source.offset
 
     def read(self, deadline: float) -> bool:
         """Take in new records until `time.monotonic()` passes the deadline. True if it stopped for that reason."""
         if self._has_given_up:
             return False
-        if not self.source.offset and self.file.size() != self._size_when_opened:
-            self.source = self._open()  # The file may have been too short to show which kind of source it needs.
+        # The file may have been too short to show which kind of source it needs. A new database gets its tables
+        # in a second file, and so does not grow.
+        may_be_new_database = self._refused_by_start and is_sqlite(self.file)
+        if not self.source.offset and (may_be_new_database or self.file.size() != self._size_when_opened):
+            self.source = self._open()
         if self.reader is None:
             self._refuse_if_known()
         source = self.source
@@ -83,6 +91,8 @@ class FileReading:
             self._skip(None, damage)
         if self.reader and not has_more:
             self._guarded(self.reader.caught_up)
+            if isinstance(self.source, WholeDocument):
+                self.source.goes_on_in = self.reader.version_check()
         return has_more
 
     def _refuse_if_known(self) -> None:

@@ -56,6 +56,10 @@ class Loader:
         return self._main.source.unfinished
 
     @property
+    def remark(self) -> str | None:
+        return self._main.source.file.remark
+
+    @property
     def has_only_copied_calls(self) -> bool:
         """Whether it is a fork that has made no call of its own."""
         return self._is_flushed and self._builder.has_copied_calls and not self.trace.turns

@@ -104,7 +104,7 @@ class LossWatch:
         if usage is None or not _measures_the_prompt(usage, self._text):
             return None
         last = self._last
-        if last and not _counted_alike(last.turn, turn):
+        if last and not _counted_alike(last.turn, turn) and not _has_halved(turn, usage, last):
             last = None
             self._cut = 0
         reported = usage.input
@@ -210,6 +210,11 @@ def _counted_alike(one: Turn, other: Turn) -> bool:
     if one.usage and other.usage and one.usage.model != other.usage.model:
         return False
     return (one.model, one.api, one.host, one.upstream) == (other.model, other.api, other.host, other.upstream)
+
+
+def _has_halved(turn: Turn, usage: Usage, last: _Reading) -> bool:
+    """No other model counts so differently. A client makes room when it changes to one with a smaller window."""
+    return turn.rebuilt and usage.input < last.credible / 2
 
 
 def _back_to(turn: Turn | None, stop: Turn | None) -> Iterator[Turn]:

@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from inspector.model.blocks import Block
+from inspector.model.patterns import lazy_pattern
 from inspector.model.trace import TraceSnapshot
 from inspector.model.turns import Turn
 
@@ -25,16 +26,19 @@ _NEAR_TRIGGER = 0.8
 _SMALL_WINDOW = 100_000
 # Claude Code gives these models more than 200k only if the user picks their long window, and then all of it.
 _LONG_WINDOW_ON_REQUEST = re.compile(r"claude-(?:opus|sonnet)-4[-.]6")
+# These models take no more input than their window less their longest answer.
+_LIMITS_INPUT = lazy_pattern(r"gpt-[5-9]")
+_KEPT_FOR_OUTPUT = 128_000
 
 CLAUDE_STREAM = "claude-stream-json"
 """The format of what Claude Code prints when a program runs it."""
 MCP_PREFIX = "mcp__"
-_SHELL_TOOLS = ("Bash", "shell", "shell_command", "exec_command", "write_stdin", "exec")
+_SHELL_TOOLS = ("Bash", "shell", "shell_command", "exec_command", "write_stdin", "exec", "run_shell_command", "bash")
 OutputKind = Literal["shell", "mcp", "other"]
 
 
 class Agent(Struct, frozen=True, kw_only=True):
-    key: Literal["claude-code", "codex", "pi"]
+    key: Literal["claude-code", "codex", "pi", "gemini-cli", "opencode", "cline"]
     """Also the name of the format of its own session files."""
     name: str
     instruction_file: str
@@ -48,10 +52,15 @@ class Agent(Struct, frozen=True, kw_only=True):
     """The smallest window that its settings accept."""
     trigger_share: float = 1.0
     trigger_margin: int = 0
+    input_limit_margin: int | None = None
+    """Where a model limits its input apart from its window, the agent goes by that limit, with this margin."""
     keeps_prompts: int = 0
     """How many tokens of the user's newest messages stay beside a summary."""
     keeps_recent: int = 0
     """The same for the end of the conversation, whoever said it."""
+    keeps_share: float = 0.0
+    """The same, as a share of the conversation."""
+    compaction_takes_instruction: bool = False
 
     def trigger(self, window: int) -> int:
         """The size of prompt at which today's client compacts."""
@@ -71,6 +80,7 @@ CLAUDE_CODE = Agent(
     least_window=100_000,
     # 20,000 for the answer, and 13,000 to spare.
     trigger_margin=33_000,
+    compaction_takes_instruction=True,
 )
 CODEX = Agent(
     key="codex",
@@ -90,9 +100,40 @@ PI = Agent(
     usual_window=200_000,
     trigger_margin=16_384,
     keeps_recent=20_000,
+    compaction_takes_instruction=True,
 )
-# pi comes first, because for some providers it opens with Claude Code's words before its own.
-AGENTS = (PI, CODEX, CLAUDE_CODE)
+GEMINI_CLI = Agent(
+    key="gemini-cli",
+    name="Gemini CLI",
+    instruction_file="GEMINI.md",
+    introductions=("You are Gemini CLI",),
+    usual_window=1_048_576,
+    trigger_share=0.5,
+    keeps_share=0.3,
+)
+OPENCODE = Agent(
+    key="opencode",
+    name="opencode",
+    instruction_file="AGENTS.md",
+    introductions=("You are OpenCode", "You are opencode"),
+    usual_window=200_000,
+    # The most that it asks a model to write.
+    trigger_margin=32_000,
+    input_limit_margin=20_000,
+    keeps_recent=15_000,
+)
+CLINE = Agent(
+    key="cline",
+    name="Cline",
+    instruction_file="AGENTS.md",
+    introductions=("You are Cline",),
+    usual_window=200_000,
+    trigger_share=0.9,
+    input_limit_margin=0,
+    keeps_recent=20_000,
+)
+# Claude Code comes last, because for some providers the others open with its words before their own.
+AGENTS = (PI, OPENCODE, CLINE, GEMINI_CLI, CODEX, CLAUDE_CODE)
 
 
 def agent_of(trace: TraceSnapshot) -> Agent | None:
@@ -168,6 +209,10 @@ def usual_trigger(agent: Agent, models: Set[str], peak: int, model_window: int |
         cap = agent.usual_window
     if cap and peak <= agent.trigger(cap):
         window = min(window, cap)
+    if agent.input_limit_margin is not None and models and all(map(_LIMITS_INPUT.search, models)):
+        tokens = round((window - _KEPT_FOR_OUTPUT) * agent.trigger_share) - agent.input_limit_margin
+        if peak < window - _KEPT_FOR_OUTPUT:
+            return Trigger(agent=agent, window=agent.window_for(tokens), tokens=tokens)
     return Trigger(agent=agent, window=window, tokens=agent.trigger(window))
 
 

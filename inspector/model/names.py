@@ -14,7 +14,19 @@ from inspector.model.turns import Turn
 
 # The arguments that say what a tool call is about, the most telling first.
 _PATHS = ("file_path", "path", "filePath")
-_SUBJECTS = (*_PATHS, "command", "cmd", "pattern", "query", "url", "description", "subject")
+_SUBJECTS = (
+    *_PATHS,
+    "command",
+    "cmd",
+    "pattern",
+    "query",
+    "url",
+    "description",
+    "subject",
+    "files",
+    "commands",
+    "include",
+)
 # The same, in a call that is a script or a patch instead of JSON.
 _SCRIPTED_SUBJECT = lazy_pattern(r"""\bcmd"?:\s*"((?:[^"\\]|\\.){1,200})|\*\*\* \w+ File: ([^\n\\]{1,300})""")
 _TAG = lazy_pattern(r"</?[\w -]{1,40}>")
@@ -125,4 +137,6 @@ def subject_of(call: Block, clean: Callable[[str], str] = str) -> str:
         subject = next((value for value in given.values() if isinstance(value, str)), "")
     if isinstance(subject, list):
         subject = subject[-1]
+    if isinstance(subject, dict):
+        subject = next((subject[name] for name in _SUBJECTS if subject.get(name)), subject)
     return clean(str(subject))

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from inspector.analysis.decisions.fates import Entry
 from inspector.analysis.report import Report
-from inspector.model.agents import CODEX, Agent
+from inspector.model.agents import Agent
 from inspector.model.said import Said
 from inspector.model.tokens import estimate
 from inspector.model.turns import Turn
@@ -82,6 +82,7 @@ def for_agent(said: Sequence[Said], agent: Agent | None, *, for_compact: bool) -
     if not for_compact:
         return Copy(listed.text, f"Copied {lines} for {agent.instruction_file if agent else 'the system prompt'}.")
     instruction = f"Keep these words of mine in the summary, word for word:\n{listed.text}"
-    if agent is CODEX:
-        return Copy(instruction, f"Copied {lines}. Codex's /compact takes no instruction, so send this before it.")
+    if agent and not agent.compaction_takes_instruction:
+        notice = f"Copied {lines}. {agent.name}'s /compact takes no instruction, so send this before it."
+        return Copy(instruction, notice)
     return Copy(f"/compact {instruction}", f"Copied {lines} as a /compact instruction.")

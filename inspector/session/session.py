@@ -23,6 +23,7 @@ from inspector.ingest.discovery import is_own_session
 from inspector.ingest.last_calls import last_calls
 from inspector.ingest.loader import Loader
 from inspector.ingest.sources.files import TraceFile
+from inspector.ingest.sources.pipes import file_at
 from inspector.model.tokens import DEFAULT_WAIT, Tokenizer
 from inspector.simulation.gains import GainMeter
 
@@ -56,6 +57,7 @@ class Session:
         self.path = path
         self.options = options
         self.tokenizer = Tokenizer(options.tokenizer, vocabulary_wait)
+        file = file or file_at(path, session=options.thread)
         self.loader = Loader(path, self.tokenizer, file, options.config.split)
         self._setup = Setup(config=options.config, prices=Prices(options.config))
         self._analyser = Analyser(self.loader.trace, self._setup)

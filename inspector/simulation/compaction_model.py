@@ -39,13 +39,13 @@ class Aftermath(Struct, frozen=True, kw_only=True):
 DEFAULTS = {
     "claude-code": Aftermath(summary=USUAL_SUMMARY, restored=9_700, read_again=2_400),
     "codex": Aftermath(summary=USUAL_SUMMARY, restored=4_400, read_again=8_300),
-    # No real compaction of pi's has been measured. It pastes nothing in, and the rest is Claude Code's.
-    "pi": Aftermath(summary=USUAL_SUMMARY, restored=0, read_again=2_400),
 }
+# For the other agents. They paste nothing in, and the rest is Claude Code's.
+_UNMEASURED = Aftermath(summary=USUAL_SUMMARY, restored=0, read_again=2_400)
 
 
 def aftermath_in(trace: TraceSnapshot, agent: Agent) -> Aftermath:
-    return typical(list(own_aftermaths(trace, agent))) or DEFAULTS[agent.key]
+    return typical(list(own_aftermaths(trace, agent))) or DEFAULTS.get(agent.key, _UNMEASURED)
 
 
 def typical(aftermaths: Sequence[Aftermath]) -> Aftermath | None:
@@ -88,7 +88,10 @@ def survivors(agent: Agent, window: Sequence[Sized]) -> set[int]:
             kept.add(position)
     prompts = [position for position, each in enumerate(window) if each.block.kind == "prompt"]
     kept.update(_newest(window, prompts, agent.keeps_prompts))
-    recent = _newest(window, range(len(window)), agent.keeps_recent)
+    room = agent.keeps_recent
+    if agent.keeps_share:
+        room = round(agent.keeps_share * sum(each.tokens for at, each in enumerate(window) if at not in kept))
+    recent = _newest(window, range(len(window)), room)
     calls = {window[at].block.call_id for at in recent if window[at].block.kind == "call"}
     kept.update(at for at in recent if window[at].block.kind != "result" or window[at].block.call_id in calls)
     return {at for at in kept if window[at].block.kind != "summary"}

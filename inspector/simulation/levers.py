@@ -15,7 +15,20 @@ from inspector.analysis.report import Report
 from inspector.assembly.candidates import can_be_cut
 from inspector.assembly.policy import LIFETIMES, POLICIES, Policy
 from inspector.assembly.what_if import WhatIf
-from inspector.model.agents import CLAUDE_CODE, CODEX, PI, Agent, OutputKind, Trigger, agent_of, output_kind, trigger_of
+from inspector.model.agents import (
+    CLAUDE_CODE,
+    CLINE,
+    CODEX,
+    GEMINI_CLI,
+    OPENCODE,
+    PI,
+    Agent,
+    OutputKind,
+    Trigger,
+    agent_of,
+    output_kind,
+    trigger_of,
+)
 from inspector.model.blocks import Placed
 from inspector.simulation.compaction_model import paths_read
 
@@ -63,9 +76,9 @@ def levers_of(recording: Report) -> Iterator[list[Change]]:
         yield list(_budgets(recording))
     else:
         yield list(_compaction_settings(recording, agent))
-    if agent is not CODEX:
+    if agent not in (CODEX, GEMINI_CLI, OPENCODE, CLINE):
         yield list(_lifetimes(recording))
-    if agent is not PI:
+    if agent not in (PI, CLINE):
         yield list(_result_caps(recording, agent))
 
 
@@ -210,4 +223,6 @@ def _can_be_set(cap: Change, agent: Agent) -> bool:
     """The replay cuts every tool's output, so one setting of the client must govern all that it cuts."""
     if "other" in cap.output or not 0 < (cap.output_characters or 0) < _USUAL_SHELL_LIMIT:
         return False
-    return agent is CODEX or len(cap.output) == 1
+    if agent is CLAUDE_CODE:
+        return len(cap.output) == 1
+    return agent is CODEX or cap.output == {"shell"}

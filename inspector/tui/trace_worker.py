@@ -16,7 +16,7 @@ from inspector.analysis.report import Report
 from inspector.errors import InspectorError
 from inspector.ingest.discovery import LIVE_FOR
 from inspector.ingest.sources.files import DiskFile
-from inspector.ingest.sources.pipes import STDIN, file_at
+from inspector.ingest.sources.pipes import file_at
 from inspector.model.trace import TraceSnapshot
 from inspector.session.session import Options, Session
 from inspector.session.what_if_run import Workbench
@@ -59,7 +59,7 @@ class TraceWorker(threading.Thread):
         """Reads a first slice at once, and raises `InspectorError` if that shows the file to be of no use."""
         super().__init__(name="trace worker", daemon=True)
         self._path = path
-        self._file = file_at(path, follow=True)
+        self._file = file_at(path, follow=True, session=options.thread)
         self._options = options
         self._publish = publish
         self._session = self._new_session()
@@ -70,7 +70,7 @@ class TraceWorker(threading.Thread):
         self._wake = threading.Event()
         self._stopping = threading.Event()
         self._watcher: threading.Thread | None = None
-        if path.exists() and not path.is_fifo():
+        if isinstance(self._file, DiskFile) and self._file.path.exists():
             self._read_first_slice()
 
     def _read_first_slice(self) -> None:
@@ -163,7 +163,7 @@ class TraceWorker(threading.Thread):
                     keep_loaded()
 
     def _tell_why_unreadable(self, error: InspectorError) -> None:
-        exists = self._path == STDIN or self._path.exists()
+        exists = not isinstance(self._file, DiskFile) or self._file.path.exists()
         waiting = str(error) if exists else f"Waiting for {self._path.name}, which does not exist yet."
         if waiting != self._last_published:
             self._last_published = waiting
@@ -205,8 +205,10 @@ class TraceWorker(threading.Thread):
 
     def _watch_folder(self) -> None:
         """Events only wake the loop early. A file that is replaced by rename goes silent, so its folder is watched."""
-        folder = self._path.resolve().parent
-        if self._watcher or not isinstance(self._file, DiskFile) or not folder.is_dir():
+        if self._watcher or not isinstance(self._file, DiskFile):
+            return
+        folder = self._file.path.resolve().parent
+        if not folder.is_dir():
             return
         from watchfiles import watch
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.ingest.paired import assert_holds_the_wire, conversation, head, recording
+from tests.ingest.paired import assert_holds_the_wire, conversation, head, messages, recording
 from tests.traces import needs_real_traces
 
 pytestmark = needs_real_traces
@@ -24,6 +24,18 @@ RECORDINGS = {
     "claude-code-opus": ("projects/*/*.jsonl", {"unrecorded": [14]}),
     "codex-default": ("sessions/*/*/*/*.jsonl", {"size_only": [11]}),
     "pi": ("home/.pi/agent/sessions/*/*.jsonl", {"unrecorded": [7], "view": as_pi_stores_it}),
+    "gemini": (
+        "home/.gemini/tmp/shop/chats/*.jsonl",
+        {"numbers": [1, 2, 3, 4, 5, 10, 11, 12, 6, 7], "unrecorded": [8, 9], "view": messages},
+    ),
+    "opencode": (
+        "home/.local/share/opencode/opencode.db",
+        {"numbers": [2, 3, 4, 5, 6, 9, 11, 12, 13, 7, 8], "unrecorded": [1, 10], "view": messages},
+    ),
+    "cline": (
+        "home/.cline/data/sessions/*/[0-9]*.messages.json",
+        {"numbers": [1, 2, 3, 4, 5, 8, 10, 11, 6, 7], "unrecorded": [9], "view": messages},
+    ),
 }
 """By folder: where the session is, and how it is compared."""
 

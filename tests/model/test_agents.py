@@ -1,6 +1,17 @@
 import pytest
 
-from inspector.model.agents import CLAUDE_CODE, CODEX, PI, agent_of, trigger_of
+from inspector.model.agents import (
+    AGENTS,
+    CLAUDE_CODE,
+    CLINE,
+    CODEX,
+    GEMINI_CLI,
+    OPENCODE,
+    PI,
+    agent_of,
+    trigger_of,
+    usual_trigger,
+)
 from tests.traces import Transcript, claude, load, one_of_each, text, user
 
 
@@ -10,7 +21,8 @@ def agent_in(records):
 
 def test_a_session_file_names_its_agent():
     found = {name: agent for name, records in one_of_each().items() if (agent := agent_in(records))}
-    assert found == {"claude-code": CLAUDE_CODE, "claude-stream-json": CLAUDE_CODE, "codex": CODEX, "pi": PI}
+    others = {"claude-stream-json": CLAUDE_CODE, "gemini-cli, old": GEMINI_CLI, "opencode, served": OPENCODE}
+    assert found == {agent.key: agent for agent in AGENTS} | others
 
 
 @pytest.mark.parametrize(
@@ -19,6 +31,7 @@ def test_a_session_file_names_its_agent():
         (["You are Claude Code, a tool."], CLAUDE_CODE),
         (["You are Codex, a tool."], CODEX),
         (["You are Claude Code, a tool.", "You are a helper inside pi, a coding agent."], PI),
+        (["You are Claude Code, a tool.", "You are OpenCode, a tool."], OPENCODE),
         (["You answer questions about invoices."], None),
     ],
 )
@@ -32,6 +45,20 @@ def test_a_request_log_is_known_by_its_system_text_and_not_by_what_the_user_says
 )
 def test_with_no_compaction_the_formula_gives_the_trigger(agent, window, trigger):
     assert trigger_of(agent, [], window).tokens == trigger
+
+
+@pytest.mark.parametrize(
+    ("agent", "model", "window", "trigger"),
+    [
+        (GEMINI_CLI, "gemini-2.5-pro", None, 524_288),
+        (OPENCODE, "claude-haiku-4-5", 200_000, 168_000),
+        (OPENCODE, "gpt-5.2", 400_000, 252_000),
+        (CLINE, "claude-haiku-4-5", 200_000, 180_000),
+        (CLINE, "gpt-5.2", 400_000, 244_800),
+    ],
+)
+def test_an_agent_goes_by_the_models_input_limit_where_it_has_one(agent, model, window, trigger):
+    assert usual_trigger(agent, {model}, 1000, window).tokens == trigger
 
 
 def reaching(tokens, **compaction):

@@ -96,10 +96,13 @@ def _extent(misses: Sequence[Verdict], times: int, totals: _Totals) -> Extent:
 def _finding(cause: Cause, misses: Sequence[Verdict], extent: Extent) -> Finding[Misses]:
     first = misses[0]
     where = first.where
+    severity = severity_of(nature_of(first), extent)
+    if severity == "error" and cause == "unexplained" and first.turn.rebuilt and first.prediction.scope.rule.erratic:
+        severity = "warning"
     return Finding(
         code=cause,
         runbook="R1",
-        severity=severity_of(nature_of(first), extent),
+        severity=severity,
         turns=tuple(miss.turn for miss in misses),
         evidence=Misses(
             verdicts=tuple(misses), all_reported=all(miss.reported is not None for miss in misses), extent=extent

@@ -74,6 +74,8 @@ class Rule(Struct, frozen=True, kw_only=True):
     """Where steps are counted from hidden text: what a read leaves over a multiple, until a reported read shows it."""
     best_effort: bool = False
     """A request may miss for no reason that the client can see."""
+    erratic: bool = False
+    """That happens so often that many such misses show no fault in a prompt that only grew."""
     caches_output: bool = False
     """The reply is cached as well as the prompt."""
     drops_thinking: bool = False
@@ -151,7 +153,7 @@ RULES = {
         settings=_OPENAI_SETTINGS,
     ),
     "openai": Rule(minimum=1024, ttl=1800, step=128, best_effort=True, settings=_OPENAI_SETTINGS),
-    "gemini": Rule(minimum=4096, best_effort=True, settings=_HEADER_ONLY),
+    "gemini": Rule(minimum=4096, best_effort=True, erratic=True, settings=_HEADER_ONLY),
     "deepseek": Rule(best_effort=True, settings=_HEADER_ONLY),
     "llama.cpp": Rule(caches_output=True, settings=_HEADER_ONLY),
     "vllm": Rule(step=16, caches_output=True, settings=_HEADER_ONLY | {"cache_salt": EVERYTHING}),

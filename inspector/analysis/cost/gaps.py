@@ -38,12 +38,12 @@ _TOO_LOW = 0.5
 _LONG_REPLY_TOKENS = 100
 # Items in a reply of OpenAI's that have a fee beside their tokens.
 _TOOL_ITEMS = {"web_search_call", "file_search_call", "code_interpreter_call", "image_generation_call"}
-# Claude Code's tools that call a model, which its session files do not record.
-_TOOLS_THAT_CALL_A_MODEL = {"WebSearch", "WebFetch"}
+# Claude Code's and Gemini CLI's tools that call a model, which their session files do not record.
+_TOOLS_THAT_CALL_A_MODEL = {"WebSearch", "WebFetch", "google_web_search", "web_fetch"}
 # Models that search the web on every call, for a fee: Perplexity's and OpenAI's.
 _SEARCHING_MODEL = lazy_pattern(r"\bsonar\b|-search-(?:preview|api)")
 _IN_A_CLIENTS_TOTALS = ("compactions", "output-too-low", "client-tool")
-_SUB_AGENT_TOOLS = {"Task", "Agent", "spawn_agent"}
+_SUB_AGENT_TOOLS = {"Task", "Agent", "spawn_agent", "task", "invoke_agent"}
 
 
 class CostGap(Struct, frozen=True, kw_only=True, gc=False):

@@ -14,12 +14,14 @@ from inspector.analysis.decisions.tracker import DecisionOutcome, DecisionTracke
 from inspector.analysis.finding import Finding
 from inspector.analysis.protocol import Result, Results, Scope, Setup
 from inspector.analysis.stale.analysis import StaleResult
-from inspector.model.agents import AGENTS, CLAUDE_CODE, CLAUDE_STREAM
+from inspector.model.agents import AGENTS, CLAUDE_CODE, CLAUDE_STREAM, CODEX, GEMINI_CLI
 from inspector.model.trace import TraceFacts
 from inspector.model.turns import Thread, Turn
 
-# Their session files leave out the instruction file that they load by themselves. Codex's show it.
-_RELOADED_UNSEEN: dict[str, str] = {agent.key: agent.instruction_file for agent in AGENTS if agent.key != "codex"}
+# Their session files leave out the instruction file that they load by themselves. Codex's and Gemini CLI's show it.
+_RELOADED_UNSEEN: dict[str, str] = {
+    agent.key: agent.instruction_file for agent in AGENTS if agent not in (CODEX, GEMINI_CLI)
+}
 _RELOADED_UNSEEN[CLAUDE_STREAM] = CLAUDE_CODE.instruction_file
 
 

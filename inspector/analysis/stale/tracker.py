@@ -141,6 +141,12 @@ class SourceTracker:
                 path = full_path(event.path, self.cwd)
                 share = tokens // len(block.file_events)
                 self._read(held, Copy(block=block, tokens=share, first=turn, location=path, file_text=event))
+            elif isinstance(event, FileRead):
+                path = full_path(event.path, self.cwd)
+                copy = Copy(
+                    block=block, tokens=tokens, first=turn, location=path, file_text=event.text, partial=event.partial
+                )
+                self._read(held, copy)
             # A what-if may cut an old notice or bring it back, and the file has not changed again for that.
             elif isinstance(event, ChangeNotice) and (turn.origin is None or _arrives(block, turn.origin)):
                 pieces = numbered_pieces(event.snippet or block.text)

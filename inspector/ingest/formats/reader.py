@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import ClassVar
@@ -31,6 +31,9 @@ class SessionFolder(Struct, frozen=True, kw_only=True):
 
     agent: str
     path: Path
+    """A folder, or a database."""
+    inner: str = ""
+    """A pattern for the folders below it that hold sessions, in a layout that `Reader.sessions_in` knows."""
 
 
 class Preview(Struct, frozen=True, kw_only=True):
@@ -73,6 +76,16 @@ class Reader(ABC):
         return ()
 
     @classmethod
+    def sessions_in(cls, folder: Path, names: Sequence[str]) -> list[list[Path]] | None:
+        """If these names show the agent's own layout: each session's files, with the one to open first."""
+        return None
+
+    @classmethod
+    def project_of(cls, path: Path) -> str:
+        """For an agent that notes a session's folder in another file."""
+        return ""
+
+    @classmethod
     @abstractmethod
     def preview(cls, records: Sequence[Json]) -> Preview:
         """From a file's first records. This must not raise either."""
@@ -87,6 +100,10 @@ class Reader(ABC):
 
     def line_clock(self, first: Json) -> TimeOfLine | None:
         """For a file whose lines are to be fed by time and not as they stand: how to get a raw line's time."""
+        return None
+
+    def version_check(self) -> Callable[[Json], bool] | None:
+        """For a document that its client writes anew: how to tell a version that only adds to the one that was read."""
         return None
 
     def companion_files(self, path: Path) -> Iterable[Path]:

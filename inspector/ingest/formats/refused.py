@@ -14,6 +14,7 @@ from msgspec import Struct
 from inspector.ingest.json_values import Json
 
 RECORD_INSTEAD = "Record the calls instead: `inspector record -o trace.jsonl -- COMMAND`."
+_PICK_THE_SESSION = f"Run `inspector` alone to pick the session's own file. {RECORD_INSTEAD}"
 SIGNATURE_BYTES = 256 << 10
 """How much of a file `refused_by_start` needs. A database lists its tables within this much."""
 
@@ -43,20 +44,13 @@ class RefusedFormat(Struct, frozen=True, kw_only=True):
 
 REFUSED = (
     RefusedFormat(
-        name="a Gemini CLI session",
+        name="Gemini CLI's log of prompts or one of its checkpoints",
         records=(
-            {"sessionId": _ANY, "projectHash": _ANY},
-            {"$set": {"lastUpdated": _ANY}},
-            {"$set": {"messages": _ANY}},
-            {"$patch": _ANY},
-            {"$rewindTo": _ANY},
-            {"type": {"gemini"}, "content": _ANY},
-            {"type": {"user"}, "id": _ANY, "timestamp": _ANY, "content": _ANY, "message": _ABSENT},
-            # Its log of prompts, and its checkpoints.
             {"sessionId": _ANY, "messageId": _ANY, "type": {"user"}, "uuid": _ABSENT},
             {"history": [{"role": _ANY, "parts": _ANY}]},
             {"clientHistory": _ANY},
         ),
+        advice=_PICK_THE_SESSION,
     ),
     RefusedFormat(
         name="Gemini CLI's JSON output",
@@ -71,29 +65,27 @@ REFUSED = (
         records=({"uuid": _ANY, "message": {"parts": _ANY}}, {"uuid": _ANY, "systemPayload": _ANY}),
     ),
     RefusedFormat(
-        name="an opencode session",
+        name="the output of `opencode run`, or a piece of a session from before opencode had a database",
         records=(
-            {"info": {"id": "ses_"}, "messages": _ANY},
-            {"info": {"sessionID": _ANY}, "parts": _ANY},
-            # The files of older versions, and what `opencode run` prints.
             {"id": "ses_", "projectID": _ANY},
             {"id": "msg_", "sessionID": "ses_"},
             {"id": "prt_", "sessionID": "ses_"},
             {"sessionID": "ses_", "part": _ANY},
         ),
+        advice=f"Open what `opencode export` prints instead. {RECORD_INSTEAD}",
     ),
-    RefusedFormat(name="opencode's database", start=rb"SQLite format 3\0.*CREATE TABLE [`\"]?part\b"),
     RefusedFormat(name="an SQLite database", start=rb"SQLite format 3\0"),
     RefusedFormat(
-        name="a Cline session",
+        name="the manifest or the compaction of a Cline session",
         records=(
-            {"version": _ANY, "agent": _ANY, "sessionId": _ANY, "messages": _ANY},
             {"source_message_count": _ANY, "messages": _ANY},
             {"session_id": _ANY, "workspace_root": _ANY, "enable_tools": _ANY},
-            # The editor extension's two files.
-            {"ts": _ANY, "type": {"say", "ask"}},
-            {"role": {"user"}, "content": [{"text": "<task>"}]},
         ),
+        advice="Open the file beside it whose name ends in .messages.json.",
+    ),
+    RefusedFormat(
+        name="a task of Roo Code or of an older Cline",
+        records=({"ts": _ANY, "type": {"say", "ask"}}, {"role": {"user"}, "content": [{"text": "<task>"}]}),
     ),
     RefusedFormat(
         name="a Factory Droid session",

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 
 from inspector.ingest.formats.claude_code.transcript import ClaudeCodeReader
 from inspector.ingest.formats.claude_stream.stream import ClaudeStreamReader
+from inspector.ingest.formats.cline.session import ClineReader
 from inspector.ingest.formats.codex.rollout import CodexReader
 from inspector.ingest.formats.dataset import DatasetReader
+from inspector.ingest.formats.gemini_cli.session import GeminiCliReader
 from inspector.ingest.formats.har import HarReader
 from inspector.ingest.formats.native import NativeReader
+from inspector.ingest.formats.opencode.session import OpencodeReader
 from inspector.ingest.formats.otel.spans import OtelReader
 from inspector.ingest.formats.pi.session import PiReader
 from inspector.ingest.formats.reader import Reader, Score
@@ -25,6 +28,9 @@ READERS: tuple[type[Reader], ...] = (
     ClaudeStreamReader,
     CodexReader,
     PiReader,
+    GeminiCliReader,
+    OpencodeReader,
+    ClineReader,
     OtelReader,
     DatasetReader,
 )

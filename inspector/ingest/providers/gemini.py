@@ -90,7 +90,7 @@ def _part_blocks(factory: BlockFactory, role: str, part: Json, call_numbers: Ite
     if call := as_dict(_field(part, "functionCall")):
         return [factory.call(_call_id(call, call_numbers), call.get("name"), call.get("args"))]
     if answer := as_dict(_field(part, "functionResponse")):
-        text = _answer_text(answer.get("response"))
+        text = answer_text(answer.get("response"))
         attached = [block for inner in as_list(answer.get("parts")) for block in _media(factory, inner)]
         return [factory.result(_call_id(answer, call_numbers), [text, *attached], tool=answer.get("name"))]
     if part.get("text") is not None:
@@ -112,7 +112,7 @@ def _call_id(call_or_answer: Json, numbers: Iterator[int]) -> str:
     return f"{as_name(call_or_answer.get('name'))}#{next(numbers)}"
 
 
-def _answer_text(answer: Any) -> str:
+def answer_text(answer: Any) -> str:
     """An answer must be an object, so clients wrap plain text in one with a single key."""
     values = list(as_dict(answer).values())
     if len(values) == 1 and isinstance(values[0], str):

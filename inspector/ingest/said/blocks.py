@@ -8,14 +8,15 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from inspector.ingest.json_values import RecordError, as_dict, as_text, decode
-from inspector.ingest.said.wording import from_codex_answers, from_command, from_prompt, from_rejection
+from inspector.ingest.said.answers import said_in_result
+from inspector.ingest.said.wording import from_command, from_prompt
 from inspector.model.blocks import Block
 from inspector.model.calls import ModelCall
 from inspector.model.patterns import lazy_pattern
 from inspector.model.said import Said
 from inspector.model.turns import Change, Turn
 
-_DELEGATING_TOOLS = ("Task", "Agent", "task", "spawn_agent")
+_DELEGATING_TOOLS = ("Task", "Agent", "task", "spawn_agent", "invoke_agent")
 _ASKS_FOR_SUMMARY = lazy_pattern(
     r"Your task is to create a (?:\w+ )?summary|You are performing a CONTEXT CHECKPOINT|\[SUGGESTION MODE"
 )
@@ -27,7 +28,6 @@ _QUEUED = lazy_pattern(
     r"(?:\n\n(?:IMPORTANT: After completing|Please address this message|This is how Claude Code)|</system-reminder>)",
     re.DOTALL,
 )
-_ANSWER = lazy_pattern(r'"([^"]*)"="(.*?)"(?=, "|\. You can now| user notes:| selected preview:|\.?\Z)', re.DOTALL)
 
 
 class BlockListener:
@@ -53,7 +53,7 @@ class BlockListener:
 
     def _said_in(self, block: Block, before: Block | None) -> Sequence[Said]:
         if block.kind == "result":
-            return _said_in_result(block)
+            return said_in_result(block)
         text = block.content.text
         if block.kind == "note":
             queued = _QUEUED.match(text)
@@ -82,22 +82,9 @@ def _is_in_the_persons_role(block: Block) -> bool:
     return block.lane in ("history", "task") and not block.text.startswith(("assistant", "Assistant"))
 
 
-def _said_in_result(result: Block) -> Sequence[Said]:
-    if result.failed:
-        return from_rejection(result.text, result.line)
-    if result.call is None:
-        return ()
-    if result.call.tool == "AskUserQuestion":
-        answered = _ANSWER.findall(result.text)
-        return [Said(text=answer, line=result.line, how="answer", question=question) for question, answer in answered]
-    if result.call.tool == "request_user_input":
-        return from_codex_answers(result.call.text, result.text, result.line)
-    return ()
-
-
 def _delegated_prompt(call: Block) -> str:
     try:
         arguments = as_dict(decode(call.text))
     except RecordError:
         return ""
-    return as_text(arguments.get("prompt") or arguments.get("message")).strip()
+    return as_text(arguments.get("prompt") or arguments.get("message") or arguments.get("task")).strip()

@@ -18,6 +18,8 @@ _NOT_TYPED = lazy_pattern(
 )
 _EDITOR_CONTEXT = ("# Context from my IDE setup", "# Files mentioned by the user", "# In app browser")
 _AFTER_EDITOR_CONTEXT = lazy_pattern(r"^## My request(?: for Codex)?:", re.MULTILINE)
+# Gemini CLI's wording of what was typed while it worked.
+_STEERING = lazy_pattern(r"User (?:steering update|hints):\n<user_input>\n(.*)\n</user_input>", re.DOTALL)
 _PLAN_OPENINGS = ("Implement the following plan:", "PLEASE IMPLEMENT THIS PLAN", "A previous agent produced the plan")
 _PLAN_FEEDBACK = "\nUser feedback on this plan:"
 
@@ -60,6 +62,8 @@ def from_prompt(text: str, line: int | None, *, reply: str = "", how: HowSaid = 
     text = text.strip()
     if text.startswith(_EDITOR_CONTEXT):
         text = _AFTER_EDITOR_CONTEXT.split(text, maxsplit=1)[-1].strip()
+    if steering := _STEERING.match(text):
+        return [Said(text=steering[1], line=line, how="queued")]
     if not text or _NOT_TYPED.match(text):
         return []
     if text.startswith(_PLAN_OPENINGS):

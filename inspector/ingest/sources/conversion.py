@@ -28,6 +28,7 @@ class _Converted(TemporaryCopy):
         super().__init__(original.name)
         self.max_document_bytes = original.max_document_bytes
         self.damage = original.damage
+        self.session = original.session
         self._original = original
         self._original_status = original.status()
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from inspector.errors import InspectorError
-from inspector.ingest.json_values import RecordError
+from inspector.ingest.json_values import Json, RecordError, as_dict
+from inspector.ingest.sources.files import FileStatus, TraceFile
 from inspector.ingest.sources.local_file import FileState, LocalFile
 from inspector.ingest.sources.protocol import Entry
 from inspector.ingest.sources.values import records_in_a_row, value_or_error
@@ -15,8 +16,19 @@ from inspector.ingest.sources.values import records_in_a_row, value_or_error
 class WholeDocument(LocalFile):
     can_pause = False
 
+    def __init__(self, file: TraceFile) -> None:
+        super().__init__(file)
+        self.goes_on_in: Callable[[Json], bool] | None = None
+        """Set for a document that its client writes anew. A version that passes is given as one more record."""
+        self._is_another = False
+
+    def has_changed(self) -> bool:
+        """Since it was last looked at. One that is gone for the moment has not."""
+        return self._last_read is None or self.file.status() not in (self._last_read.status, FileStatus())
+
     def entries(self) -> Iterator[Entry]:
-        if self.offset:
+        is_rewritten = self.offset > 0
+        if is_rewritten and not (self.goes_on_in and self.has_changed()):
             return
         status = self.file.status()
         with self.file.open() as stream:
@@ -27,13 +39,27 @@ class WholeDocument(LocalFile):
                 )
             content = stream.read(status.size)
             records = records_in(content)
+            if is_rewritten and not records:
+                records = None  # The client has emptied the file, and is about to write it.
             self.unfinished = records is None
             if records is not None:
                 self.offset = len(content)
             self._last_read = self._state(stream, status)
         del content  # It is as large as the file, and this generator lives while the records are read.
-        if records is not None:
+        if records is None:
+            return
+        if is_rewritten and not self._is_next_version(records):
+            self._is_another = True
+        if not self._is_another:
             yield None, records
+
+    def _is_next_version(self, records: list[Any]) -> bool:
+        return len(records) == 1 and self.goes_on_in is not None and self.goes_on_in(as_dict(records[0]))
+
+    def was_replaced(self) -> bool:
+        if self.goes_on_in:
+            return self._is_another or self.file.is_outdated()
+        return super().was_replaced()
 
     def _differs(self, before: FileState, now: FileState) -> bool:
         """A document cannot grow: any change makes it another one."""

@@ -17,6 +17,7 @@ MAX_DOCUMENT_BYTES = 1 << 30
 """Parsed, a document takes several times its size in memory."""
 BUFFER_BYTES = 1 << 20
 """Records are often tens of kilobytes long, so the default buffer would be refilled several times for each."""
+_SQLITE_START = b"SQLite format 3\0"
 
 
 class FileStatus(Struct, frozen=True, kw_only=True):
@@ -36,6 +37,10 @@ class TraceFile(ABC):
         """Why this is not all that there should be."""
         self.has_ended = False
         """It is certain that nothing more will come."""
+        self.session: str | None = None
+        """Which one is meant, in a database that holds several."""
+        self.remark: str | None = None
+        """What the user should know about the part of it that is read."""
 
     @abstractmethod
     def open(self) -> BinaryIO:
@@ -65,13 +70,13 @@ class DiskFile(TraceFile):
 
     def __init__(self, path: Path) -> None:
         super().__init__(str(path))
-        self._path = path
+        self.path = path
 
     def open(self) -> BinaryIO:
         try:
-            mode = self._path.stat().st_mode
+            mode = self.path.stat().st_mode
             if stat.S_ISREG(mode):
-                return self._path.open("rb", buffering=BUFFER_BYTES)
+                return self.path.open("rb", buffering=BUFFER_BYTES)
         except OSError as error:
             raise InspectorError(f"cannot read {self.name}: {error.strerror}") from None
         what = "a folder" if stat.S_ISDIR(mode) else "neither a file nor a pipe"
@@ -80,7 +85,21 @@ class DiskFile(TraceFile):
     def status(self) -> FileStatus:
         """All zero for a file that is not there."""
         try:
-            status = self._path.stat()
+            status = self.path.stat()
         except OSError:
             return FileStatus()
         return FileStatus(inode=status.st_ino, size=status.st_size, modified_ns=status.st_mtime_ns)
+
+
+def disk_file(path: Path) -> DiskFile:
+    """One session in a database has the path DATABASE/ID."""
+    database = DiskFile(path.parent)
+    if not is_sqlite(database):
+        return DiskFile(path)
+    database.name = str(path)
+    database.session = path.name
+    return database
+
+
+def is_sqlite(file: TraceFile) -> bool:
+    return file.start(len(_SQLITE_START)) == _SQLITE_START

@@ -9,14 +9,16 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from inspector.errors import InspectorError
 from inspector.ingest.json_values import Json, RecordError
 from inspector.ingest.sources.conversion import unpacked, with_plain_lines
 from inspector.ingest.sources.document import WholeDocument, records_in
-from inspector.ingest.sources.files import MAX_LINE_BYTES, DiskFile, TraceFile
+from inspector.ingest.sources.files import MAX_LINE_BYTES, TraceFile, disk_file, is_sqlite
 from inspector.ingest.sources.growing_file import GrowingFile
 from inspector.ingest.sources.protocol import Entry, RecordSource
 from inspector.ingest.sources.temporary_copy import TemporaryCopy
 from inspector.ingest.sources.values import value_or_error
+from inspector.model.patterns import lazy_pattern
 
 # How much of a file is looked at to tell how it is laid out.
 _START_BYTES = 4096
@@ -25,6 +27,7 @@ _DOCUMENT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[\s*[{\]]|\{(?:[^\n]{0,2
 _FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?+\s*+[^\n]*+")
 # A line with no indent, unless it is the bracket that ends the file.
 _UNINDENTED_LINE = re.compile(rb"\n(?![}\]]\s*+\Z)\S")
+_UP_TO_FIRST_MESSAGE = lazy_pattern(r'(?s)\{.*?\n  "messages": \[.*?\n    \}')
 
 # Enough to get past an agent's opening bookkeeping to the first prompt, and little enough to do for thousands of files.
 _PEEK_BYTES = 256 << 10
@@ -42,6 +45,15 @@ def open_source(file: TraceFile) -> RecordSource:
     """The source that suits an unpacked file as it is now. If the file cannot be read, reading the source says why."""
     file = with_plain_lines(file)
     return WholeDocument(file) if _is_document(file) else GrowingFile(file)
+
+
+def open_database(file: TraceFile) -> RecordSource | None:
+    """None unless it is a database of a kind that is read."""
+    if not is_sqlite(file):
+        return None
+    from inspector.ingest.sources.opencode_database import OpencodeDatabase, is_opencodes
+
+    return OpencodeDatabase(file) if is_opencodes(file) else None
 
 
 def _is_document(file: TraceFile) -> bool:
@@ -64,11 +76,33 @@ def _is_document(file: TraceFile) -> bool:
 
 def peek(path: Path) -> FileStart:
     """The first records that can be read cheaply. There are none if the file cannot be read."""
-    content = unpacked(DiskFile(path), up_to=_PEEK_BYTES).start(_PEEK_BYTES)
+    file = disk_file(path)
+    if is_sqlite(file):
+        return FileStart(content=b"", records=_first_in_database(file), is_cut=False)
+    content = unpacked(file, up_to=_PEEK_BYTES).start(_PEEK_BYTES)
     start = TemporaryCopy(str(path))
     start.fill([content])
     entries = islice(open_source(start).entries(), _PEEK_RECORDS)
-    return FileStart(content=content, records=_objects_in(entries)[:_PEEK_RECORDS], is_cut=len(content) == _PEEK_BYTES)
+    records = _objects_in(entries)[:_PEEK_RECORDS]
+    is_cut = len(content) == _PEEK_BYTES
+    if is_cut and not records:
+        records = _start_of_document(content)
+    return FileStart(content=content, records=records, is_cut=is_cut)
+
+
+def _first_in_database(file: TraceFile) -> list[Json]:
+    from inspector.ingest.sources.opencode_database import first_records
+
+    try:
+        return first_records(file)
+    except InspectorError:
+        return []
+
+
+def _start_of_document(content: bytes) -> list[Json]:
+    """An agent's indented document up to its first message, closed there."""
+    found = _UP_TO_FIRST_MESSAGE.match(content.decode("utf-8-sig", "replace"))
+    return _objects_in([(None, value_or_error(found[0] + "]}"))]) if found else []
 
 
 def _objects_in(entries: Iterable[Entry]) -> list[Json]:

@@ -12,16 +12,20 @@ from pathlib import Path
 from typing import cast
 
 from inspector.errors import InspectorError
-from inspector.ingest.sources.files import BUFFER_BYTES, DiskFile, TraceFile
+from inspector.ingest.sources.files import BUFFER_BYTES, TraceFile, disk_file
 from inspector.ingest.sources.temporary_copy import BrokenOffError, TemporaryCopy
 
 STDIN = Path("-")
 
 
-def file_at(path: Path, *, follow: bool = False) -> TraceFile:
-    """A pipe is read to its end first, unless it is to be followed."""
-    if not _is_pipe(path):
-        return DiskFile(path)
+def file_at(path: Path, *, follow: bool = False, session: str | None = None) -> TraceFile:
+    """A pipe is read to its end first, unless it is to be followed. A database may hold the `session`."""
+    file = _copy_of_pipe(path, follow=follow) if _is_pipe(path) else disk_file(path)
+    file.session = file.session or session
+    return file
+
+
+def _copy_of_pipe(path: Path, *, follow: bool) -> TraceFile:
     if path == STDIN and (sys.stdin is None or sys.stdin.isatty()):
         raise InspectorError("`-` reads a trace from standard input, but nothing is piped in")
     copy = TemporaryCopy("stdin" if path == STDIN else str(path))

@@ -6,12 +6,21 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from inspector.ingest.tools.batches import BATCH_TOOLS, plain_calls
 from inspector.ingest.tools.calls import intent_of
 from inspector.ingest.tools.git import git_events, may_change_files
 from inspector.ingest.tools.intent import Intent, Read, Write
 from inspector.ingest.tools.listings import Listing, is_first_page
-from inspector.ingest.tools.results import Output, failure_text, is_unchanged_stub, output_of, says_file_changed
+from inspector.ingest.tools.results import (
+    Output,
+    attached_output,
+    failure_text,
+    is_unchanged_stub,
+    output_of,
+    says_file_changed,
+)
 from inspector.ingest.tools.side_effects import CommandEffects
 from inspector.model.blocks import Block
 from inspector.model.file_events import FileEvent, FileRead, FileWrite, RefusedEdit, ShellCommand, UnchangedRead
@@ -35,6 +44,13 @@ class FileActivity:
         self, call: Block, result: Block, *, cwd: str | None, shell_folder: str | None
     ) -> tuple[FileEvent, ...]:
         """`shell_folder` is where the shell stood. A session file says that, and a request log does not."""
+        if call.tool not in BATCH_TOOLS:
+            return self._events_of(call, result, cwd, shell_folder)
+        return tuple(event for pair in plain_calls(call, result) for event in self._events_of(*pair, cwd, shell_folder))
+
+    def _events_of(
+        self, call: Block, result: Block, cwd: str | None, shell_folder: str | None
+    ) -> tuple[FileEvent, ...]:
         intent = intent_of(call)
         if intent is None:
             return ()
@@ -89,7 +105,17 @@ def _read_event(path: str, read: Read, output: Output) -> FileEvent | None:
         return None
     if is_unchanged_stub(printed):
         return UnchangedRead(path=path)
+    if output.inside and output.inside.is_part:
+        read = replace(read, partial=True, first_line=output.inside.first_line)
     return FileRead(path=path, text=Listing(read=read, output=output), partial=read.partial or is_first_page(printed))
+
+
+def attached_file(path: str, text: str, *, partial: bool = False, is_plain: bool = False) -> tuple[FileEvent, ...]:
+    """For a file that the person mentioned, and that the client read for them."""
+    output = attached_output(text)
+    read = Read(path=path, partial=partial, first_line=None if partial else 1, numbered=False if is_plain else None)
+    event = _read_event(path, read, output) if path and output else None
+    return (event,) if event else ()
 
 
 def _is_more_than_a_read(intent: Intent) -> bool:

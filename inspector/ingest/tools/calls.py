@@ -21,7 +21,7 @@ _Family = Literal["read", "write", "editor", "shell", "patch"]
 _TOOLS: dict[_Family, str] = {
     "read": "read readfile readtextfile view viewfile openfile cat fileread fsread getfile",
     "write": "write writefile writetofile createfile savefile deletefile filewrite fswrite notebookedit "
-    "edit multiedit editfile replace strreplace searchreplace replaceinfile replacestringinfile",
+    "edit multiedit editfile replace strreplace searchreplace replaceinfile replacestringinfile editor",
     "editor": "strreplaceeditor strreplacebasededittool texteditor",
     "shell": "bash shell execcommand shellcommand localshell runshellcommand runterminalcmd executecommand executebash "
     "runcommand terminal exec containerexec",
@@ -30,7 +30,13 @@ _TOOLS: dict[_Family, str] = {
 _PATH_KEYS = ("file_path", "path", "filePath", "target_file", "absolute_path", "filename", "file", "notebook_path")
 _CONTENT_KEYS = ("content", "contents", "file_text")
 _PART_KEY = lazy_pattern(r"offset|limit|line|range|head|tail|page|start|end|max|from", re.IGNORECASE)
-_HUNK_KEYS = (("old_string", "new_string"), ("oldText", "newText"), ("old_str", "new_str"), ("oldString", "newString"))
+_HUNK_KEYS = (
+    ("old_string", "new_string"),
+    ("old_text", "new_text"),
+    ("oldText", "newText"),
+    ("old_str", "new_str"),
+    ("oldString", "newString"),
+)
 
 
 def intent_of(call: Block) -> Intent | None:
@@ -40,7 +46,9 @@ def intent_of(call: Block) -> Intent | None:
         return None
     given = arguments(call)
     if family == "patch":
-        return Intent(accesses=patch_writes(str(given.get("input") or given.get("patch") or call.text)))
+        return Intent(
+            accesses=patch_writes(str(given.get("input") or given.get("patch") or given.get("patchText") or call.text))
+        )
     if family == "shell":
         return _shell(given) if given else script_intent(call.text)
     path = next((given[key] for key in _PATH_KEYS if key in given), None)
@@ -57,6 +65,12 @@ def _write(path: str, given: dict[str, Any]) -> Write:
     is_addition = given.get("append") or given.get("mode") == "append" or given.get("command") in ("append", "insert")
     if isinstance(content, str) and not is_addition:
         return Write(path=path, overwrites=True, content=content)
+    if "new_text" in given and not given.get("old_text"):
+        # Cline's editor then inserts the text at a line, or else makes a new file of it.
+        text = str(given["new_text"])
+        if given.get("insert_line") is None:
+            return Write(path=path, overwrites=True, content=text)
+        return Write(path=path, hunks=(Hunk("", text),))
     return Write(path=path, hunks=_hunks(given))
 
 
@@ -89,7 +103,7 @@ def _shell(given: dict[str, Any]) -> Intent | None:
             intent = shell_intent(" ".join(map(str, words)))
         case _:
             return None
-    workdir = given.get("workdir") or given.get("cwd")
+    workdir = given.get("workdir") or given.get("cwd") or given.get("dir_path") or given.get("directory")
     if not workdir:
         return intent
     folder = intent.folder if intent.folder.startswith("/") else f"{workdir}/{intent.folder}"

@@ -14,7 +14,18 @@ from inspector.model.patterns import lazy_pattern
 
 # The marks of a cut, under a word that they share. Looking for that word first saves passes over the text.
 _CUT_MARKS = {
-    "truncated": ("tokens truncated", "lines truncated", "chars truncated", "truncated output", "[truncated]"),
+    "truncated": (
+        "tokens truncated",
+        "lines truncated",
+        "chars truncated",
+        "truncated output",
+        "[truncated]",
+        "...output truncated...",
+        "...[truncated ",
+        "bytes truncated...",
+        "[... output truncated",
+    ),
+    "too large": ("Output too large. Showing first",),
     "persisted": ("<persisted-output>",),
     "clipped": ("response clipped",),
 }
@@ -26,7 +37,7 @@ _SHELL_WARNINGS = lazy_pattern(
     r"|/\S+/\.(?:\w*profile|\w+rc|zshenv|zlogin):)[^\n]*\n)+"
 )
 # No file has a billion lines, so a longer number is the file's own text.
-_LINE_NUMBER = r" *(\d{1,9})(?:\t|→|\| ?|: |$)"
+_LINE_NUMBER = r" *(\d{1,9})(?:\t|→| ?\| ?|: |:?$)"
 _GUTTER = lazy_pattern(f"^{_LINE_NUMBER}", re.MULTILINE)
 # A pattern that starts with a literal is found much faster.
 _NEXT_GUTTER = lazy_pattern(f"\n{_LINE_NUMBER}", re.MULTILINE)
@@ -69,6 +80,9 @@ class Listing(Struct, frozen=True, kw_only=True, gc=False):
         first_line = read.first_line
         if not is_plain and (stripped := _without_gutter(text)):
             text, first_line = stripped
+        elif read.partial and self.output.inside and self.output.inside.is_trimmed:
+            text = text.partition("\n")[2]  # The first line has lost its indent.
+            first_line = None
         lines = text.split("\n")
         if read.numbered is None and not _CUT_LINE_LENGTHS.isdisjoint(map(len, lines)):
             return None

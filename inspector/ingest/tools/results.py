@@ -7,6 +7,7 @@ import re
 import orjson
 from msgspec import Struct
 
+from inspector.ingest.tools.wrappers import GEMINI_TOOLS, OPENCODE_OPENINGS, Inside, in_gemini_result, in_opencode_read
 from inspector.model.blocks import Block
 from inspector.model.names import arguments
 from inspector.model.patterns import lazy_pattern
@@ -18,6 +19,7 @@ _ERROR = lazy_pattern(
     r"|File (?:does not exist|not found)|Could not find|The user doesn't want|(?:patch "
     r"|exec command )?(?:rejected|aborted))"
 )
+_PLACEHOLDERS = ("[Old tool result content cleared]", "[outdated - see the latest", "<tool_output_masked>")
 _UNCHANGED = lazy_pattern(
     r"\s*(?:<system-reminder>)?\s*(?:File (?:is )?unchanged|Wasted call|File has not changed)", re.IGNORECASE
 )
@@ -37,6 +39,8 @@ class Output(Struct, frozen=True, kw_only=True, gc=False):
     result: str
     span: tuple[int, int] | None
     """None if the result is JSON, with the output as a field."""
+    inside: Inside | None = None
+    """What the client's wrapper tells, for the clients that have one."""
 
     def text(self) -> str:
         if self.span is None:
@@ -54,6 +58,10 @@ def output_of(result: Block) -> Output | None:
         metadata = arguments(result).get("metadata")
         if isinstance(metadata, dict):
             return None if metadata.get("exit_code") else Output(result=text, span=None)
+    if result.tool in GEMINI_TOOLS:
+        return _wrapped_output(text, in_gemini_result(result.tool or "", text))
+    if text.startswith(OPENCODE_OPENINGS):
+        return _wrapped_output(text, in_opencode_read(text))
     start = 0
     if header := _SHELL_HEADER.match(text):
         if _FAILED.search(header[0]):
@@ -62,9 +70,28 @@ def output_of(result: Block) -> Output | None:
         if text.startswith("Script") and text.startswith("\n", start):
             start += 1  # A script's header and its output are two parts, which were joined by a line break.
     printed = text[start:]
-    if len(printed) < _LONGEST_ERROR and _ERROR.match(printed):
+    if _is_error(printed):
         return None
     return Output(result=text, span=(start, start + _length_without_remarks(printed)))
+
+
+def _wrapped_output(text: str, inside: Inside | None) -> Output | None:
+    if inside is None:
+        return None
+    printed = text[inside.start : inside.end]
+    if _is_error(printed):
+        return None
+    return Output(result=text, span=(inside.start, inside.start + len(printed.rstrip())), inside=inside)
+
+
+def attached_output(text: str) -> Output | None:
+    """For a file's text that the client put into a message."""
+    return _wrapped_output(text, in_opencode_read(text))
+
+
+def _is_error(printed: str) -> bool:
+    """Or what a client sends in place of a result that it has cleared."""
+    return printed.startswith(_PLACEHOLDERS) or (len(printed) < _LONGEST_ERROR and _ERROR.match(printed) is not None)
 
 
 def failure_text(result: Block) -> str:

@@ -11,8 +11,14 @@ from inspector.model.agents import Agent
 from inspector.present.safe_text import visible
 from inspector.present.wording import Quoter, Wording
 
-_CLEAR_COMMANDS = {"claude-code": "/clear", "codex": "/new", "pi": "/new"}
-_SETTINGS_FILES = {"claude-code": "~/.claude/settings.json", "codex": "the top of ~/.codex/config.toml"}
+_CLEAR_COMMANDS = {"claude-code": "/clear", "gemini-cli": "/clear"}
+_USUAL_CLEAR_COMMAND = "/new"
+_SETTINGS_FILES = {
+    "claude-code": "~/.claude/settings.json",
+    "codex": "the top of ~/.codex/config.toml",
+    "gemini-cli": "~/.gemini/settings.json",
+    "opencode": "~/.config/opencode/opencode.json",
+}
 
 
 class Remedy(Struct, frozen=True, kw_only=True):
@@ -33,11 +39,19 @@ class Advice(Struct, frozen=True, kw_only=True):
     claude_code: Remedy | None = None
     codex: Remedy | None = None
     pi: Remedy | None = None
+    gemini_cli: Remedy | None = None
+    opencode: Remedy | None = None
 
     def remedy_for(self, reader: Agent | None, **values: str) -> Remedy:
         if reader is None:
             return _filled_in(self.builder, values)
-        own = {"claude-code": self.claude_code, "codex": self.codex, "pi": self.pi}[reader.key]
+        own = {
+            "claude-code": self.claude_code,
+            "codex": self.codex,
+            "pi": self.pi,
+            "gemini-cli": self.gemini_cli,
+            "opencode": self.opencode,
+        }.get(reader.key)
         return _filled_in(own or self.agent, _words_of(reader) | values)
 
 
@@ -63,7 +77,8 @@ def as_text(quoted: str) -> str:
 
 
 def _words_of(reader: Agent) -> dict[str, str]:
-    words = {"agent": reader.name, "instructions": reader.instruction_file, "clear": _CLEAR_COMMANDS[reader.key]}
+    clear = _CLEAR_COMMANDS.get(reader.key, _USUAL_CLEAR_COMMAND)
+    words = {"agent": reader.name, "instructions": reader.instruction_file, "clear": clear}
     if reader.key in _SETTINGS_FILES:
         words["settings"] = _SETTINGS_FILES[reader.key]
     return words

@@ -152,5 +152,9 @@ REMEDIES: dict[str, Advice] = {
         agent=Remedy(fix="The file lacks part of each request. `inspector record` captures them whole."),
         claude_code=Remedy(fix=_RECORD, paste="inspector record -o trace.jsonl -- claude"),
         codex=Remedy(fix=_RECORD, paste="inspector record -o trace.jsonl -- codex"),
+        gemini_cli=Remedy(
+            fix="Gemini's cache often misses on its own. To rule out a changing prompt, start a session with this.",
+            paste="inspector record -o trace.jsonl -- gemini",
+        ),
     ),
 }

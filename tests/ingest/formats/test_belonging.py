@@ -8,7 +8,17 @@ from tests.ingest.reading import recorded, skipped
 from tests.traces import load, one_of_each, pi_entry, pi_session
 
 FORMATS = one_of_each()
-DISTINCT = ["inspector", "anthropic", "claude-code", "claude-stream-json", "codex", "pi", "otel"]
+DISTINCT = [
+    "inspector",
+    "anthropic",
+    "claude-code",
+    "claude-stream-json",
+    "codex",
+    "pi",
+    "gemini-cli",
+    "opencode",
+    "otel",
+]
 
 
 @pytest.mark.parametrize(
@@ -24,8 +34,8 @@ def test_every_line_of_a_second_format_is_listed_and_changes_nothing(first, seco
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_a_line_of_a_refused_format_is_listed_by_name(name):
-    ((_, reason),) = skipped(recorded([*FORMATS[name], {"sessionId": "s", "projectHash": "p", "messages": []}]))
-    assert "Gemini CLI" in reason
+    ((_, reason),) = skipped(recorded([*FORMATS[name], {"schema_version": "ATIF-v1.5", "messages": []}]))
+    assert "ATIF" in reason
 
 
 @pytest.mark.parametrize("name", ["claude-code", "codex", "pi"])

@@ -9,14 +9,10 @@ from tests.traces import assistant, load, run, text, user, write
 
 TALK = [user([text("hi")]), assistant([text("yes")])]
 FILES = [
-    ("Gemini CLI", [{"sessionId": "s", "projectHash": "p", "messages": [{"type": "user", "content": "hi"}]}]),
-    ("Gemini CLI", [{"id": "1", "timestamp": "t", "type": "user", "content": "hi"}, {"$set": {"lastUpdated": "t"}}]),
     ("Gemini CLI", [[{"role": "user", "parts": [{"text": "hi"}]}]]),
     ("Gemini CLI", [{"type": "init", "session_id": "s"}, {"type": "message", "role": "user"}]),
     ("Qwen Code", [{"uuid": "a", "parentUuid": None, "type": "user", "message": {"role": "user", "parts": []}}]),
-    ("opencode", [{"info": {"id": "ses_1"}, "messages": [{"info": {}, "parts": []}]}]),
-    ("opencode", [[{"info": {"sessionID": "ses_1", "role": "user"}, "parts": []}]]),
-    ("Cline", [{"version": 1, "agent": "lead", "sessionId": "s", "messages": TALK}]),
+    ("opencode run", [{"type": "text", "sessionID": "ses_1", "part": {}}]),
     ("Cline", [[user([text("<task>\nFix it.\n</task>")])]]),
     ("Droid", [{"type": "session_start", "id": "s", "title": "t"}, {"type": "message", "message": TALK[0]}]),
     ("Qwen Code", [{"type": "system", "subtype": "init", "session_id": "s", "qwen_code_version": "1"}]),
@@ -39,11 +35,10 @@ def test_a_format_that_is_not_read_is_refused_by_name(name, records):
     assert "inspector record" in result.stderr
 
 
-@pytest.mark.parametrize(("table", "name"), [("`part`", "opencode's database"), ("other", "an SQLite database")])
-def test_a_database_is_refused_by_its_tables(table, name):
+def test_another_programs_database_is_refused():
     with closing(sqlite3.connect("file")) as database:
-        database.execute(f"CREATE TABLE {table} (data text)")
-    with pytest.raises(inspector.InspectorError, match=name):
+        database.execute("CREATE TABLE part (data text)")
+    with pytest.raises(inspector.InspectorError, match="an SQLite database"):
         inspector.load("file")
 
 

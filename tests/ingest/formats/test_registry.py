@@ -4,7 +4,7 @@ from inspector.ingest.formats.registry import READERS, FormatChoice, best_reader
 from tests.traces import one_of_each, rollout
 
 FORMATS = one_of_each()
-NAMES = {"inspector", "claude-code", "claude-stream-json", "codex", "pi", "otel", "har", "conversations"}
+NAMES = {reader.name for reader in READERS}
 
 
 def first_choice(records):
@@ -15,6 +15,7 @@ def first_choice(records):
 @pytest.mark.parametrize("name", FORMATS)
 def test_each_format_scores_its_own_file_above_all_others(name):
     scores = {reader.name: reader.score(FORMATS[name]) for reader in READERS}
+    name = name.partition(",")[0]
     own = scores.pop(name if name in NAMES else "request-log")
     assert own > max(scores.values())
 

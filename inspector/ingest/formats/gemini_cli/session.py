@@ -1,0 +1,141 @@
+"""Recognising and finding sessions: a log of edits to a list of messages, or in older versions one document."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from inspector.ingest.builder import Builder
+from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
+from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name, as_text, objects, one_object
+from inspector.ingest.sources.files import DiskFile
+from inspector.model.patterns import lazy_pattern
+
+_EDITS = ("$set", "$patch", "$rewindTo")
+_MESSAGE_TYPES = ("user", "gemini", "info", "warning", "error")
+_FILE_NAME = lazy_pattern(r"[\w-]+")
+_LONGEST_PATH = 4096
+# A session's file is named with this much of its id.
+_SHORT_ID = 8
+
+
+class GeminiCliReader(Reader):
+    name = "gemini-cli"
+    description = "Gemini CLI sessions"
+
+    def __init__(self, builder: Builder, sub_agent: str | None = None) -> None:
+        from inspector.ingest.formats.gemini_cli.history import History
+
+        super().__init__(builder)
+        self._history = History(builder, sub_agent or "main", own_file=sub_agent is not None)
+        self._session_id: str | None = None
+        self._document: list[Json] = []
+        """The messages of the old format's last version."""
+
+    @classmethod
+    def score(cls, records: Sequence[Json]) -> Score:
+        if any("sessionId" in record and "projectHash" in record for record in records):
+            return Score.CERTAIN
+        return Score.LIKELY if any(_is_edit(record) or _is_message(record) for record in records) else Score.NO
+
+    @classmethod
+    def session_folders(cls) -> Iterable[SessionFolder]:
+        home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).expanduser()
+        # The second is for sessions in macOS's sandbox.
+        folders = (home / ".gemini" / "tmp", home / ".cache" / ".gemini" / "tmp")
+        return [SessionFolder(agent="Gemini CLI", path=folder, inner="*/chats") for folder in folders]
+
+    @classmethod
+    def sessions_in(cls, folder: Path, names: Sequence[str]) -> list[list[Path]] | None:
+        """Sub-agents are in a folder named by their session's id. A document that was resumed went on as lines."""
+        if folder.name != "chats":
+            return None
+        files = {name for name in names if name.startswith("session-") and name.endswith((".json", ".jsonl"))}
+        folders = {name[:_SHORT_ID]: folder / name for name in names if name not in files}
+        sessions = []
+        for name in files - {name[:-1] for name in files}:
+            sub_agents = folders.get(name.partition(".")[0][-_SHORT_ID:])
+            sessions.append([folder / name, *(sub_agents.glob("*.json*") if sub_agents else ())])
+        return sessions or None
+
+    @classmethod
+    def project_of(cls, path: Path) -> str:
+        folder = path.absolute().parent
+        if folder.name != "chats":
+            return ""
+        return DiskFile(folder.parent / ".project_root").start(_LONGEST_PATH).decode(errors="replace").strip()
+
+    @classmethod
+    def preview(cls, records: Sequence[Json]) -> Preview:
+        from inspector.ingest.formats.gemini_cli.messages import preview_of
+
+        listed = (as_list((as_dict(record.get("$set")) or record).get("messages")) or [record] for record in records)
+        return preview_of(as_dict(each) for group in listed for each in group)
+
+    def feed(self, record: Json, line: int | None) -> None:
+        if "$rewindTo" in record:
+            self._history.rewind_to(as_text(record["$rewindTo"]))
+        elif "$patch" in record:
+            self._history.patch(one_object(record["$patch"], "a patch"))
+        elif "$set" in record:
+            self._set(one_object(record["$set"], "a $set"), line)
+        elif "sessionId" in record:
+            self._header(record, line)
+        elif "id" in record or "content" in record:
+            self._history.take(record, line)
+
+    def _header(self, record: Json, line: int | None) -> None:
+        if self._session_id not in (None, as_name(record["sessionId"])):
+            raise RecordError("a second session; put it in a file of its own")
+        self._session_id = as_name(record["sessionId"])
+        if record.get("kind") == "subagent":
+            self._history.sent.is_delegated = True
+        if self.builder.path and not self.builder.trace.facts.cwd:
+            self.builder.trace.learn(cwd=self.project_of(self.builder.path) or None)
+        if "messages" in record:
+            listed = objects(record["messages"], "a session's messages")
+            self._history.take_all(listed[self._settled_count() :], line)
+            self._document = listed
+
+    def _settled_count(self) -> int:
+        """The client adds to a document's last message, and appends others."""
+        return max(len(self._document) - 1, 0)
+
+    def version_check(self) -> Callable[[Json], bool]:
+        return self._goes_on_in
+
+    def _goes_on_in(self, document: Json) -> bool:
+        listed = as_list(document.get("messages"))
+        if not self._document or len(listed) < len(self._document) or document.get("sessionId") != self._session_id:
+            return False
+        settled = self._settled_count()
+        is_same_last = as_dict(listed[settled]).get("id") == self._document[settled].get("id")
+        return is_same_last and listed[:settled] == self._document[:settled]
+
+    def _set(self, fields: Json, line: int | None) -> None:
+        if "sessionId" in fields:
+            self._history.restart()
+        if "messages" in fields:
+            self._history.replace_all(objects(fields["messages"], "a list of messages"), line)
+
+    def companion_files(self, path: Path) -> Iterable[Path]:
+        if not self._session_id or not _FILE_NAME.fullmatch(self._session_id):
+            return ()
+        files = (path.parent / self._session_id).glob("*.json*")
+        return sorted(file for file in files if file.suffix in (".json", ".jsonl") and file.is_file())
+
+    def companion_reader(self, path: Path) -> Reader:
+        return GeminiCliReader(self.builder, sub_agent=f"agent-{path.stem}")
+
+    def finish(self) -> None:
+        self._history.settle()
+
+
+def _is_edit(record: Json) -> bool:
+    return len(record) == 1 and next(iter(record)) in _EDITS
+
+
+def _is_message(record: Json) -> bool:
+    has_its_fields = "id" in record and "timestamp" in record and "content" in record and "message" not in record
+    return has_its_fields and record.get("type") in _MESSAGE_TYPES

@@ -1,0 +1,1 @@
+"""opencode's sessions, from its database or an export."""

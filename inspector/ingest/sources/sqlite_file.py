@@ -1,0 +1,53 @@
+"""Reading an SQLite database that another program owns, without creating or changing any of its files."""
+
+from __future__ import annotations
+
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from inspector.errors import InspectorError
+from inspector.ingest.sources.files import DiskFile, FileStatus, TraceFile
+
+
+def write_status(file: TraceFile) -> tuple[FileStatus, ...]:
+    """That of the database and of its write-ahead log. Every write changes one of them."""
+    if not isinstance(file, DiskFile):
+        return (file.status(),)
+    return file.status(), DiskFile(_beside(file.path.resolve(), "-wal")).status()
+
+
+@contextmanager
+def snapshot(file: TraceFile) -> Iterator[sqlite3.Connection]:
+    """A connection whose queries all see one state. Raises `InspectorError` if the database cannot be read."""
+    try:
+        with ExitStack() as stack:
+            connection = stack.enter_context(closing(sqlite3.connect(_address(file, stack), uri=True)))
+            connection.text_factory = lambda data: data.decode("utf-8", "replace")
+            connection.execute("BEGIN")
+            yield connection
+    except (sqlite3.Error, OSError) as error:
+        raise InspectorError(f"cannot read the database {file.name}: {error}") from None
+
+
+def _address(file: TraceFile, stack: ExitStack) -> str:
+    """Even a read-only connection creates the log and its index if they are missing, and writes to the index."""
+    path = file.path.resolve() if isinstance(file, DiskFile) else None
+    if path and not _beside(path, "-wal").exists():
+        return f"{path.as_uri()}?immutable=1"
+    if path and _beside(path, "-shm").exists():
+        return f"{path.as_uri()}?mode=ro&readonly_shm=1"
+    # What was unpacked or piped in has no path. A log without its index, as in a backup, needs one to be made.
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "copy"
+    with file.open() as source, copy.open("wb") as target:
+        shutil.copyfileobj(source, target)
+    if path:
+        shutil.copyfile(_beside(path, "-wal"), _beside(copy, "-wal"))
+    return copy.as_uri()
+
+
+def _beside(path: Path, ending: str) -> Path:
+    return path.with_name(path.name + ending)
