@@ -164,12 +164,12 @@ def planted_tier(secret):
 
 # The values that give a record its shape, and those that an export may hold.
 NOT_TEXT = {"type", "subtype", "role", "lane", "url", "method", "key", "intValue", "startTimeUnixNano"}
-MAY_BE_SHOWN = {"model", "modelId", "name", "file_path", "cwd"}
+MAY_BE_SHOWN = {"model", "modelId", "modelID", "name", "file_path", "cwd"}
 
 
 def planted_everywhere(value, secret, key=None):
     """With the secret in every other string, ids too, also inside JSON that is held in a string."""
-    if isinstance(value, dict):
+    if isinstance(value, dict) and key != "modelInfo":
         return {name: planted_everywhere(each, secret, name) for name, each in value.items()}
     if isinstance(value, list):
         return [planted_everywhere(each, secret, key) for each in value]

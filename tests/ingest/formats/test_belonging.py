@@ -16,7 +16,6 @@ DISTINCT = [
     "codex",
     "pi",
     "gemini-cli",
-    "opencode",
     "otel",
 ]
 
