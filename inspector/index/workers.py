@@ -24,6 +24,8 @@ _MOST_WORKERS = 12
 # Starting a worker takes as long as reading a few sessions.
 _JOBS_WORTH_A_WORKER = 4
 _SECONDS_BETWEEN_LOOKS = 0.1
+# A worker that was only starting when it was stopped ends by itself, and is not waited for longer than this.
+_SECONDS_TO_END = 0.5
 _CRASHED = Failure(reason="the process that read it ended early, perhaps for lack of memory", may_pass=True)
 
 
@@ -94,6 +96,8 @@ class _Worker(threading.Thread):
     def stop(self) -> None:
         if process := self._process:
             process.kill()
+        if self.is_alive():
+            self.join(_SECONDS_TO_END)
 
     def _answer(self, job: Job) -> Answer:
         try:
