@@ -97,7 +97,8 @@ def _encoded(paths: Iterable[Path | str]) -> list[bytes]:
 
 def _refusal(path: Path, error: InspectorError) -> Failure:
     # The advice that follows is too long for a list of files. `report` gives it.
-    reason = visible(str(error).partition(" The formats read are")[0])
+    told = str(error).partition(" The formats read are")[0]
+    reason = visible(told.replace(str(path), "it", 1))
     if isinstance(error.__context__, OSError):
         return Failure(reason=reason, may_pass=True)
     # A folder may hold any JSON beside its traces.

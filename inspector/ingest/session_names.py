@@ -6,10 +6,11 @@ from datetime import datetime
 from pathlib import Path
 
 from inspector.errors import InspectorError
-from inspector.ingest.discovery import SessionFile, find_sessions, preview
+from inspector.ingest.discovery import SessionFile, find_sessions
 
 LAST = "last"
 _MATCHES_LISTED = 20
+_READ_SECONDS = 0.002
 
 
 def session_named(word: str) -> Path | None:
@@ -33,11 +34,26 @@ def sessions_matching(word: str) -> list[SessionFile]:
 
 
 def _last() -> Path:
-    """Agents also write files that hold nothing, or only titles."""
     for session in find_sessions():
-        if preview(session.path).format is not None:
+        if not _has_no_call(session.path):
             return session.path
     raise InspectorError("there is no last session: no coding agent has one on this machine")
+
+
+def _has_no_call(path: Path) -> bool:
+    """Agents also write a file for a session that was only opened, or for titles. A damaged one is not passed over."""
+    from inspector.ingest.loader import Loader
+    from inspector.model.tokens import ESTIMATE, Tokenizer
+
+    try:
+        loader = Loader(path, Tokenizer(ESTIMATE))
+        while loader.read(_READ_SECONDS):
+            if loader.trace.turns:
+                return False
+    except InspectorError:
+        return False
+    loader.flush()
+    return not loader.trace.turns and not loader.trace.skipped
 
 
 def _ambiguity(word: str, matches: list[SessionFile]) -> str:

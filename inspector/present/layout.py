@@ -27,8 +27,14 @@ def terminal_width() -> int:
 
 
 def wrapped(text: str, indent: str = "    ") -> str:
+    """A long path stays whole, so that it can be copied."""
     return textwrap.fill(
-        visible(text), terminal_width(), initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+        visible(text),
+        terminal_width(),
+        initial_indent=indent,
+        subsequent_indent=indent,
+        break_on_hyphens=False,
+        break_long_words=False,
     )
 
 

@@ -146,7 +146,7 @@ def test_an_unreadable_file_is_named_on_every_run(content):
     bad.write_bytes(content)
     found = run_json("sessions")
     assert (found["summary"]["turns"], [each["path"] for each in found["unreadable"]]) == (2, [str(bad)])
-    assert f"Could not read {bad}" in run("sessions").stdout
+    assert run("sessions").stdout.count(str(bad)) == 1
 
 
 def test_files_that_hold_no_call_are_passed_over():
