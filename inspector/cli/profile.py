@@ -10,7 +10,7 @@ import click
 from inspector.cli.loading import find_savings, read_trace, report_of
 from inspector.cli.options import JSON, PATH, SINCE, TRACE, trace_options
 from inspector.cli.output import Progress, print_json, print_lines
-from inspector.cli.sessions import files_named, names_for, open_index, read_totals, why_no_sessions
+from inspector.cli.sessions import files_named, open_index, read_totals, why_no_sessions
 from inspector.errors import InspectorError
 from inspector.session.demos import file_name
 
@@ -120,6 +120,7 @@ def _profile_one(path: Path, number: int | None, asked: _Asked, options: Options
 def _profile_many(files: list[SessionFile], since: float | None, asked: _Asked, options: Options) -> None:
     from inspector.index import profiles
     from inspector.index.jobs import Settings, TreeOrder
+    from inspector.index.words import short_ids
     from inspector.present.profile_text import write_folded
 
     index = open_index(Settings(config=options.config, tokenizer=options.tokenizer, root=options.root))
@@ -142,4 +143,4 @@ def _profile_many(files: list[SessionFile], since: float | None, asked: _Asked, 
     if asked.as_json:
         print_json(profiles.profile_data(found))
     else:
-        print_lines(profiles.profile_lines(found, names_for(files)))
+        print_lines(profiles.profile_lines(found, short_ids(files)))

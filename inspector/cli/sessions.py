@@ -64,6 +64,7 @@ def sessions(
     from inspector.config import load_config
     from inspector.index import json_data, text
     from inspector.index.jobs import Settings
+    from inspector.index.words import short_ids
 
     process.prepare()
     index = open_index(Settings(config=load_config(config), tokenizer=tokenizer, root=root))
@@ -77,7 +78,7 @@ def sessions(
     if not totals.sessions:
         print_lines([why_no_sessions(totals)])
         return
-    ids = names_for(files)
+    ids = short_ids(files)
     print_lines(
         [
             text.title_line(totals),
@@ -136,15 +137,6 @@ def _find_savings(index: Index, totals: Totals) -> Savings:
             replays.append(each)
             progress.replaying(len(replays) / len(totals.sessions))
     return net_savings(replays)
-
-
-def names_for(files: Sequence[SessionFile]) -> dict[Path, str]:
-    """What a command takes for each. Only the agents' own sessions can be found by their ids."""
-    from inspector.index.words import short_ids
-    from inspector.present.safe_text import visible
-
-    elsewhere = {file.path: visible(str(file.path)) for file in files if not file.agent}
-    return short_ids(file for file in files if file.agent) | elsewhere
 
 
 def why_no_sessions(totals: Totals) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from array import array
 from collections.abc import Iterator
 
@@ -24,6 +25,8 @@ _TITLE_WIDTH = 200
 _PREVIEW_COLUMNS = 120
 # The rest of a longer message was pasted, not typed.
 _LONGEST_TYPED = 4000
+# Where agents and people keep a repository's worktrees inside it.
+_WORKTREE = re.compile(r"(?<=.)[/\\]\.(?:claude[/\\])?worktrees[/\\].*")
 
 
 def record_of(report: Report) -> Record:
@@ -36,7 +39,7 @@ def record_of(report: Report) -> Record:
     said = [each for turn in report.timeline for each in turn.said or ()]
     return Record(
         agent=agent.name if agent else report.trace.facts.format,
-        project=visible(report.cwd or ""),
+        project=visible(_WORKTREE.sub("", report.cwd or "")),
         title=visible(_title(said, report.timeline[0])),
         typed=visible("\n".join(dict.fromkeys(one_line(each.text, _LONGEST_TYPED) for each in said))),
         started=min(times, default=None),

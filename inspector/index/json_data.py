@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import asdict
 
 from inspector.index.totals import GROUPINGS, CommonFinding, Counted, Group, Grouping, Totals
-from inspector.index.words import API_PRICES, finding_title, notes
-from inspector.ingest.discovery import LIVE_FOR, SessionFile
+from inspector.index.words import API_PRICES, finding_title, live_warnings, notes
+from inspector.ingest.discovery import SessionFile
 from inspector.present.json_text import SCHEMA
 from inspector.present.safe_text import encodable
 
@@ -87,7 +87,8 @@ def _session_data(session: Counted, now: float) -> Data:
         "title": record.title,
         "started": _timestamp(record.started),
         "ended": _timestamp(record.ended),
-        "live": now - session.file.modified < LIVE_FOR,
+        "live": session.is_live(now),
+        "warnings": live_warnings(session, now),
         **asdict(session.sums),
         "repeated_turns": len(session.repeated),
         "peak_tokens": record.peak_tokens,

@@ -74,7 +74,7 @@ class Record(Struct, frozen=True, kw_only=True):
     agent: str
     """A coding agent's name, or else the format's."""
     project: str
-    """The working folder. Empty if the file names none."""
+    """The working folder, or the repository that holds that worktree. Empty if the file names none."""
     title: str
     typed: str
     """All that the person said, one message a line."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inspector.index.jobs import Answer, Entry, Job, Kind, Settings, failure_in
 from inspector.index.records import Failure, Record
@@ -58,10 +59,12 @@ class Index:
                     return
                 # Taken before the file is read, so that what is written meanwhile is read next time.
                 stamp = stamp_of(file, self._edition)
-                if answer := _kept(store, job, stamp):
-                    yield file, answer
+                kept = _kept(store, job, stamp)
+                lacking = tuple(kind for kind in job.kinds if kind not in kept)
+                if lacking and "failure" not in kept:
+                    missing[job.path] = _Missing(file=file, job=replace(job, kinds=lacking), stamp=stamp, kept=kept)
                 else:
-                    missing[job.path] = _Missing(file=file, job=job, stamp=stamp)
+                    yield file, kept
             if not self._has_tidied:
                 self._has_tidied = True
                 _forget_what_is_gone(store, {os.path.abspath(file.path) for file, _ in jobs})
@@ -74,14 +77,16 @@ class Index:
             fresh = answers_to(to_do, self.settings, in_background=self._in_background, should_stop=self._should_stop)
             with contextlib.closing(fresh):
                 for job, answer in fresh:
-                    _keep(store, job, missing[job.path].stamp, answer)
-                    yield missing[job.path].file, answer
+                    asked = missing.pop(job.path)
+                    _keep(store, job, asked.stamp, answer)
+                    yield asked.file, asked.kept | answer
 
 
 class _Missing(Struct, frozen=True, kw_only=True):
     file: SessionFile
     job: Job
     stamp: bytes
+    kept: Answer
 
 
 def _quickest_order(missing: list[_Missing]) -> list[_Missing]:
@@ -98,14 +103,10 @@ def _quickest_order(missing: list[_Missing]) -> list[_Missing]:
     return of_main_agent + [each for each in by_size if each.file.agent != main_agent]
 
 
-def _kept(store: Store, job: Job, stamp: bytes) -> Answer | None:
-    answer: Answer = {}
-    for kind in job.kinds:
-        entry = _kept_entry(store, job, kind, stamp)
-        if entry is None:
-            failure = _kept_entry(store, job, "failure", stamp)
-            return {"failure": failure} if failure else None
-        answer[kind] = entry
+def _kept(store: Store, job: Job, stamp: bytes) -> Answer:
+    answer: Answer = {kind: entry for kind in job.kinds if (entry := _kept_entry(store, job, kind, stamp))}
+    if not answer and (failure := _kept_entry(store, job, "failure", stamp)):
+        answer["failure"] = failure
     return answer
 
 

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import shlex
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from inspector.index.totals import Counted, Group, Grouping, Totals
-from inspector.index.words import API_PRICES, cost_of, finding_title, notes, project_name
-from inspector.ingest.discovery import LIVE_FOR
+from inspector.index.totals import Counted, Grouping, Totals
+from inspector.index.words import API_PRICES, cost_of, finding_title, live_warnings, notes, project_name, project_names
+from inspector.ingest.discovery import is_own_session
 from inspector.present.figures import UNKNOWN, dollars, percent, plural, short
 from inspector.present.layout import bar, cells, fitted, paste_lines, style, terminal_width, wrapped
-from inspector.present.safe_text import visible
 
 if TYPE_CHECKING:
     from inspector.index.savings import NetSaving, Savings
@@ -36,7 +34,7 @@ _SPARED = ("Compactions", "Last call", "Peak", "Project", "Hits")
 _FIGURES = {"Cost", "Peak", "Hits", "Compactions", "Sessions", "Calls"}
 
 Ids = Mapping[Path, str]
-"""For each file, what a command takes for it."""
+"""For each file, the start of its id."""
 
 
 def title_line(totals: Totals) -> str:
@@ -58,14 +56,14 @@ def spend_lines(totals: Totals, grouping: Grouping | None) -> Iterator[str]:
     """All the groups of one kind, or else a few of each kind."""
     for kind in (grouping,) if grouping else _BRIEFLY:
         groups = totals.by(kind)
-        names = _group_names(groups, kind)
+        names = project_names([group.name for group in groups]) if kind == "project" else {}
         shown = groups
         if grouping is None:
             shown = groups[-_BRIEFLY[kind] :] if kind == "day" else groups[: _BRIEFLY[kind]]
         largest = max(group.sums.cost_usd or 0 for group in shown) or 1
         rows = [
             [
-                fitted(names[group.name], _NAME_CELLS).ljust(_NAME_CELLS if grouping is None else 0),
+                fitted(names.get(group.name, group.name), _NAME_CELLS).ljust(_NAME_CELLS if grouping is None else 0),
                 cost_of(group.sums, any(session.record.is_estimated for session in group.sessions)),
                 f"{len(group.sessions):,}",
                 f"{group.sums.turns:,}",
@@ -77,17 +75,6 @@ def spend_lines(totals: Totals, grouping: Grouping | None) -> Iterator[str]:
         yield from _table([f"By {kind}", "Cost", "Sessions", "Calls", ""], rows)
         if len(groups) > len(shown):
             yield style(f"  and {len(groups) - len(shown):,} more: --by {kind}", dim=True)
-
-
-def _group_names(groups: Sequence[Group], kind: Grouping) -> dict[str, str]:
-    """A project goes by its folder's name, unless another has the same."""
-    names = {group.name: project_name(group.name) if kind == "project" else group.name for group in groups}
-    times_used = Counter(names.values())
-    return {whole: name if times_used[name] == 1 else _end_of(whole) for whole, name in names.items()}
-
-
-def _end_of(folder: str) -> str:
-    return folder if len(folder) <= _NAME_CELLS else "…" + folder[1 - _NAME_CELLS :]
 
 
 def finding_lines(totals: Totals, ids: Ids) -> Iterator[str]:
@@ -107,7 +94,7 @@ def finding_lines(totals: Totals, ids: Ids) -> Iterator[str]:
 
 def session_lines(totals: Totals, ids: Ids, now: float, limit: int | None) -> Iterator[str]:
     """Live ones first, and then the newest."""
-    live = [session for session in totals.sessions if now - session.file.modified < LIVE_FOR]
+    live = [session for session in totals.sessions if session.is_live(now)]
     sessions = list(dict.fromkeys([*live, *totals.sessions]))[:limit]
     rows = [_session_row(session, ids, is_live=place < len(live)) for place, session in enumerate(sessions)]
     headings = list(_SESSION_HEADINGS)
@@ -126,6 +113,9 @@ def session_lines(totals: Totals, ids: Ids, now: float, limit: int | None) -> It
     yield from _table(headings, rows, [{len(headings) - 1: each.severity} if each else {} for each in worst])
     if unlisted := len(totals.sessions) - len(sessions):
         yield style(f"  and {unlisted:,} more: --limit 0", dim=True)
+    for session in live:
+        if warnings := " · ".join(live_warnings(session, now)):
+            yield style(wrapped(f"Live, {ids[session.file.path]}: {warnings}", indent="  "), colour="yellow")
 
 
 def _session_row(session: Counted, ids: Ids, *, is_live: bool) -> list[str]:
@@ -194,7 +184,8 @@ def saving_lines(savings: Savings, ids: Ids) -> Iterator[str]:
 
 def _command_for(saving: NetSaving, ids: Ids) -> str:
     best = saving.parts[0]
-    return visible(shlex.join(["inspector", "simulate", ids[best.session.file.path], *best.options]))
+    path = best.session.file.path
+    return shlex.join(["inspector", "simulate", ids[path] if is_own_session(path) else str(path), *best.options])
 
 
 def pointer_lines(*, of_all: bool) -> Iterator[str]:

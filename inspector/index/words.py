@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 from pathlib import Path
 
-from inspector.index.totals import Sums, Totals
+from inspector.index.totals import Counted, Sums, Totals
 from inspector.ingest.discovery import SessionFile
 from inspector.model.textdiff import common_prefix
-from inspector.present.figures import about, dollars, listed, plural
+from inspector.present.figures import UNKNOWN, about, dollars, listed, plural
+from inspector.present.forecast import phrases
 from inspector.present.safe_text import visible
 
 API_PRICES = "These are API prices. A subscriber pays no such bill."
 
 _SHORTEST_ID = 8
+# An id that is longer than this was made by a program.
+_LONGEST_NAME = 24
 _FILES_NAMED = 10
 _TITLES = {
     "volatile-text": "Changing text in the prefix",
@@ -80,16 +84,34 @@ def project_name(folder: str) -> str:
     return folder.replace("\\", "/").rstrip("/").rpartition("/")[2] or folder
 
 
+def project_names(folders: Collection[str]) -> dict[str, str]:
+    """Each folder's last parts, as few as tell it from the others."""
+    parts = {folder: folder.replace("\\", "/").rstrip("/").split("/") for folder in folders}
+    uses = Counter(tuple(whole[start:]) for whole in parts.values() for start in range(len(whole)))
+    names = {}
+    for folder, whole in parts.items():
+        starts = (start for start in reversed(range(len(whole))) if uses[tuple(whole[start:])] == 1)
+        names[folder] = "/".join(whole[next(starts, 0) :]) or folder
+    return names
+
+
 def cost_of(sums: Sums, is_estimated: bool = False) -> str:
     """With a + if calls that have no price are left out of it."""
     is_partial = sums.cost_usd is not None and sums.unpriced_turns > 0
     return about(dollars(sums.cost_usd), is_estimated) + ("+" if is_partial else "")
 
 
+def live_warnings(session: Counted, now: float) -> list[str]:
+    forecast = session.record.forecast
+    if forecast is None or not session.is_live(now):
+        return []
+    return [phrase.text for phrase in phrases(forecast, now) if phrase.is_warning]
+
+
 def short_ids(files: Iterable[SessionFile]) -> dict[Path, str]:
-    """The start of each id, long enough to tell it from the others."""
+    """The start of each long id, enough to tell it from the others."""
     ids = {file.path: file.id for file in files}
-    lengths = dict.fromkeys(ids.values(), _SHORTEST_ID)
+    lengths = {whole: _SHORTEST_ID if len(whole) > _LONGEST_NAME else _LONGEST_NAME for whole in ids.values()}
     for pair in pairwise(sorted(lengths)):
         needed = common_prefix(*pair) + 1
         for each in pair:
@@ -102,7 +124,8 @@ def notes(totals: Totals) -> list[str]:
     told = []
     if models := totals.unpriced_models():
         calls = plural(totals.sums.unpriced_turns, "call")
-        told.append(f"No price is known for {listed(models)} ({calls}, not in the total). Set one in inspector.toml.")
+        named = listed(["an unnamed model" if model == UNKNOWN else model for model in models])
+        told.append(f"No price is known for {named} ({calls}, not in the total). Set one in inspector.toml.")
     told += [
         f"Could not read {visible(str(file.path))}: {why.reason}" for file, why in totals.unreadable[:_FILES_NAMED]
     ]
@@ -113,5 +136,5 @@ def notes(totals: Totals) -> list[str]:
     if with_gaps := sum(
         bool(session.record.cost_gaps) and session.sums.cost_usd is not None for session in totals.sessions
     ):
-        told.append(f"The files of {plural(with_gaps, 'session')} lack some of the cost. Their reports say what.")
+        told.append(f"The true cost of {plural(with_gaps, 'session')} is somewhat higher. `inspector report` says why.")
     return told

@@ -1,5 +1,7 @@
 import pytest
 
+from inspector.index import workers
+from inspector.index.answers import answer_to
 from tests.index.homes import at_home, claude_rows, cost_of
 from tests.traces import chat, claude, prose, run, run_json, write
 
@@ -74,3 +76,17 @@ def test_savings_come_after_the_totals_and_are_kept(read_files):
     pausing("b")
     [both] = run_json("sessions", "--savings")["savings"]
     assert (both["usd"], read_files()) == (pytest.approx(2 * first[0]["usd"]), ["b", "b"])
+
+
+def test_a_profile_does_not_replay_what_is_kept(monkeypatch):
+    pausing()
+    kept = run_json("sessions", "--savings")["savings"]
+    asked = []
+
+    def noting(jobs, settings, **_options):
+        for job in jobs:
+            asked.extend(job.kinds)
+            yield job, answer_to(job, settings)
+
+    monkeypatch.setattr(workers, "answers_to", noting)
+    assert (run_json("profile", "--all")["savings"], asked) == (kept, ["tree"])

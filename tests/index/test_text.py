@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 
@@ -7,7 +8,7 @@ from inspector.index.words import _TITLES, API_PRICES
 from inspector.present.catalogue.findings import ENTRIES
 from inspector.present.layout import cells
 from tests.index.homes import at_home, claude_rows, rows_by_id
-from tests.traces import run
+from tests.traces import START, run
 
 
 def table(*options):
@@ -24,16 +25,32 @@ def test_the_text_has_the_spend_the_findings_and_the_note_on_prices():
 
 
 def test_live_sessions_come_first_and_then_the_newest():
-    at_home("running")
-    for name, at in (("old", 100), ("new", 200)):
-        os.utime(at_home(name, claude_rows(at=at)), (1, 1))
-    assert [line.split()[0] for line in table()] == ["running", "new", "old"]
+    now = time.time() - START
+    at_home("running", claude_rows(at=now - 30))
+    os.utime(at_home("ended", claude_rows(at=now - 10)), (1, 1))
+    at_home("copied")
+    assert [line.split()[0] for line in table()] == ["running", "ended", "copied"]
+    assert [name for name, row in rows_by_id().items() if row["live"]] == ["running"]
     assert table("--limit", "1")[1:] == ["  and 2 more: --limit 0"]
+
+
+def test_a_live_session_has_its_warnings():
+    at_home("running", claude_rows(at=time.time() - START - 1000, grow=50_000))
+    assert "Live, running: cache expired" in run("sessions").stdout
+    assert rows_by_id()["running"]["warnings"][0] == "cache expired"
+
+
+def test_a_worktree_belongs_to_its_project_and_projects_are_told_apart():
+    folders = ["/a/shop/.claude/worktrees/x", "/a/shop/.worktrees/1/web", "/a/shop", "/b/shop", "/b/ledger"]
+    for number, folder in enumerate(folders):
+        at_home(f"s{number}", claude_rows(cwd=folder))
+    lines = run("sessions", "--by", "project").stdout.split("\n\n")[1].splitlines()[1:]
+    assert [(line.split()[0], line.split()[2]) for line in lines] == [("a/shop", "3"), ("ledger", "1"), ("b/shop", "1")]
 
 
 def test_an_id_is_shown_long_enough_to_be_used():
     for name in ("019e27f2-b7de", "019e27f2-c000", "5a5a5a5a-0000"):
-        at_home(name)
+        at_home(f"{name}-4000-8000-000000000000")
     shown = sorted(line.split()[0] for line in table())
     assert shown == ["019e27f2-b", "019e27f2-c", "5a5a5a5a"]
     assert [run("report", name).exit_code for name in shown] == [0, 0, 0]
