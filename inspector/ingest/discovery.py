@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from pathlib import Path
 
 from msgspec import Struct
 
 from inspector.errors import InspectorError
-from inspector.ingest.formats.reader import SessionFolder
-from inspector.ingest.formats.refused import refused_by_start
-from inspector.ingest.formats.registry import READERS, FormatChoice
-from inspector.ingest.sources.conversion import COMPRESSED_ENDINGS
-from inspector.ingest.sources.files import DiskFile, disk_file, is_sqlite
-from inspector.ingest.sources.opening import peek
+from inspector.ingest.formats.places import (
+    COMPANION_FOLDERS,
+    SUB_AGENTS_FOLDER,
+    SessionFolder,
+    folders_under,
+    session_folders,
+    sessions_in,
+)
+from inspector.ingest.sources.files import COMPRESSED_ENDINGS, DiskFile, disk_file, is_sqlite
 
 LIVE_FOR = 120
 """Seconds after its last write that a session counts as running."""
@@ -24,7 +27,7 @@ LIVE_FOR = 120
 _SESSION_ENDINGS = tuple(".jsonl" + packing for packing in ("", *COMPRESSED_ENDINGS))
 _TRACE_ENDINGS = (".jsonl", ".json", ".ndjson", ".har", *COMPRESSED_ENDINGS)
 _DATABASE_ENDING = ".db"
-_NOT_SEARCHED = {"node_modules", "site-packages", *(name for reader in READERS for name in reader.companion_folders)}
+_NOT_SEARCHED = {"node_modules", "site-packages", *COMPANION_FOLDERS}
 # Deep enough for sessions filed by year, month and day, and shallow enough to be pointed at a home folder.
 _MAX_DEPTH = 5
 # More than a row of any terminal shows, and little enough to keep for thousands of files.
@@ -39,7 +42,7 @@ _ENDINGS = re.compile(r"(?:\.messages)?\.(?:nd)?json.*")
 class SessionFile(Struct, frozen=True, kw_only=True):
     path: Path
     agent: str
-    """Empty for a file in a folder that the user named."""
+    """Empty for a file outside the agents' own folders."""
     modified: float
     size: int
     touched: float = 0
@@ -63,10 +66,6 @@ class FilePreview(Struct, frozen=True, kw_only=True):
     """None if the file is in no known format, and empty if its start does not tell."""
 
 
-def session_folders() -> list[SessionFolder]:
-    return [folder for reader in READERS for folder in reader.session_folders()]
-
-
 def is_own_session(path: Path) -> bool:
     """Whether an agent on this machine wrote the file, as opposed to it having come from elsewhere."""
     resolved = path.resolve()
@@ -78,16 +77,27 @@ def find_sessions(folder: Path | None = None) -> list[SessionFile]:
 
     No file but a database is opened, so thousands list at once. A session in one has the path DATABASE/ID.
     """
-    found: list[SessionFile] = []
-    if folder:
-        found += _walk(folder, agent="", endings=_TRACE_ENDINGS)
-    else:
-        for place in session_folders():
-            if place.inner:
-                found += (each for inner in place.path.glob(place.inner) for each in _laid_out(inner, place.agent))
-            else:
-                found += _walk(place.path, agent=place.agent, endings=_SESSION_ENDINGS)
+    found = _in_folder(folder) if folder else _in_places(session_folders())
     return sorted(found, key=attrgetter("modified"), reverse=True)
+
+
+def _in_folder(folder: Path) -> list[SessionFile]:
+    """It may be a copy of a home folder, or an agent's own, such as .claude, where most files are no sessions."""
+    of_one_agent = [place for place in folders_under(folder.parent, {}) if folder in place.path.parents]
+    if folder.name and (sessions := list(_in_places(of_one_agent))):
+        return sessions
+    return [*_walk(folder, agent="", endings=_TRACE_ENDINGS), *_in_places(folders_under(folder, {}))]
+
+
+def _in_places(places: Iterable[SessionFolder]) -> Iterator[SessionFile]:
+    """One may be a link to another."""
+    by_target = {os.path.realpath(place.path): place for place in reversed(list(places))}
+    for place in by_target.values():
+        if place.inner:
+            for inner in place.path.glob(place.inner):
+                yield from _walk(inner, agent=place.agent, endings=(), depth=_MAX_DEPTH)
+        else:
+            yield from _walk(place.path, agent=place.agent, endings=_SESSION_ENDINGS)
 
 
 def sessions_at(path: Path) -> list[SessionFile]:
@@ -103,21 +113,17 @@ def sessions_at(path: Path) -> list[SessionFile]:
     return find_sessions(path) if path.is_dir() else [session_file(path, "", status)]
 
 
-def _laid_out(folder: Path, agent: str) -> Iterator[SessionFile]:
-    return _walk(folder, agent=agent, endings=(), depth=_MAX_DEPTH)
-
-
 def _walk(folder: Path, *, agent: str, endings: tuple[str, ...], depth: int = 0) -> Iterator[SessionFile]:
     try:
         with os.scandir(folder) as listing:
             entries = list(listing)
         names = [entry.name for entry in entries]
-        if sessions := next(filter(None, (reader.sessions_in(folder, names) for reader in READERS)), None):
+        if sessions := sessions_in(folder, names):
             yield from (_of_several_files(paths, agent) for paths in sessions)
             return
         for entry in entries:
             if entry.name.endswith(endings) and entry.is_file():
-                yield session_file(Path(entry.path), agent, entry.stat())
+                yield session_file(folder / entry.name, agent, entry.stat())
             elif not agent and entry.name.endswith(_DATABASE_ENDING) and entry.is_file():
                 yield from _in_database(Path(entry.path), agent)
             elif depth < _MAX_DEPTH and _may_hold_sessions(entry):
@@ -156,11 +162,19 @@ def _in_database(path: Path, agent: str) -> Iterator[SessionFile]:
 
 
 def _may_hold_sessions(entry: os.DirEntry[str]) -> bool:
+    if entry.name == SUB_AGENTS_FOLDER:
+        # Their calls were paid for, also if their session's own file is gone.
+        session = os.path.dirname(os.path.abspath(entry.path))
+        return entry.is_dir() and not any(os.path.exists(session + ending) for ending in _SESSION_ENDINGS)
     return entry.is_dir() and entry.name not in _NOT_SEARCHED and not entry.name.startswith(".")
 
 
 def preview(path: Path) -> FilePreview:
     """From the start of the file only."""
+    from inspector.ingest.formats.refused import refused_by_start
+    from inspector.ingest.formats.registry import FormatChoice
+    from inspector.ingest.sources.opening import peek
+
     start = peek(path)
     choice = FormatChoice()
     for record in start.records:

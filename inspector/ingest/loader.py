@@ -13,8 +13,7 @@ from inspector.ingest.file_reading import FileReading, UnknownFormatError
 from inspector.ingest.formats.belonging import unread_api_in
 from inspector.ingest.formats.refused import RECORD_INSTEAD
 from inspector.ingest.formats.registry import known_formats
-from inspector.ingest.sources.conversion import COMPRESSED_ENDINGS
-from inspector.ingest.sources.files import DiskFile, TraceFile
+from inspector.ingest.sources.files import COMPRESSED_ENDINGS, DiskFile, TraceFile
 from inspector.ingest.sources.pipes import file_at
 from inspector.model.split_rule import SplitRule
 from inspector.model.tokens import Tokenizer

@@ -58,6 +58,26 @@ def test_a_folder_is_searched_for_traces_but_not_everywhere():
     assert {session.path for session in find_sessions(Path("."))} == set(map(Path, listed))
 
 
+def test_a_folder_may_be_a_home_or_an_agents_own():
+    claude = write([], "backup/.claude/projects/p/s.jsonl")
+    archived = write([], "backup/.codex/archived_sessions/rollout.jsonl")
+    write([], "backup/.claude/history.jsonl")
+    assert {session.path for session in find_sessions(Path("backup").absolute())} == {claude, archived}
+    assert [session.path for session in find_sessions(Path("backup/.claude").absolute())] == [claude]
+
+
+def test_a_place_that_links_to_another_is_listed_once():
+    path = write([], Path.home() / ".claude/projects/p/s.jsonl")
+    (Path.home() / ".config").mkdir()
+    (Path.home() / ".config/claude").symlink_to(Path.home() / ".claude")
+    assert [session.path for session in find_sessions()] == [path]
+
+
+def test_a_sub_agent_whose_session_is_gone_is_listed_by_itself():
+    path = write([], Path.home() / ".claude/projects/p/s/subagents/agent-a.jsonl")
+    assert [session.path for session in find_sessions()] == [path]
+
+
 @pytest.mark.parametrize(
     ("name", "project", "prompt"),
     [

@@ -1,4 +1,4 @@
-"""What every format provides: how to recognise it, where to find it, what to show of it, and how to read it."""
+"""What every format provides: how to recognise it, what to show of it, and how to read it."""
 
 from __future__ import annotations
 
@@ -26,16 +26,6 @@ class Score(IntEnum):
     """It holds something that only this format writes."""
 
 
-class SessionFolder(Struct, frozen=True, kw_only=True):
-    """Where an agent keeps its sessions on this machine."""
-
-    agent: str
-    path: Path
-    """A folder, or a database."""
-    inner: str = ""
-    """A pattern for the folders below it that hold sessions, in a layout that `Reader.sessions_in` knows."""
-
-
 class Preview(Struct, frozen=True, kw_only=True):
     """Enough of a file to recognise it in a list."""
 
@@ -50,8 +40,6 @@ class Reader(ABC):
     """As the JSON output gives it."""
     description: ClassVar[str]
     """As the list of formats in an error message gives it."""
-    companion_folders: ClassVar[tuple[str, ...]] = ()
-    """Names of folders that hold parts of sessions, and so are not searched for sessions."""
     typed_records: ClassVar[bool] = False
     """Every record has a "type", and `feed` passes over the types that it does not know."""
     text_is_optional: ClassVar[bool] = False
@@ -69,16 +57,6 @@ class Reader(ABC):
     def owns(cls, record: Json) -> bool:
         """Whether a record further down a file is surely this format's, whichever other format it also fits."""
         return cls.score([record]) > Score.NO
-
-    @classmethod
-    def session_folders(cls) -> Iterable[SessionFolder]:
-        """Where to look for files of this format when the user names none."""
-        return ()
-
-    @classmethod
-    def sessions_in(cls, folder: Path, names: Sequence[str]) -> list[list[Path]] | None:
-        """If these names show the agent's own layout: each session's files, with the one to open first."""
-        return None
 
     @classmethod
     def project_of(cls, path: Path) -> str:

@@ -12,9 +12,6 @@ from inspector.ingest.sources import otlp_protobuf
 from inspector.ingest.sources.files import MAX_LINE_BYTES, FileStatus, TraceFile
 from inspector.ingest.sources.temporary_copy import BrokenOffError, TemporaryCopy
 
-COMPRESSED_ENDINGS = (".gz", ".zst")
-"""Only for finding files. The content says whether one is compressed."""
-
 _GZIP_START = b"\x1f\x8b"
 # A frame, or one of the frames without data that some tools put first.
 _ZSTD_START = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")

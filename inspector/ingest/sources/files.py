@@ -17,6 +17,8 @@ MAX_DOCUMENT_BYTES = 1 << 30
 """Parsed, a document takes several times its size in memory."""
 BUFFER_BYTES = 1 << 20
 """Records are often tens of kilobytes long, so the default buffer would be refilled several times for each."""
+COMPRESSED_ENDINGS = (".gz", ".zst")
+"""Only for finding files. The content says whether one is compressed."""
 _SQLITE_START = b"SQLite format 3\0"
 
 

@@ -6,17 +6,18 @@ from collections.abc import Callable, Container
 from pathlib import Path
 
 from inspector.ingest.builder import Builder
+from inspector.ingest.formats.places import SUB_AGENTS_FOLDER
 from inspector.ingest.formats.reader import Reader
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_name
 from inspector.ingest.providers import anthropic
-from inspector.ingest.sources.conversion import COMPRESSED_ENDINGS
+from inspector.ingest.sources.files import COMPRESSED_ENDINGS
 
 _ENDINGS = (".jsonl", *(f".jsonl{ending}" for ending in COMPRESSED_ENDINGS))
 
 
 def sub_agent_files(session: Path) -> list[Path]:
     """Side threads, such as agent-aside_question-ID, replay other threads' rows. So they come after the rest."""
-    folder = session.with_suffix("") / "subagents"
+    folder = session.with_suffix("") / SUB_AGENTS_FOLDER
     files: dict[str, Path] = {}
     for file in sorted(folder.rglob("agent-*.jsonl*")):
         if file.name.endswith(_ENDINGS) and file.is_file():

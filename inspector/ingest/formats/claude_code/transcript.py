@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from inspector.ingest.formats.claude_code.rows import Call, Conversation, Row, R
 from inspector.ingest.formats.claude_code.sub_agents import SubAgents, sub_agent_files, thread_name
 from inspector.ingest.formats.claude_code.turns import add_turn
 from inspector.ingest.formats.previews import first_folder, first_prompt
-from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
+from inspector.ingest.formats.reader import Preview, Reader, Score
 from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, as_list, as_name, as_text
 from inspector.ingest.providers import anthropic
 from inspector.ingest.said.claude_code import ClaudeCodeListener
@@ -32,7 +31,6 @@ _SMALL_WINDOW_COMPACTS_ABOVE = 140_000
 class ClaudeCodeReader(Reader):
     name = "claude-code"
     description = "Claude Code"
-    companion_folders = ("subagents", "tool-results")
     typed_records = True
 
     def __init__(
@@ -65,14 +63,6 @@ class ClaudeCodeReader(Reader):
     @classmethod
     def owns(cls, record: Json) -> bool:
         return super().owns(record) or ("type" in record and ("parentUuid" in record or "sessionId" in record))
-
-    @classmethod
-    def session_folders(cls) -> Iterable[SessionFolder]:
-        if setting := os.environ.get("CLAUDE_CONFIG_DIR"):
-            homes = [Path(setting).expanduser()]
-        else:
-            homes = [Path.home() / ".claude", Path.home() / ".config" / "claude"]
-        return [SessionFolder(agent="Claude Code", path=home / "projects") for home in homes]
 
     @classmethod
     def preview(cls, records: Sequence[Json]) -> Preview:

@@ -1,19 +1,17 @@
-"""Recognising and finding sessions. Each is one document, which the client writes anew after every step."""
+"""Recognising sessions. Each is one document, which the client writes anew after every step."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
-from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
+from inspector.ingest.formats.places import CLINE_ENDING
+from inspector.ingest.formats.reader import Preview, Reader, Score
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name
 from inspector.ingest.sources.files import MAX_LINE_BYTES, DiskFile
 from inspector.ingest.sources.values import value_or_error
-
-_ENDING = ".messages.json"
 
 
 class ClineReader(Reader):
@@ -38,23 +36,8 @@ class ClineReader(Reader):
         return Score.CERTAIN if fits else Score.NO
 
     @classmethod
-    def session_folders(cls) -> Iterable[SessionFolder]:
-        home = Path(os.environ.get("CLINE_DIR") or Path.home() / ".cline")
-        data = Path(os.environ.get("CLINE_DATA_DIR") or home / "data")
-        sessions = Path(os.environ.get("CLINE_SESSION_DATA_DIR") or data / "sessions")
-        return [SessionFolder(agent="Cline", path=sessions.expanduser(), inner="*")]
-
-    @classmethod
-    def sessions_in(cls, folder: Path, names: Sequence[str]) -> list[list[Path]] | None:
-        """A session's folder also holds its manifest, its compaction and its sub-agents."""
-        lead = folder.name + _ENDING
-        if lead not in names:
-            return None
-        return [[folder / lead, *(folder / name for name in names if name != lead and name.endswith(".json"))]]
-
-    @classmethod
     def project_of(cls, path: Path) -> str:
-        if not path.name.endswith(_ENDING):
+        if not path.name.endswith(CLINE_ENDING):
             return ""
         manifest = DiskFile(path.with_name(f"{_stem(path)}.json"))
         return as_name(as_dict(value_or_error(manifest.start(min(manifest.size(), MAX_LINE_BYTES)))).get("cwd")) or ""
@@ -85,13 +68,13 @@ class ClineReader(Reader):
         self._thread.tell_of_unusable_compaction()
 
     def companion_files(self, path: Path) -> Iterable[Path]:
-        if path.name != path.absolute().parent.name + _ENDING:
+        if path.name != path.absolute().parent.name + CLINE_ENDING:
             return ()
-        return sorted(file for file in path.parent.glob(f"*{_ENDING}") if file != path and file.is_file())
+        return sorted(file for file in path.parent.glob(f"*{CLINE_ENDING}") if file != path and file.is_file())
 
     def companion_reader(self, path: Path) -> Reader:
         return ClineReader(self.builder, sub_agent_file=path)
 
 
 def _stem(path: Path) -> str:
-    return path.name.removesuffix(_ENDING)
+    return path.name.removesuffix(CLINE_ENDING)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from inspector.errors import InspectorError
 from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, as_text
-from inspector.ingest.sources.conversion import COMPRESSED_ENDINGS, unpacked
-from inspector.ingest.sources.files import DiskFile
+from inspector.ingest.sources.conversion import unpacked
+from inspector.ingest.sources.files import COMPRESSED_ENDINGS, DiskFile
 from inspector.ingest.sources.opening import open_source
 
 # The id comes from the trace and goes into a pattern for file names, so it may hold nothing else.

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
 from inspector.ingest.formats.codex.counts import CallMatcher, Count, Output
-from inspector.ingest.formats.codex.earlier_files import SESSION_FOLDERS, inherited_records
+from inspector.ingest.formats.codex.earlier_files import inherited_records
 from inspector.ingest.formats.codex.fork import HeadlessCopy, ParentCopy
 from inspector.ingest.formats.codex.history import History
 from inspector.ingest.formats.codex.listed_tools import listed_tools
 from inspector.ingest.formats.previews import first_folder, first_prompt
-from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
+from inspector.ingest.formats.reader import Preview, Reader, Score
 from inspector.ingest.formats.timing import latency_of
 from inspector.ingest.json_values import (
     Json,
@@ -73,11 +71,6 @@ class CodexReader(Reader):
             if record.get("type") in _RECORD_TYPES and isinstance(record.get("payload"), dict):
                 return Score.CERTAIN
         return Score.NO
-
-    @classmethod
-    def session_folders(cls) -> Iterable[SessionFolder]:
-        home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser()
-        return [SessionFolder(agent="Codex", path=home / name) for name in SESSION_FOLDERS]
 
     @classmethod
     def preview(cls, records: Sequence[Json]) -> Preview:

@@ -1,13 +1,12 @@
-"""Recognising and finding sessions: a log of edits to a list of messages, or in older versions one document."""
+"""Recognising sessions: a log of edits to a list of messages, or in older versions one document."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from inspector.ingest.builder import Builder
-from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
+from inspector.ingest.formats.reader import Preview, Reader, Score
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name, as_text, objects, one_object
 from inspector.ingest.sources.files import DiskFile
 from inspector.model.patterns import lazy_pattern
@@ -16,8 +15,6 @@ _EDITS = ("$set", "$patch", "$rewindTo")
 _MESSAGE_TYPES = ("user", "gemini", "info", "warning", "error")
 _FILE_NAME = lazy_pattern(r"[\w-]+")
 _LONGEST_PATH = 4096
-# A session's file is named with this much of its id.
-_SHORT_ID = 8
 
 
 class GeminiCliReader(Reader):
@@ -38,26 +35,6 @@ class GeminiCliReader(Reader):
         if any("sessionId" in record and "projectHash" in record for record in records):
             return Score.CERTAIN
         return Score.LIKELY if any(_is_edit(record) or _is_message(record) for record in records) else Score.NO
-
-    @classmethod
-    def session_folders(cls) -> Iterable[SessionFolder]:
-        home = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).expanduser()
-        # The second is for sessions in macOS's sandbox.
-        folders = (home / ".gemini" / "tmp", home / ".cache" / ".gemini" / "tmp")
-        return [SessionFolder(agent="Gemini CLI", path=folder, inner="*/chats") for folder in folders]
-
-    @classmethod
-    def sessions_in(cls, folder: Path, names: Sequence[str]) -> list[list[Path]] | None:
-        """Sub-agents are in a folder named by their session's id. A document that was resumed went on as lines."""
-        if folder.name != "chats":
-            return None
-        files = {name for name in names if name.startswith("session-") and name.endswith((".json", ".jsonl"))}
-        folders = {name[:_SHORT_ID]: folder / name for name in names if name not in files}
-        sessions = []
-        for name in files - {name[:-1] for name in files}:
-            sub_agents = folders.get(name.partition(".")[0][-_SHORT_ID:])
-            sessions.append([folder / name, *(sub_agents.glob("*.json*") if sub_agents else ())])
-        return sessions or None
 
     @classmethod
     def project_of(cls, path: Path) -> str:

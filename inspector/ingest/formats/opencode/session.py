@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
 from inspector.ingest.formats.previews import first_prompt
-from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
+from inspector.ingest.formats.reader import Preview, Reader, Score
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name, objects, one_object
 
 if TYPE_CHECKING:
     from inspector.ingest.formats.opencode.thread import SessionThread
-
-_DATABASE_NAMES = "opencode*.db"
-"""A release channel other than the usual one has its name in that of its database."""
 
 
 class OpencodeReader(Reader):
@@ -33,14 +28,6 @@ class OpencodeReader(Reader):
     def score(cls, records: Sequence[Json]) -> Score:
         fits = any(_is_session(record) or _is_message(record) for record in records)
         return Score.CERTAIN if fits else Score.NO
-
-    @classmethod
-    def session_folders(cls) -> Iterable[SessionFolder]:
-        folder = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "opencode"
-        databases = set(folder.glob(_DATABASE_NAMES))
-        if chosen := os.environ.get("OPENCODE_DB"):
-            databases.add(folder / chosen)
-        return [SessionFolder(agent="opencode", path=path) for path in sorted(databases)]
 
     @classmethod
     def preview(cls, records: Sequence[Json]) -> Preview:

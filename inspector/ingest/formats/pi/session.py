@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import math
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -15,7 +13,7 @@ from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
 from inspector.ingest.formats.pi import head, messages, openclaw
 from inspector.ingest.formats.previews import first_folder, first_prompt
-from inspector.ingest.formats.reader import Preview, Reader, Score, SessionFolder
+from inspector.ingest.formats.reader import Preview, Reader, Score
 from inspector.ingest.formats.timing import latency_of
 from inspector.ingest.formats.trees import path_to
 from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, as_name, as_text, as_time, one_object
@@ -97,16 +95,6 @@ class PiReader(Reader):
     @classmethod
     def owns(cls, record: Json) -> bool:
         return _looks_like_an_entry(record) or (record.get("type") in _OTHER_ENTRIES and "parentId" in record)
-
-    @classmethod
-    def session_folders(cls) -> Iterable[SessionFolder]:
-        pi_home = Path(os.environ.get("PI_CODING_AGENT_DIR") or Path.home() / ".pi" / "agent")
-        pi_sessions = Path(os.environ.get("PI_CODING_AGENT_SESSION_DIR") or pi_home / "sessions")
-        openclaw_home = Path(os.environ.get("OPENCLAW_STATE_DIR") or Path.home() / ".openclaw")
-        return [
-            SessionFolder(agent="pi", path=pi_sessions.expanduser()),
-            SessionFolder(agent="OpenClaw", path=openclaw_home.expanduser() / "agents"),
-        ]
 
     @classmethod
     def preview(cls, records: Sequence[Json]) -> Preview:
