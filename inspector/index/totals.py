@@ -10,10 +10,9 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from inspector.analysis.forecast import WORTH_RESUMING
 from inspector.index.records import Failure, Finding, Record, Spend, spending_of
 from inspector.index.sessions import Indexed
-from inspector.ingest.discovery import LIVE_FOR, SessionFile
+from inspector.ingest.discovery import LIVE_FOR, LONGEST_PAUSE, SessionFile
 
 Grouping = Literal["project", "model", "day", "agent"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
@@ -44,8 +43,7 @@ class Counted(Struct, frozen=True, kw_only=True, eq=False):
     """The positions of those, and of its calls before the period."""
 
     def is_live(self, now: float) -> bool:
-        """A file that was only copied here is new, but its calls are not."""
-        return now - self.file.modified < LIVE_FOR and now - _last_active(self.file, self.record) < WORTH_RESUMING
+        return now - self.file.modified < LIVE_FOR and now - _last_active(self.file, self.record) < LONGEST_PAUSE
 
 
 class Group(Struct, frozen=True, kw_only=True):

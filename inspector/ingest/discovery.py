@@ -23,6 +23,8 @@ from inspector.ingest.sources.files import COMPRESSED_ENDINGS, DiskFile, disk_fi
 
 LIVE_FOR = 120
 """Seconds after its last write that a session counts as running."""
+LONGEST_PAUSE = 3600
+"""A file that was just written, but whose last call is older than this many seconds, was only copied or unpacked."""
 
 _SESSION_ENDINGS = tuple(".jsonl" + packing for packing in ("", *COMPRESSED_ENDINGS))
 _TRACE_ENDINGS = (".jsonl", ".json", ".ndjson", ".har", *COMPRESSED_ENDINGS)

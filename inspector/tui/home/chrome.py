@@ -8,7 +8,7 @@ from pathlib import Path
 from rich.text import Text
 
 from inspector.index.words import API_PRICES, cost_of
-from inspector.ingest.discovery import session_folders
+from inspector.ingest.formats.places import session_folders
 from inspector.present.figures import listed, percent, plural
 from inspector.tui.chrome import progress_bar
 from inspector.tui.home.overview import Overview

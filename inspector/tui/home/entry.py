@@ -6,11 +6,9 @@ import os
 from functools import cached_property
 
 from inspector.index.records import Failure, Record
-from inspector.ingest.discovery import LIVE_FOR, FilePreview, SessionFile, preview
+from inspector.ingest.discovery import LIVE_FOR, LONGEST_PAUSE, FilePreview, SessionFile, preview
 from inspector.model.names import one_line
 
-# A file that was just written, but whose last call is older than this many seconds, was only copied or unpacked.
-_LONGEST_PAUSE = 3600
 _TITLE_WIDTH = 200
 
 
@@ -54,7 +52,7 @@ class Entry:
     def is_live(self, now: float) -> bool:
         if now - self.file.modified >= LIVE_FOR:
             return False
-        return self._has_grown or now - self.last_active < _LONGEST_PAUSE
+        return self._has_grown or now - self.last_active < LONGEST_PAUSE
 
     @cached_property
     def _start(self) -> FilePreview:
