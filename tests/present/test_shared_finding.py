@@ -164,7 +164,7 @@ def planted_tier(secret):
 
 # The values that give a record its shape, and those that an export may hold.
 NOT_TEXT = {"type", "subtype", "role", "lane", "url", "method", "key", "intValue", "startTimeUnixNano"}
-MAY_BE_SHOWN = {"model", "modelId", "modelID", "name", "file_path", "cwd"}
+MAY_BE_SHOWN = {"model", "modelId", "modelID", "providerID", "tool", "name", "file_path", "cwd"}
 
 
 def planted_everywhere(value, secret, key=None):
