@@ -1,4 +1,7 @@
-"""Times the app to the bytes on a 120x40 pseudo-terminal, on Linux: `python -m benchmarks.screen`."""
+"""Times the app to the bytes on a 120x40 pseudo-terminal, on Linux: `python -m benchmarks.screen`.
+
+With the argument `home`, it times only the home screen.
+"""
 
 import fcntl
 import os
@@ -12,11 +15,13 @@ import tempfile
 import termios
 import time
 from contextlib import closing
-from itertools import pairwise
+from itertools import cycle, pairwise
 from pathlib import Path
 
+import orjson
+
 from benchmarks.commands import row
-from benchmarks.generate import generate
+from benchmarks.generate import START, generate, stamp
 from inspector.session.demos import demo_path
 
 EMPTY_APP = """
@@ -28,6 +33,7 @@ class Empty(App):
 Empty().run()
 """
 LEFT, RIGHT, DOWN, UP = "\x1b[D", "\x1b[C", "\x1b[B", "\x1b[A"
+DAY = 86_400
 
 
 class Terminal:
@@ -38,6 +44,13 @@ class Terminal:
         command, settings = [sys.executable, *map(str, arguments)], os.environ | {"TERM": "xterm-256color"}
         self._child = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=settings)
         os.close(theirs)
+        self.lately = b""
+        """What has been written since the last key."""
+
+    def _read(self):
+        written = os.read(self._ours, 1 << 20)
+        self.lately += written
+        return written
 
     def until(self, text, since):
         """Milliseconds until the text is written."""
@@ -45,18 +58,19 @@ class Terminal:
         while text.encode() not in seen:
             if not select.select([self._ours], [], [], 60)[0]:
                 raise SystemExit(f"the screen never showed {text!r}")
-            seen = seen[-200:] + os.read(self._ours, 1 << 20)
+            seen = seen[-200:] + self._read()
         return (time.perf_counter() - since) * 1000
 
     def settle(self, quiet=0.12):
         """The time of the last byte before the screen goes quiet."""
         last = time.perf_counter()
         while select.select([self._ours], [], [], quiet)[0]:
-            os.read(self._ours, 1 << 20)
+            self._read()
             last = time.perf_counter()
         return last
 
     def press(self, keys, until=None):
+        self.lately = b""
         started = time.perf_counter()
         os.write(self._ours, keys.encode())
         return self.until(until, started) if until else (self.settle() - started) * 1000
@@ -127,11 +141,47 @@ def loaded(path, held_back):
         spread("Budget key to the whole what-if", runs)
 
 
+def write_sessions(folder, count):
+    """Short sessions with calls of their own, one every eight minutes, in 40 projects."""
+    rows = list(map(orjson.loads, generate("transcript", folder / "short.jsonl", 0.0016).read_bytes().splitlines()))
+    now = time.time()
+    for number in range(count):
+        ended = now - DAY - number * 480
+        own = {"cwd": f"/work/project-{number % 40}"}
+        timed = [each | own | {"timestamp": stamp(ended - START - len(rows) + at)} for at, each in enumerate(rows)]
+        path = folder / ".claude" / "projects" / f"project-{number % 40}" / f"s{number}.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"".join(orjson.dumps(each) + b"\n" for each in timed).replace(b'"msg_', b'"msg_%d_' % number))
+        os.utime(path, (ended, ended))
+
+
+def home(folder):
+    write_sessions(folder, 5000)
+    trace, sessions = [], []
+    # In turns, so that both meet the same load. The first pair warms the disk's cache.
+    for _ in range(10):
+        for times, arguments, text in ((trace, [demo_path("r2")], "turn "), (sessions, [], "5,000 sessions")):
+            with closing(Terminal("-m", "inspector", *arguments)) as terminal:
+                times.append(terminal.until(text, terminal.started))
+    one, many = statistics.median(trace[1:]), statistics.median(sessions[1:])
+    row("First frame, 5,000 sessions", f"{many:.0f} ms, {many / one:.2f} times a single trace's {one:.0f} ms")
+
+    with closing(Terminal("-m", "inspector")) as terminal:
+        terminal.until("5,000 sessions", terminal.started)
+        # Only the detail of the selected session names its file.
+        walk = [(DOWN, number) for number in range(1, 41)] + [(UP, number) for number in reversed(range(40))]
+        times = []
+        for key, number in cycle(walk):
+            times.append(terminal.press(key, until=f"/s{number}.jsonl"))
+            terminal.settle(0.05)
+            if b"Replaying" in terminal.lately:
+                break
+        spread(f"Key to repaint, while indexing them ({len(times):,} keys)", times)
+
+
 def main(folder):
     transcript = generate("transcript", folder / "transcript.jsonl", 1.004)
     large = generate("transcript", folder / "large.jsonl", 6)
-    row("Measure", "Result")
-    row("---", "---")
     row("First frame, an empty Textual app", f"{first_frame('-c', EMPTY_APP):.0f} ms")
     for path in (demo_path("r2"), generate("requests", folder / "requests.jsonl"), large):
         row(
@@ -151,12 +201,6 @@ def main(folder):
         transcript,
         [(5001 + n, b"".join(lines[start:end])) for n, (start, end) in enumerate(pairwise(starts))],
     )
-    for n in range(2000):
-        session = folder / ".claude" / "projects" / f"project-{n % 40}" / f"{n}.jsonl"
-        session.parent.mkdir(parents=True, exist_ok=True)
-        session.write_bytes(b"".join(lines[:20]))
-    with closing(Terminal("-m", "inspector")) as terminal:
-        row("Picker with 2,000 sessions", f"{terminal.until('2,000 sessions', terminal.started):.0f} ms")
 
 
 if __name__ == "__main__":
@@ -170,4 +214,9 @@ if __name__ == "__main__":
         ):
             os.environ.pop(setting, None)
         os.environ["HOME"] = scratch
-        main(Path(scratch))
+        os.environ["XDG_CACHE_HOME"] = f"{scratch}/.cache"
+        row("Measure", "Result")
+        row("---", "---")
+        if "home" not in sys.argv:
+            main(Path(scratch))
+        home(Path(scratch))
