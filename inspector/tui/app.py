@@ -18,6 +18,7 @@ from inspector.ingest.sources.pipes import STDIN
 from inspector.present.safe_text import crash_report, visible
 from inspector.session.session import Options
 from inspector.tui.actions import ACTIONS
+from inspector.tui.collector import release_loaded
 from inspector.tui.palette import DARK, LIGHT
 
 if TYPE_CHECKING:
@@ -92,6 +93,8 @@ class InspectorApp(App[None]):
         self._home.survey.pause()
         while len(self.screen_stack) > _LONE_SCREEN:
             await self.pop_screen()
+        # Or each trace that was opened would stay in memory.
+        release_loaded()
         await self.switch_screen(screen)
         if event.view:
             await self.run_action(ACTIONS[event.view].call, screen)

@@ -238,11 +238,23 @@ class Painter:
         )
 
     def draw_sessions(self, *, keep_line: int | None = None, keep_detail_place: bool = True) -> None:
+        self.draw_table(keep_line=keep_line)
+        self._draw_timeline()
+        self.draw_detail(keep_place=keep_detail_place)
+
+    def draw_cursor(self) -> None:
+        if self._state.listing.entries:
+            self.panes[SESSIONS].select(self._state.listing.position)
+            self._draw_timeline()
+            self.draw_detail(keep_place=False)
+
+    def draw_table(self, *, keep_line: int | None = None) -> None:
         listing = self._state.listing
         palette = self._palette
         pane = self.panes[SESSIONS]
         table = self.table
-        pane.heading = table.heading
+        heading = table.heading()
+        pane.heading = lambda _width: heading
         pane.set_frame(table.title(), table.subtitle())
         if listing.entries:
             style = palette.selected if self._state.pane == SESSIONS else ""
@@ -251,8 +263,6 @@ class Painter:
                 pane.move(listing.position - keep_line - pane.top)
         else:
             pane.show_lines([table.nothing()])
-        self._draw_timeline()
-        self.draw_detail(keep_place=keep_detail_place)
 
     def _draw_timeline(self) -> None:
         pane = self.panes[TIMELINE]

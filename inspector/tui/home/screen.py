@@ -27,7 +27,7 @@ from inspector.tui.home.painter import Painter
 from inspector.tui.home.panes import DAYS, FINDINGS, SAVINGS, SESSIONS, TIMELINE, TOPIC_PANES, TabClicked
 from inspector.tui.home.periods import PERIODS, Period
 from inspector.tui.home.state import HomeState
-from inspector.tui.home.survey import News, Survey
+from inspector.tui.home.survey import News, Replays, Survey
 from inspector.tui.palette import palette_of
 from inspector.tui.widgets import Clicked
 
@@ -92,7 +92,6 @@ class HomeScreen(Screen[None]):
         self._painter.draw()
 
     def on_screen_resume(self) -> None:
-        self._painter.draw()
         self.call_after_refresh(self.survey.resume)
 
     def on_unmount(self) -> None:
@@ -121,23 +120,28 @@ class HomeScreen(Screen[None]):
         # A session that has gone live must not arrive above the top of the pane.
         makes_room = isinstance(news, Overview) and pane.top == 0 and not news.live <= listing.overview.live
         self.state.take(news)
-        self._painter.draw(keep_line=None if makes_room else line_before)
+        if isinstance(news, Replays) and news.savings is None:
+            self._painter.draw_topics(SAVINGS)
+        else:
+            self._painter.draw(keep_line=None if makes_room else line_before)
 
     def _count_down(self) -> None:
         """A recent session's forecast says how long its cache will last."""
         entries = self.state.overview.entries
         if self.is_current and entries and time.time() - entries[0].last_active < WORTH_RESUMING:
-            self._painter.panes[SESSIONS].refresh()
+            self._painter.draw_table()
             self._painter.draw_detail()
 
     # Lists.
 
     def _select(self, position: int) -> None:
         self.state.select(position)
-        if self.state.pane != SESSIONS:
+        if self.state.pane == SESSIONS:
+            self._painter.draw_cursor()
+        else:
             self._painter.draw_topics(self.state.pane)
             self._painter.draw_chrome()
-        self._painter.draw_sessions(keep_detail_place=False)
+            self._painter.draw_sessions(keep_detail_place=False)
 
     def action_step(self, rows: int) -> None:
         self._select(self.state.position(self.state.pane) + rows)

@@ -13,18 +13,22 @@ from inspector.index.jobs import Settings
 from inspector.index.savings import net_savings, replayed
 from inspector.index.sessions import Index
 from inspector.ingest.discovery import SessionFile, find_sessions
+from inspector.tui.collector import collector_paused, keep_loaded
 from inspector.tui.home.entry import Entry
 from inspector.tui.home.overview import Overview, live_among, overview_of
 from inspector.tui.home.periods import ALL_TIME, Period, first_period
 from inspector.tui.home.topics import Topic, saving_topics
 
 # All in seconds. Between two overviews while files are read, and between two looks at the folders.
-_BETWEEN_OVERVIEWS = 0.2
+_BETWEEN_OVERVIEWS = 0.4
 _BETWEEN_LOOKS = 1
 # A live session changes the savings little, and replaying it takes long.
 _BETWEEN_REPLAYS = 30
 # About what the screen needs to answer a key.
 _GIVE_WAY = 0.03
+# An overview waits for a lull of the first length among the keys, for no longer than the second.
+_LULL = 0.3
+_LONGEST_WAIT_FOR_LULL = 2
 # The index notices within this time that it is to stop, and ends its workers.
 _STOPPING = 0.3
 # Work that is repeated rests for this many times as long as it took, so that many sessions cannot keep a core busy.
@@ -53,7 +57,7 @@ class Survey:
         self._period = ALL_TIME if folder else None
         self.overview = self._new_overview()
         """The latest."""
-        self._resume_at = 0.0
+        self._last_key_at = 0.0
         self._is_closed = False
         self._awake = threading.Event()
         self._has_news = threading.Event()
@@ -66,6 +70,7 @@ class Survey:
     def resume(self) -> None:
         self._awake.set()
         if not self._threads:
+            keep_loaded()
             self._start(self._read_then_replay)
             self._start(self._add_up)
 
@@ -89,7 +94,7 @@ class Survey:
 
     def give_way(self) -> None:
         """Pause for a moment: beside this work, the screen would get a part of the interpreter's time."""
-        self._resume_at = time.monotonic() + _GIVE_WAY
+        self._last_key_at = time.monotonic()
 
     def _start(self, work: Callable[[], None]) -> None:
         def run() -> None:
@@ -108,7 +113,7 @@ class Survey:
         return not self._is_closed
 
     def _should_stop(self) -> bool:
-        if (pause := self._resume_at - time.monotonic()) > 0:
+        if (pause := self._last_key_at + _GIVE_WAY - time.monotonic()) > 0:
             time.sleep(pause)
         return self._is_closed or not self._awake.is_set()
 
@@ -177,20 +182,31 @@ class Survey:
         rest: float = _BETWEEN_OVERVIEWS
         while True:
             self._hurry_overview.wait(rest)
-            self._hurry_overview.clear()
             self._has_news.wait()
+            self._wait_for_lull()
             if not self._may_go_on():
                 return
+            self._hurry_overview.clear()
             self._has_news.clear()
             started = time.thread_time()
             period_before = self.overview.period
-            self.overview = self._new_overview()
+            was_reading = self.overview.unread > 0
+            with collector_paused():
+                self.overview = self._new_overview()
+                if was_reading:
+                    keep_loaded()
             self._publish(self.overview)
             if not self.overview.unread:
                 self._has_new_totals.set()
             if self.overview.period != period_before:
                 self._hurry_replays.set()
             rest = max(_BETWEEN_OVERVIEWS, (time.thread_time() - started) * _REST_TO_WORK)
+
+    def _wait_for_lull(self) -> None:
+        deadline = time.monotonic() + _LONGEST_WAIT_FOR_LULL
+        while (pause := min(self._last_key_at + _LULL, deadline) - time.monotonic()) > 0:
+            if self._hurry_overview.wait(pause):
+                return
 
     def _new_overview(self) -> Overview:
         entries = self._all_entries()

@@ -40,7 +40,7 @@ class Table:
                 return column
         return self.columns[-1][0]
 
-    def heading(self, _width: int) -> Text:
+    def heading(self) -> Text:
         listing = self._listing
         parts: list[Part] = []
         for column, cells in self.columns:

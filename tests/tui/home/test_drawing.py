@@ -60,7 +60,7 @@ def test_a_narrow_timeline_keeps_its_peak_and_its_marks():
 def test_every_row_lines_up_under_the_headings_whatever_its_text(width):
     entries = [entry("a", talk("修复购物车 " * 30)), entry("b", talk("\x1b[2J\tnext", grow=900_000)), entry("c")]
     table = Table(Listing(overview_of(entries, ALL_TIME, time.time()), None), width, PALETTE)
-    lines = [table.heading(width), *(table.row(position, width) for position in range(3))]
+    lines = [table.heading(), *(table.row(position, width) for position in range(3))]
     assert {text.cell_len for text in lines} == {width}
     assert all(word in lines[0].plain for word in ("Title", "Project", "Cost", "Peak", "Comp", "Worst finding"))
     assert "920k" in lines[2].plain
