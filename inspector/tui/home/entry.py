@@ -50,9 +50,13 @@ class Entry:
         return self.record.project if self.record else self._start.project
 
     def is_live(self, now: float) -> bool:
-        if now - self.file.modified >= LIVE_FOR:
-            return False
-        return self._has_grown or now - self.last_active < LONGEST_PAUSE
+        if now - self.file.modified < LIVE_FOR:
+            return self._has_grown or self.may_go_on(now)
+        # While a sub-agent works, only its own file is written.
+        return 0 <= now - self.last_active < LIVE_FOR
+
+    def may_go_on(self, now: float) -> bool:
+        return now - self.last_active < LONGEST_PAUSE
 
     @cached_property
     def _start(self) -> FilePreview:

@@ -12,6 +12,7 @@ from msgspec import Struct
 from inspector.index.jobs import Settings
 from inspector.index.savings import net_savings, replayed
 from inspector.index.sessions import Index
+from inspector.index.stamps import stamp_of
 from inspector.ingest.discovery import SessionFile, find_sessions
 from inspector.tui.collector import collector_paused, keep_loaded
 from inspector.tui.home.entry import Entry
@@ -57,6 +58,7 @@ class Survey:
         self._period = ALL_TIME if folder else None
         self.overview = self._new_overview()
         """The latest."""
+        self._stamps: dict[Path, bytes] = {}
         self._last_key_at = 0.0
         self._is_closed = False
         self._awake = threading.Event()
@@ -167,14 +169,21 @@ class Survey:
         """Forgets the files that are gone, and gives those that are new or have changed."""
         known = self._entries.copy()
         changed = []
+        now = time.time()
         for file in find_sessions(self._folder):
             entry = known.pop(str(file.path), None)
-            if entry is None or entry.file != file:
+            if entry is None or entry.file != file or (entry.may_go_on(now) and self._have_sub_agents_written(file)):
                 changed.append(file)
         for key in known:
             del self._entries[key]
             self._has_news.set()
         return changed
+
+    def _have_sub_agents_written(self, file: SessionFile) -> bool:
+        stamp = stamp_of(file, b"")
+        before = self._stamps.get(file.path, stamp)
+        self._stamps[file.path] = stamp
+        return stamp != before
 
     # Adding up.
 
