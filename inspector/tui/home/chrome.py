@@ -49,7 +49,7 @@ def period_at(x: int) -> Period | None:
     return None
 
 
-def summary(overview: Overview, palette: Palette, width: int) -> Text:
+def summary(overview: Overview, noun: str, palette: Palette, width: int) -> Text:
     """The total and what it means, and between them as many figures as fit."""
     totals = overview.totals
     if not totals.sessions:
@@ -58,7 +58,7 @@ def summary(overview: Overview, palette: Palette, width: int) -> Text:
     cost = "Cost unknown" if totals.sums.cost_usd is None else cost_of(totals.sums, totals.is_estimated)
     left = line((cost, f"bold {palette.accent}"), so_far)
     figures = (
-        plural(len(totals.sessions), "session"),
+        plural(len(totals.sessions), noun),
         plural(totals.sums.turns, "turn"),
         f"cache hit rate {percent(totals.sums.cache_hit_rate)}",
     )
@@ -85,7 +85,7 @@ def welcome(folder: Path | None, palette: Palette) -> Iterator[Text]:
     else:
         agents = listed(list(dict.fromkeys(place.agent for place in session_folders())))
         yield line(("No sessions found", "bold"))
-        yield line((f"Those of {agents} appear here by themselves.", palette.quiet))
+        yield line((f"Those of {agents} will appear here.", palette.quiet))
     ways = {
         "See what it can tell you": "inspector demo",
         "Record your own agent": "inspector record -o trace.jsonl -- python agent.py",

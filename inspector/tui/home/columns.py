@@ -15,14 +15,10 @@ from inspector.index.words import cost_of, finding_title, project_name
 from inspector.present.figures import percent
 from inspector.present.forecast import SEPARATOR, phrases
 from inspector.tui.home.entry import Entry
+from inspector.tui.home.figures import NOT_KNOWN, in_cents, in_thousands, moment_name
 from inspector.tui.palette import Palette
 from inspector.tui.text import Styled
 
-NOT_KNOWN = "–"
-# Within this many seconds, a month and a day can mean only one date.
-_NEARLY_A_YEAR = 360 * 86400
-_CENT = 0.01
-_THOUSAND = 1000
 _SEVERITY_RANKS = {"error": 2, "warning": 1, "info": 0}
 
 
@@ -31,6 +27,8 @@ class Row(NamedTuple):
     sums: Sums | None
     """None if it is in no total."""
     is_live: bool
+    is_older: bool
+    """Than the period."""
     folder: Path | None
 
 
@@ -50,21 +48,6 @@ class Column(NamedTuple):
     @property
     def starts_descending(self) -> bool:
         return self.orders[0] != _A_TO_Z[0] and self is not HIT_RATE
-
-
-def moment_name(moment: float, now: float, *, with_time: bool) -> str:
-    """As a mail program has it: the nearer, the finer."""
-    try:
-        local = time.localtime(moment)
-    except (OverflowError, OSError, ValueError):
-        return NOT_KNOWN
-    if abs(now - moment) > _NEARLY_A_YEAR:
-        return time.strftime("%Y-%m-%d" if with_time else "%b'%y", local)
-    day = f"{time.strftime('%b', local)} {local.tm_mday:>2}"
-    clock = time.strftime("%H:%M", local)
-    if local[:3] == time.localtime(now)[:3]:
-        return f"today  {clock}" if with_time else clock
-    return f"{day} {clock}" if with_time else day
 
 
 def forecast_worth_showing(entry: Entry, now: float, *, is_live: bool) -> Forecast | None:
@@ -107,12 +90,7 @@ def _cost(row: Row, palette: Palette) -> Styled:
     sums, record = row.sums, row.entry.record
     if sums is None or record is None or sums.cost_usd is None:
         return _figure(lambda _record: None)(row, palette)
-    return ("<$0.01" if 0 < sums.cost_usd < _CENT else cost_of(sums, record.is_estimated)), "bold"
-
-
-def in_thousands(tokens: int) -> str:
-    """Never in millions, so that a column can be compared at a glance."""
-    return "<1k" if tokens < _THOUSAND else f"{tokens / _THOUSAND:.0f}k"
+    return in_cents(cost_of(sums, record.is_estimated), sums.cost_usd), "bold"
 
 
 def _warnings(row: Row) -> Iterator[str]:
@@ -132,7 +110,7 @@ def _worst(row: Row, palette: Palette) -> Styled:
     if warnings := SEPARATOR.join(_warnings(row)):
         return f"» {warnings}", f"bold {palette.warn}"
     if row.sums is None and not row.is_live:
-        return "  A copy, not counted", palette.quiet
+        return "  Before the period" if row.is_older else "  A copy, not counted", palette.quiet
     if record.worst is None:
         return "", ""
     symbol, colour = palette.severity_mark(record.worst.severity)

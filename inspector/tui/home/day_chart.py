@@ -10,7 +10,8 @@ from datetime import date, timedelta
 from rich.text import Text
 from textual.color import Color
 
-from inspector.tui.home.topics import Topic, day_name
+from inspector.tui.home.figures import day_name
+from inspector.tui.home.topics import Topic
 from inspector.tui.palette import Palette
 from inspector.tui.text import Styled, joined, line
 from inspector.tui.timeline import EIGHTHS
@@ -56,7 +57,8 @@ class DayChart:
         used = min(self._room, count * _WIDEST_DAY)
         self._has_gaps = used >= count * _GAP_FROM
         self._edges = [number * used // count for number in range(count + 1)]
-        self._bar = used // count - 1
+        self._bar = round(used / count) - 1
+        self._do_days_touch = not self._has_gaps or self._bar == used // count
 
     def topic_at(self, x: int) -> Topic | None:
         number = bisect_right(self._edges, x - self._gutter) - 1
@@ -68,7 +70,7 @@ class DayChart:
         lines = []
         for row in reversed(range(rows)):
             colour = Color.parse(palette.accent).blend(Color.parse(palette.what_if), _GRADIENT * row / rows)
-            shades = (colour.hex, colour.blend(Color.parse(palette.faint), 0 if self._has_gaps else _SHADE).hex)
+            shades = (colour.hex, colour.blend(Color.parse(palette.faint), _SHADE if self._do_days_touch else 0).hex)
             cells: list[Styled] = []
             for number, day in enumerate(self._dates):
                 topic = self._topics.get(day)

@@ -13,6 +13,7 @@ from inspector.model.names import one_line
 from inspector.present.figures import about, dollars, plural
 from inspector.present.forecast import SEPARATOR, phrases
 from inspector.tui.home.columns import Row, forecast_worth_showing
+from inspector.tui.home.figures import hanging
 from inspector.tui.home.topics import Topic
 from inspector.tui.palette import Palette
 from inspector.tui.text import Part, line, tail
@@ -23,9 +24,9 @@ _MATCH_WIDTH = 160
 _LABEL_WIDTH = 9
 
 
-def about_topic(topic: Topic, palette: Palette) -> Iterator[Text]:
+def about_topic(topic: Topic, width: int, palette: Palette) -> Iterator[Text]:
     yield from map(line, topic.sentences)
-    yield from _remedy(topic.fix, topic.paste, palette)
+    yield from _remedy(topic.fix, topic.paste, width, palette)
 
 
 def about_session(
@@ -35,13 +36,13 @@ def about_session(
     entry = row.entry
     record = entry.record
     if entry.failure:
-        yield line(("✗ ", f"bold {palette.bad}"), f"Could not be read: {entry.failure.reason}")
+        yield from hanging(("✗ ", f"bold {palette.bad}"), f"Could not be read: {entry.failure.reason}", width)
     elif record is None:
         yield line(("Not read yet. ", palette.quiet), palette.key("enter"), (" opens it now.", palette.quiet))
     else:
         yield from _match(record, words, palette)
         yield from _forecast(row, palette)
-        yield from _findings(findings_of(record, topic), palette)
+        yield from _findings(findings_of(record, topic), width, palette)
         yield from _share(row, record, palette)
         yield from (line((gap, palette.quiet)) for gap in record.cost_gaps)
     yield line()
@@ -58,7 +59,7 @@ def about_session(
         yield line((("" if number else "You said").ljust(_LABEL_WIDTH), palette.quiet), one_line(message, room))
 
 
-def _findings(findings: Sequence[Finding], palette: Palette) -> Iterator[Text]:
+def _findings(findings: Sequence[Finding], width: int, palette: Palette) -> Iterator[Text]:
     """The first with its fix, and the others by name."""
     if not findings:
         # Finding nothing is not a pass.
@@ -67,8 +68,8 @@ def _findings(findings: Sequence[Finding], palette: Palette) -> Iterator[Text]:
         symbol, colour = palette.severity_mark(finding.severity)
         mark = (f"{symbol} ", f"bold {colour}")
         if position == 0:
-            yield line(mark, finding.message)
-            yield from _remedy(finding.fix, finding.paste, palette)
+            yield from hanging(mark, finding.message, width)
+            yield from _remedy(finding.fix, finding.paste, width, palette)
         else:
             cost = f", {dollars(finding.usd)}" if finding.usd else ""
             yield line(mark, finding_title(finding.code), (f" · {finding.place}{cost}", palette.quiet))
@@ -79,9 +80,8 @@ def findings_of(record: Record, topic: Topic | None) -> list[Finding]:
     return sorted(record.findings, key=lambda finding: topic is None or finding.code != topic.name)
 
 
-def _remedy(fix: str, paste: str | None, palette: Palette) -> Iterator[Text]:
-    if fix:
-        yield line(("→ ", f"bold {palette.good}"), fix)
+def _remedy(fix: str, paste: str | None, width: int, palette: Palette) -> Iterator[Text]:
+    yield from hanging(("→ ", f"bold {palette.good}"), fix, width)
     for pasted in (paste or "").splitlines():
         yield line("  ", (pasted, palette.accent))
 

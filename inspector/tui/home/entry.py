@@ -50,6 +50,8 @@ class Entry:
         return self.record.project if self.record else self._start.project
 
     def is_live(self, now: float) -> bool:
+        if self.failure:
+            return False
         if now - self.file.modified < LIVE_FOR:
             return self._has_grown or self.may_go_on(now)
         # While a sub-agent works, only its own file is written.

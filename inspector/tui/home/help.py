@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from inspector.index.words import API_PRICES
 from inspector.tui.dialogs import Help
 from inspector.tui.home import actions
 from inspector.tui.palette import Palette
@@ -14,11 +13,11 @@ from inspector.tui.text import line
 
 _WORDS = {
     "Turn": "One call to the model.",
-    "Cost": f"Within the period, each call counted once. {API_PRICES}",
+    "Cost": "Of the calls in the period, each counted once.",
     "Peak": "The most tokens that the model was sent in one turn.",
-    "Hit rate": "The share of those tokens that came cheaply from the cache.",
+    "Hit rate": "The share of tokens that came cheaply from the cache.",
     "Compactions": "How often the history was replaced by a summary.",
-    "Marks": "● live  » next turn  ✗ error  ! warning  ~ estimate  – unknown",
+    "Marks": "● live  » next turn  ✗ error  ! warning  ~ estimate",
 }
 _WORD_WIDTH = 13
 

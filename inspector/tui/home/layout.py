@@ -20,6 +20,8 @@ _LINES_ABOVE = 2
 # The table's border and heading.
 _TABLE_FRAME = 3
 _LEAST_TABLE_ROWS = 4
+# A saving's sentences, its fix and what to paste, in a border.
+_LINES_FOR_ADVICE = 8
 
 
 class Slot(NamedTuple):
@@ -39,9 +41,9 @@ _BANDS: dict[tuple[bool, bool], Sequence[_Band]] = {
         ((46, (DAYS,)), (28, (PROJECTS,)), (26, (MODELS,))),
         ((39, (SAVINGS,)), (35, (FINDINGS,)), (26, (AGENTS,))),
     ),
-    (True, False): (((32, (DAYS,)), (31, _GROUPS), (37, (SAVINGS, FINDINGS))),),
+    (True, False): (((34, (DAYS,)), (30, _GROUPS), (36, (SAVINGS, FINDINGS))),),
     (False, True): (((52, (DAYS,)), (48, _GROUPS)), ((50, (SAVINGS,)), (50, (FINDINGS,)))),
-    (False, False): (((41, (DAYS,)), (59, (FINDINGS, SAVINGS, *_GROUPS))),),
+    (False, False): (((41, (DAYS,)), (59, (PROJECTS, MODELS, SAVINGS, FINDINGS, AGENTS))),),
 }
 _PREVIEW: _Band = ((46, (TIMELINE,)), (54, (DETAIL,)))
 _DETAIL_ALONE: _Band = ((1, (DETAIL,)),)
@@ -63,7 +65,7 @@ def slots_for(size: Size, *, sessions: int, lines_below: int, detail_alone: bool
     preview_height = 0
     if height >= _LEAST_FOR_PREVIEW:
         spare = room - _TABLE_FRAME - max(sessions, _LEAST_TABLE_ROWS)
-        preview_height = max(clamp(height // 4 - 1, 6, 14), spare)
+        preview_height = max(clamp(height // 4 - 1, _LINES_FOR_ADVICE if detail_alone else 6, 14), spare)
     table = Region(0, top, width, room - preview_height)
     slots.append(Slot((SESSIONS,), table))
     if preview_height:

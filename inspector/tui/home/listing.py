@@ -16,6 +16,7 @@ class Listing:
     def __init__(self, overview: Overview, folder: Path | None) -> None:
         self.overview = overview
         self.folder = folder
+        self.noun = "trace" if folder else "session"
         self.column = WHEN
         self.is_reversed = False
         self.filter = ""
@@ -37,7 +38,14 @@ class Listing:
         return self.entries[self.position] if self.entries else None
 
     def row(self, entry: Entry) -> Row:
-        return Row(entry, self.overview.sums.get(entry.key), entry.key in self.overview.live, self.folder)
+        overview = self.overview
+        return Row(
+            entry=entry,
+            sums=overview.sums.get(entry.key),
+            is_live=entry.key in overview.live,
+            is_older=entry.last_active < (overview.totals.since or 0),
+            folder=self.folder,
+        )
 
     def select(self, position: int) -> None:
         self.position = row_within(position, len(self.entries))

@@ -47,17 +47,23 @@ def overview_of(entries: Sequence[Entry], period: Period, now: float) -> Overvie
     traces.sort(key=lambda entry: entry.last_active, reverse=True)
     live = live_among(traces, now)
     start = since or 0
+    unread = len(entries) - len(read)
+
+    def is_listed(entry: Entry) -> bool:
+        """A row that was listed by its file's date stays until all are read, so that those below it stand still."""
+        return entry.last_active >= start or entry.key in live or (unread > 0 and entry.file.modified >= start)
+
     return Overview(
         period=period,
         totals=totals,
-        entries=[entry for entry in traces if entry.last_active >= start or entry.key in live],
-        older=[entry for entry in traces if entry.last_active < start and entry.key not in live],
+        entries=[entry for entry in traces if is_listed(entry)],
+        older=[entry for entry in traces if not is_listed(entry)],
         sums={str(session.file.path): session.sums for session in totals.sessions},
         live=live,
         topics=topics_of(totals),
         notes=notes(totals),
         files=len(entries),
-        unread=len(entries) - len(read),
+        unread=unread,
     )
 
 

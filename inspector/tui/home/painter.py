@@ -19,8 +19,8 @@ from inspector.present.savings import NO_SAVING, STILL_REPLAYING
 from inspector.tui.chrome import footer, progress_bar
 from inspector.tui.home import chrome, detail
 from inspector.tui.home.actions import ACTIONS
-from inspector.tui.home.columns import moment_name
 from inspector.tui.home.day_chart import DayChart
+from inspector.tui.home.figures import moment_name
 from inspector.tui.home.layout import Slot, slots_for
 from inspector.tui.home.panes import (
     DAYS,
@@ -46,6 +46,9 @@ from inspector.tui.widgets import Lines, Prose
 _PADDING = 2
 _BESIDE_CONTENT = 4
 _BORDER_LINES = 2
+# In cells: the footer's slash, and its keys.
+_BEFORE_FILTER = 3
+_AFTER_FILTER = 24
 _WELCOME_WIDTH = 76
 _WELCOME_HEIGHT = 18
 
@@ -64,7 +67,7 @@ class Painter:
         self._welcome = Prose("welcome")
         self._slots: list[Slot] = []
         self._regions: dict[Widget, Region | None] = {}
-        self._last_active: list[str] = []
+        self._last_active = [FINDINGS]
         """Of panes that share a place, the one that was active last is in front."""
 
     def compose(self) -> ComposeResult:
@@ -115,7 +118,7 @@ class Painter:
                 places[self._lines["notes"]] = Region(0, height - 2, width, 1)
             self._slots = slots_for(
                 size,
-                sessions=len(overview.entries) + len(overview.older),
+                sessions=len(overview.entries),
                 lines_below=2 if overview.lacks_some else 1,
                 detail_alone=state.advice is not None,
             )
@@ -127,6 +130,8 @@ class Painter:
             places[self.detail if name == DETAIL else self.panes[name]] = slot.region
         for widget in (*self._lines.values(), *self.panes.values(), self.detail, self._welcome):
             self._place(widget, places.get(widget))
+        self.filter.styles.offset = (_BEFORE_FILTER, height - 1)
+        self.filter.styles.width = max(width - _BEFORE_FILTER - _AFTER_FILTER, 1)
         for name, pane in self.panes.items():
             pane.set_active(name == state.pane)
 
@@ -154,7 +159,7 @@ class Painter:
         palette = self._palette
         width = self._screen.size.width - _PADDING
         self._lines["header"].show([chrome.header(state.overview, state.period, state.listing.folder, palette, width)])
-        self._lines["summary"].show([chrome.summary(state.overview, palette, width)])
+        self._lines["summary"].show([chrome.summary(state.overview, state.listing.noun, palette, width)])
         self._lines["notes"].show([chrome.notes_line(state.overview, palette, width)])
         self._lines["footer"].show([self._footer(width)])
 
@@ -206,7 +211,7 @@ class Painter:
             return line((f"{plural(replays.not_replayed, 'session')} could not be replayed", palette.warn))
         best = next(iter(self._state.topics(SAVINGS)), None)
         if name != SAVINGS and SAVINGS in slot.names and best and not best.severity:
-            return line((f"↓ {best.label} would save {best.figure}", palette.good))
+            return line((f"↓ Save {best.figure}: {best.label}", palette.good))
         return line()
 
     def _draw_days(self, position: int) -> None:
@@ -290,8 +295,8 @@ class Painter:
         palette = self._palette
         topic = listing.topic
         if topic and self._state.pane != SESSIONS:
-            self.detail.set_title(f"{topic.label} · {plural(len(topic.sessions), 'session')}")
-            self.detail.show(lambda _width: detail.about_topic(topic, palette), keep_place)
+            self.detail.set_title(f"{topic.label} · {plural(len(topic.sessions), listing.noun)}")
+            self.detail.show(lambda width: detail.about_topic(topic, width, palette), keep_place)
         elif entry := listing.selected:
             words = listing.filter.casefold().split()
             self.detail.set_title(entry.title)

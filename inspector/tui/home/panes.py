@@ -72,7 +72,7 @@ class Pane(Rows):
 
     def tabs(self, names: Sequence[str], palette: Palette, width: int) -> Text:
         """A title that names the panes which share this one's place, with their keys if there is room."""
-        for with_keys in (True, False):
+        for with_keys, gap in ((True, "  "), (True, " "), (False, "  "), (False, " ")):
             title = line()
             for name in names:
                 if with_keys:
@@ -80,7 +80,7 @@ class Pane(Rows):
                 if len(names) == 1:
                     title.append_text(line((_TITLES[name], "bold")))
                 else:
-                    title.append_text(line((name, "bold underline" if name == self.id else palette.quiet), " "))
+                    title.append_text(line((name, "bold underline" if name == self.id else palette.quiet), gap))
                 self._tab_ends[name] = title.cell_len + TITLE_MARGIN
             title.rstrip()
             if title.cell_len + 2 * TITLE_MARGIN <= width:

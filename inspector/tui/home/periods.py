@@ -6,9 +6,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from inspector.index.period import start_of
+from inspector.tui.home.entry import Entry
 
 # Fewer sessions than this make a poor overview while older ones are left out.
 _ENOUGH_SESSIONS = 10
+_DAY = 86400
 
 
 class Period(NamedTuple):
@@ -26,10 +28,14 @@ ALL_TIME = Period("All time", None)
 PERIODS = (Period("7 days", "7d"), MONTH, QUARTER, ALL_TIME)
 
 
-def first_period(last_active: Collection[float], now: float) -> Period:
+def first_period(entries: Collection[Entry], now: float) -> Period:
     """A month, or as much longer as it takes to fill the screen."""
+    read = [entry for entry in entries if entry.record]
+    # Files that were copied or unpacked all have the date of that, which then says nothing of those not read yet.
+    dates_mislead = sum(entry.file.modified - entry.last_active > _DAY for entry in read) * 2 > len(read)
+    sessions = read if dates_mislead else [entry for entry in entries if entry.failure is None]
     for period in (MONTH, QUARTER):
         start = period.start(now) or 0
-        if sum(moment >= start for moment in last_active) >= _ENOUGH_SESSIONS:
+        if sum(entry.last_active >= start for entry in sessions) >= _ENOUGH_SESSIONS:
             return period
     return ALL_TIME

@@ -64,14 +64,13 @@ class HomeScreen(Screen[None]):
         Binding("ctrl+c", "app.quit", show=False, priority=True),
     ]
     DEFAULT_CSS = """
-    HomeScreen { overflow: hidden hidden; }
+    HomeScreen { overflow: hidden hidden; layers: panes filter; }
     HomeScreen > * { position: absolute; }
     HomeScreen Lines { padding: 0 1; }
     HomeScreen #Detail { padding-left: 1; }
     HomeScreen #welcome { padding: 1 0 1 3; }
     HomeScreen Input, HomeScreen Input:focus {
-        dock: bottom; position: relative; margin: 0 24 0 3; width: 1fr; height: 1; border: none; padding: 0;
-        background: $panel; background-tint: transparent;
+        layer: filter; height: 1; border: none; padding: 0; background: $panel; background-tint: transparent;
     }
     """
 
@@ -291,7 +290,7 @@ class HomeScreen(Screen[None]):
             self._choose_period(period)
         elif name == "notes":
             self.action_help()
-        elif name == TIMELINE:
+        elif name == TIMELINE and event.double:
             self._go_to(SESSIONS, keep_topic=True)
             self.action_choose()
         elif name == SESSIONS and event.y < 0:

@@ -180,8 +180,9 @@ class Survey:
         return changed
 
     def _have_sub_agents_written(self, file: SessionFile) -> bool:
+        """True at first, since they may have while the session was read. The index knows if they have not."""
         stamp = stamp_of(file, b"")
-        before = self._stamps.get(file.path, stamp)
+        before = self._stamps.get(file.path)
         self._stamps[file.path] = stamp
         return stamp != before
 
@@ -222,8 +223,7 @@ class Survey:
         now = time.time()
         period = self._period
         if period is None:
-            sessions = [entry for entry in entries if entry.failure is None]
-            period = first_period([entry.last_active for entry in sessions], now)
+            period = first_period(entries, now)
             # From here on, only the user changes it.
             if all(entry.is_read for entry in entries) and self._period is None:
                 self._period = period

@@ -2,25 +2,18 @@
 
 from __future__ import annotations
 
-from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from inspector.index.words import cost_of
 from inspector.present.figures import about, dollars, plural
-from inspector.tui.home.columns import FILE, NOT_KNOWN, WORST, Column, columns_for
+from inspector.tui.home.columns import FILE, WORST, Column, columns_for
+from inspector.tui.home.figures import NOT_KNOWN, fitted, in_cents
 from inspector.tui.home.listing import Listing
 from inspector.tui.home.panes import SAVINGS
 from inspector.tui.palette import Palette
 from inspector.tui.text import Part, Styled, line, tail
 
 _AMOUNT_WIDTH = 10
-
-
-def fitted(text: str, width: int) -> str:
-    """Cut or padded to a number of cells."""
-    if cell_len(text) > width:
-        return set_cell_size(text, max(width - 1, 0)) + "…"
-    return set_cell_size(text, width)
 
 
 class Table:
@@ -70,20 +63,23 @@ class Table:
             # What is spelled out takes more cells, so that comes before the fitting.
             text = line(text).plain
             if column is FILE:
-                text = tail(text, cells)
+                # The folders give way first, and then the name's end.
+                text = tail(text, max(cells, len(row.entry.file.path.name) + 1))
             text = fitted(text.rjust(cells) if column.is_figure else text, cells) + " "
             if column is WORST and style == self._palette.warn and text.startswith("!"):
                 # Most sessions have some warning, and a column of them in colour would outshine the errors.
                 parts += [(text[0], f"bold {style}"), text[1:]]
             else:
                 parts.append((text, style))
-        return line(*parts)
+        whole = line(*parts)
+        # Without colour the selected row is reversed, and shades of grey would make it patchy.
+        return line(whole.plain) if self._palette.plain else whole
 
     def _amount(self, usd: float | None, *, is_saving: bool) -> Styled:
         palette = self._palette
         if usd is None:
             return NOT_KNOWN.rjust(_AMOUNT_WIDTH), palette.quiet
-        figure = about(dollars(abs(usd)), is_saving)
+        figure = in_cents(about(dollars(abs(usd)), is_saving), abs(usd))
         if usd < 0:
             return f"{figure:>{_AMOUNT_WIDTH}} more", palette.bad
         return figure.rjust(_AMOUNT_WIDTH), palette.good if is_saving else palette.warn
@@ -91,11 +87,13 @@ class Table:
     def title(self) -> Text:
         listing = self._listing
         palette = self._palette
-        noun = "trace" if listing.folder else "session"
-        count = plural(len(listing.overview.entries), noun)
+        count = plural(len(listing.overview.entries), listing.noun)
         if listing.topic or listing.filter:
             count = f"{len(listing.entries):,} of {count}"
         title = line((count, "bold"))
+        uncounted = len(listing.overview.entries) - len(listing.overview.sums)
+        if uncounted and not (listing.overview.unread or listing.topic or listing.filter):
+            title.append_text(line((f" · {uncounted:,} not counted", palette.quiet)))
         if listing.topic:
             title.append_text(line(" ", (f" {listing.topic.label} ", f"bold reverse {palette.what_if}")))
         if listing.filter:
@@ -119,4 +117,4 @@ class Table:
         listing = self._listing
         if listing.filter:
             return line("Nothing matches. ", self._palette.key("esc"), " clears the filter.")
-        return line(f"No session in the last {listing.overview.period.label}.")
+        return line(f"No {listing.noun} in the last {listing.overview.period.label}.")

@@ -10,7 +10,7 @@ from inspector.index.records import Column, Timeline
 from inspector.model.blocks import Lane
 from inspector.present.lanes import STACKING
 from inspector.present.timeline import MARKS
-from inspector.tui.home.columns import in_thousands
+from inspector.tui.home.figures import in_thousands
 from inspector.tui.palette import Palette
 from inspector.tui.text import Styled, joined, line
 from inspector.tui.timeline import lane_stack, problem_mark

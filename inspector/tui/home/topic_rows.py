@@ -8,8 +8,8 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from inspector.present.figures import plural
+from inspector.tui.home.figures import fitted
 from inspector.tui.home.panes import SAVINGS
-from inspector.tui.home.table import fitted
 from inspector.tui.home.topics import Topic
 from inspector.tui.palette import Palette
 from inspector.tui.text import Part, line

@@ -15,6 +15,7 @@ from inspector.index.savings import NetSaving, Savings
 from inspector.index.totals import UNKNOWN, CommonFinding, Group, Totals
 from inspector.index.words import cost_of, finding_title, project_name
 from inspector.present.figures import about, dollars, percent, plural
+from inspector.tui.home.figures import day_name, in_cents
 from inspector.tui.home.panes import AGENTS, DAYS, FINDINGS, MODELS, PROJECTS, SAVINGS
 
 # What the names of many models share, and a narrow pane has no room for.
@@ -39,10 +40,6 @@ class Topic(Struct, frozen=True, kw_only=True, eq=False):
     @property
     def is_advice(self) -> bool:
         return self.pane in (SAVINGS, FINDINGS)
-
-
-def day_name(day: date) -> str:
-    return f"{day:%b} {day.day}"
 
 
 def topics_of(totals: Totals) -> dict[str, list[Topic]]:
@@ -83,14 +80,15 @@ def _of_group(pane: str, group: Group, label: str) -> Topic:
     sums = group.sums
     figure = cost_of(sums, any(session.record.is_estimated for session in group.sessions))
     sentence = f"{figure} in {plural(sums.turns, 'turn')}. Cache hit rate: {percent(sums.cache_hit_rate)}."
+    whole_name = f"{date.fromisoformat(group.name):%A %d %B %Y}" if pane == DAYS else group.name
     return Topic(
         pane=pane,
         name=group.name,
         label=label,
         usd=sums.cost_usd,
-        figure=figure,
+        figure=in_cents(figure, sums.cost_usd),
         sessions=dict.fromkeys(str(session.file.path) for session in group.sessions),
-        sentences=[sentence] if label == group.name else [group.name, sentence],
+        sentences=[sentence] if label == whole_name else [whole_name, sentence],
     )
 
 
@@ -106,7 +104,7 @@ def _of_finding(common: CommonFinding) -> Topic:
         name=common.code,
         label=finding_title(common.code),
         usd=common.usd,
-        figure="" if common.usd is None else dollars(common.usd),
+        figure="" if common.usd is None else in_cents(dollars(common.usd), common.usd),
         sessions=dict(sorted(sessions.items(), key=lambda item: -(item[1] or 0))),
         severity=common.severity,
         sentences=[f"For example: {example.message}" if len(common.occurrences) > 1 else example.message],
@@ -131,7 +129,7 @@ def _of_saving(saving: NetSaving, *, names_agent: bool) -> Topic:
         label=saving.name,
         aside=saving.agent if names_agent else None,
         usd=worded.usd,
-        figure=about(dollars(worded.usd)),
+        figure=in_cents(about(dollars(worded.usd)), worded.usd),
         sessions={str(part.session.file.path): part.usd for part in saving.parts},
         sentences=[f"{worded.summary} {saving.spread} {worded.forgets} {worded.assumes}"],
         fix=worded.fix,

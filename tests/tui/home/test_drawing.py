@@ -5,8 +5,8 @@ import pytest
 from textual.geometry import Region, Size
 
 from inspector.index.records import Column, Timeline
-from inspector.tui.home.columns import moment_name
 from inspector.tui.home.day_chart import DayChart
+from inspector.tui.home.figures import in_cents, moment_name
 from inspector.tui.home.layout import slots_for
 from inspector.tui.home.listing import Listing
 from inspector.tui.home.overview import overview_of
@@ -20,7 +20,7 @@ from tests.tui.home.sessions import DAY, entry, talk
 
 
 def days(*amounts, apart=1):
-    dates = [date(2026, 3, 1) + timedelta(days=number * apart) for number in range(len(amounts))]
+    dates = [date.today() + timedelta(days=number * apart) for number in range(len(amounts))]
     return [
         Topic(pane=DAYS, name=day.isoformat(), label=str(day), usd=usd, figure=f"${usd}", sessions={})
         for day, usd in zip(dates, amounts, strict=True)
@@ -33,7 +33,7 @@ def test_days_are_drawn_to_scale_with_the_idle_ones_between():
     assert [text.plain for text in chart.lines(3, None, PALETTE)] == [
         "$40┤█         ",
         "   │█ _ ▄ _ ▁ ",
-        "    Mar 1",
+        f"    {date.today():%b} {date.today().day}",
     ]
     assert [chart.topic_at(x) for x in (0, 4, 6, 8, 99)] == [None, spent[0], None, spent[1], None]
 
@@ -85,6 +85,11 @@ def test_short_names_still_tell_projects_and_models_apart():
     topics = overview_of(entries, ALL_TIME, time.time()).topics
     assert {topic.label for topic in topics[PROJECTS]} == {"cli (a)", "cli (b)", "shop"}
     assert {topic.label for topic in topics[MODELS]} == {"claude-opus-4-5", "claude-opus-4-5-20251101", "sonnet-4-5"}
+
+
+def test_a_part_of_a_cent_is_not_shown_in_further_digits():
+    figures = {"$0.0042": 0.0042, "~$0.0042+": 0.0042, "$0.00": 0, "~$1.20": 1.2}
+    assert [in_cents(*each) for each in figures.items()] == ["<$0.01", "<$0.01+", "$0.00", "~$1.20"]
 
 
 def test_a_date_is_as_fine_as_it_is_near():

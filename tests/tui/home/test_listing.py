@@ -7,7 +7,7 @@ from inspector.tui.home.listing import Listing
 from inspector.tui.home.overview import overview_of
 from inspector.tui.home.panes import PROJECTS
 from inspector.tui.home.periods import ALL_TIME, MONTH, QUARTER, first_period
-from tests.tui.home.sessions import DAY, entry, talk
+from tests.tui.home.sessions import entry, talk
 
 
 def overview(*entries, period=ALL_TIME):
@@ -91,5 +91,11 @@ def test_the_cursor_comes_back_from_a_topic():
     ],
 )
 def test_the_first_period_is_the_shortest_that_fills_the_screen(ages, expected):
-    now = time.time()
-    assert first_period([now - age * DAY for age in ages], now) == expected
+    assert first_period([entry("a", days_ago=age) for age in ages], time.time()) == expected
+
+
+def test_old_sessions_that_were_just_unpacked_neither_empty_the_screen_nor_leave_it_one_by_one():
+    entries = [entry("a", talk("a"), days_ago=200, written_days_ago=1), *(entry(str(number)) for number in range(20))]
+    assert first_period(entries, time.time()) == ALL_TIME
+    assert entries[0] in overview(*entries, period=MONTH).entries
+    assert entries[0] not in overview(entries[0], period=MONTH).entries

@@ -56,7 +56,7 @@ async def test_o_comes_back_to_the_place_and_the_filter_and_esc_to_the_trace():
         await pilot.press("slash", *"COUPON")
         await sees(pilot, "1 of 3 sessions", "You said Keep the [bold]coupon[/] field.")
         await pilot.press("escape", "slash", *"q/")
-        await sees(pilot, "Nothing matches")
+        await sees(pilot, "Nothing matches", "/ q/", "esc clear")
         await pilot.press("backspace", "backspace", *"the", "enter", "down", "enter")
         await sees(pilot, "audit.jsonl", "turn 96/96")
         await pilot.press("o")
@@ -116,6 +116,15 @@ async def test_a_live_session_comes_first_grows_warns_and_goes_with_its_file():
         assert pilot.app.screen.state.listing.selected.title == "Add a login."
         path.unlink()
         await sees(pilot, "3 sessions", gone=["Ship it.", "live"])
+
+
+async def test_a_session_is_live_and_grows_while_only_its_sub_agent_writes():
+    path = saved("main", talk("Delegate it."), days_ago=0.01)
+    async with opened(None, "1 turn") as pilot:
+        await sees(pilot, "No change that we can replay", gone=["live"])
+        rows = [row | {"isSidechain": True, "agentId": "a"} for row in ending(talk("Look it up."), 0)]
+        write(rows, path.with_suffix("") / "subagents/agent-a.jsonl")
+        await sees(pilot, "2 turns", "1 live")
 
 
 async def test_the_selected_row_stays_on_its_line_when_the_rows_are_put_in_order(monkeypatch):
