@@ -235,7 +235,7 @@ class Painter:
             share = replays.share_done if replays else 0
             return [line((STILL_REPLAYING, palette.quiet)), line(*progress_bar(share, palette))]
         else:
-            sentence = {SAVINGS: NO_SAVING, FINDINGS: "No findings in this period."}.get(
+            sentence = {SAVINGS: NO_SAVING, FINDINGS: "No findings. Open a session to see what could be examined."}.get(
                 name, "The calls have no times."
             )
         return list(

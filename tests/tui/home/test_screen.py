@@ -121,7 +121,7 @@ async def test_a_live_session_comes_first_grows_warns_and_goes_with_its_file():
 async def test_a_session_is_live_and_grows_while_only_its_sub_agent_writes():
     path = saved("main", talk("Delegate it."), days_ago=0.01)
     async with opened(None, "1 turn") as pilot:
-        await sees(pilot, "No change that we can replay", gone=["live"])
+        await sees(pilot, "no gain", gone=["1 live"])
         rows = [row | {"isSidechain": True, "agentId": "a"} for row in ending(talk("Look it up."), 0)]
         write(rows, path.with_suffix("") / "subagents/agent-a.jsonl")
         await sees(pilot, "2 turns", "1 live")
