@@ -12,7 +12,7 @@ from inspector.tui.home.figures import fitted
 from inspector.tui.home.panes import SAVINGS
 from inspector.tui.home.topics import Topic
 from inspector.tui.palette import Palette
-from inspector.tui.text import Part, line
+from inspector.tui.text import Part, line, tail
 
 # In cells. A bar shorter than the first is left out, and names are cut to make one of the second.
 _SHORTEST_BAR = 4
@@ -45,11 +45,11 @@ class TopicRows:
         label_width = min(self._label_width, max(room - _USUAL_BAR - 1, _ROOM_FOR_NAME))
         bar = room - label_width - 1
         if bar < _SHORTEST_BAR:
-            return [fitted(topic.label, room)]
+            return [_name(topic, room)]
         halves = round((topic.usd or 0) / (self._most or 1) * bar * 2)
         filled = "━" * (halves // 2) + "╸" * (halves % 2 or (not halves and bool(topic.usd)))
         rest = (" " if self._palette.plain else "━") * (bar - len(filled))
-        return [fitted(topic.label, label_width), " ", (filled, self._palette.accent), (rest, self._palette.faint)]
+        return [_name(topic, label_width), " ", (filled, self._palette.accent), (rest, self._palette.faint)]
 
     def _advice(self, topic: Topic, room: int) -> list[Part]:
         palette = self._palette
@@ -62,6 +62,11 @@ class TopicRows:
         text = fitted(topic.label + _aside(topic), max(room - len(count), 1))
         label, aside = text[: len(topic.label)], text[len(topic.label) :]
         return [(f"{symbol} ", f"bold {colour}"), label, (aside + count, palette.quiet)]
+
+
+def _name(topic: Topic, width: int) -> str:
+    """The end of a path says the most."""
+    return fitted(tail(topic.label, width) if "/" in topic.label else topic.label, width)
 
 
 def _aside(topic: Topic) -> str:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from inspector.analysis.finding import Severity
 from inspector.index.savings import NetSaving, Savings
 from inspector.index.totals import UNKNOWN, CommonFinding, Group, Totals
-from inspector.index.words import cost_of, finding_title, project_name
+from inspector.index.words import cost_of, finding_title, project_names
 from inspector.present.figures import about, dollars, percent, plural
 from inspector.tui.home.figures import day_name, in_cents
 from inspector.tui.home.panes import AGENTS, DAYS, FINDINGS, MODELS, PROJECTS, SAVINGS
@@ -47,7 +47,7 @@ def topics_of(totals: Totals) -> dict[str, list[Topic]]:
     days = [group for group in totals.by("day") if group.name != UNKNOWN]
     projects = totals.by("project")
     models = totals.by("model")
-    project_labels = _project_labels([group.name for group in projects])
+    project_labels = project_names([group.name for group in projects])
     model_labels = _model_labels([group.name for group in models])
     return {
         DAYS: [_of_group(DAYS, group, day_name(date.fromisoformat(group.name))) for group in days],
@@ -56,17 +56,6 @@ def topics_of(totals: Totals) -> dict[str, list[Topic]]:
         AGENTS: [_of_group(AGENTS, group, group.name) for group in totals.by("agent")],
         FINDINGS: [_of_finding(finding) for finding in totals.findings()],
     }
-
-
-def _project_labels(folders: Sequence[str]) -> dict[str, str]:
-    """Folders of one name are told apart by their parents."""
-    uses = Counter(map(project_name, folders))
-    labels = {}
-    for folder in folders:
-        name = project_name(folder)
-        parent = project_name(folder.rpartition(name)[0])
-        labels[folder] = f"{name} ({parent})" if uses[name] > 1 and parent else name
-    return labels
 
 
 def _model_labels(models: Sequence[str]) -> dict[str, str]:

@@ -83,7 +83,7 @@ def test_short_names_still_tell_projects_and_models_apart():
         rows[-1]["message"]["model"] = f"claude-{model}"
         entries.append(entry(model, rows))
     topics = overview_of(entries, ALL_TIME, time.time()).topics
-    assert {topic.label for topic in topics[PROJECTS]} == {"cli (a)", "cli (b)", "shop"}
+    assert {topic.label for topic in topics[PROJECTS]} == {"a/cli", "b/cli", "shop"}
     assert {topic.label for topic in topics[MODELS]} == {"claude-opus-4-5", "claude-opus-4-5-20251101", "sonnet-4-5"}
 
 
