@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from inspector.analysis.report import Report
 from inspector.assembly.policy import FIXES
-from inspector.model.agents import Agent, agent_of
+from inspector.model.agents import GEMINI_CLI, Agent, agent_of
 from inspector.present.figures import about, dollars, listed, percent, plural, short
 from inspector.present.remedies.advice import Remedy
 from inspector.present.remedies.savings import REMEDIES
@@ -129,6 +129,7 @@ def _remedy(change: Change, reader: Agent | None) -> Remedy:
         reader,
         window=str(change.window),
         trigger=str(change.trigger),
+        share=f"{(change.trigger or 0) / GEMINI_CLI.usual_window:.3f}",
         size=short(change.trigger),
         budget=short(change.what_if.budget),
         limit=str(change.output_tokens),

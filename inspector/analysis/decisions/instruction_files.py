@@ -33,7 +33,9 @@ class InstructionWatch:
         if self.left and turn.index - self.left[-1].turn.index <= _TURNS_OF_GRACE:
             self._forgive_returned(turn)
         for eviction in turn.evicted:
-            if not eviction.block.file_events or not (eviction.for_space or turn.compacted):
+            # Gemini CLI's rewind also takes the opening message, which holds its instruction files.
+            is_lost = eviction.for_space or turn.compacted or (turn.rewound and eviction.lane == "memory")
+            if not eviction.block.file_events or not is_lost:
                 continue
             for path in _instruction_paths(eviction.block):
                 is_reloaded = reloaded_unseen and _name_of(path).startswith(reloaded_unseen.removesuffix("md"))

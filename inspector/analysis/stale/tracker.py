@@ -47,6 +47,15 @@ class _ThreadCopies:
         """Those that may yet expire or be superseded."""
         self.files = ThreadFiles()
 
+    def carry_over(self, old: Block, new: Block) -> None:
+        """A client may blank one file in a result that holds several. The others are still in the window."""
+        if len(old.file_events) <= 1 or old.call_id != new.call_id or old.key not in self.by_key:
+            return
+        kept = {(event.path, event.text.shown()) for event in new.file_events if isinstance(event, FileRead)}
+        for copy in self.by_key.pop(old.key):
+            is_kept = copy.file_text and (copy.location, copy.file_text.shown()) in kept
+            self.by_key.setdefault(new.key if is_kept else old.key, []).append(copy)
+
     def close(self, key: int, turn: Turn) -> None:
         for copy in self.by_key.pop(key, ()):
             copy.left_at = turn
@@ -73,6 +82,8 @@ class SourceTracker:
         held = self._threads[turn.thread]
         held.files.start_turn()
         change = turn.change
+        for old, new in change.edits:
+            held.carry_over(old.block, new.block)
         for key in change.ended:
             held.close(key, turn)
         if change.moved:

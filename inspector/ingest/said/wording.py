@@ -12,7 +12,7 @@ from inspector.model.said import HowSaid, Said
 
 # Sent in the user's role, but written by a client, a hook or another agent.
 _NOT_TYPED = lazy_pattern(
-    r"</?(?:image|user_action|hook_prompt|goal_context|codex_\w+|teammate-message|agent-message|channel|tick)[\s>]"
+    r"</?(?:image|user_action|hook_prompt|hook_context|goal_context|codex_\w+|teammate-message|agent-message|channel|tick)[\s>]"
     r"|Base directory for this skill:|\w+ hook (?:feedback|additional context|blocking error)|\[Image(?::| source:)"
     r"|Warning: (?:apply_patch was|The maximum number of unified exec)|Unknown (?:skill|slash command):|Tool loaded\.\Z"
 )

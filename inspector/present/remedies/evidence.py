@@ -10,6 +10,7 @@ _RECORD = Advice(
     agent=Remedy(fix="`inspector record` captures the requests themselves"),
     claude_code=Remedy(fix="`inspector record -o trace.jsonl -- claude` captures whole requests"),
     codex=Remedy(fix="`inspector record -o trace.jsonl -- codex` captures whole requests"),
+    gemini_cli=Remedy(fix="`inspector record -o trace.jsonl -- gemini` captures whole requests"),
 )
 
 UNCHECKED_SOURCES = Advice(

@@ -17,6 +17,7 @@ REMEDIES: dict[str, Advice] = {
             fix="Add this to $settings. Compaction starts 33k below it.", paste=settings.COMPACTION_WINDOW
         ),
         codex=Remedy(fix=_ADD, paste=settings.COMPACTION_LIMIT),
+        gemini_cli=Remedy(fix=_ADD, paste=settings.COMPRESSION_THRESHOLD),
     ),
     "lifetime/ttl-1h": Advice(
         builder=Remedy(fix="Put this on each breakpoint.", paste=settings.HOUR_BREAKPOINT),
@@ -37,6 +38,8 @@ REMEDIES: dict[str, Advice] = {
         builder=_CUT_RESULTS,
         agent=_NO_SETTING,
         claude_code=Remedy(fix=_ADD, paste=settings.SHELL_OUTPUT_LIMIT),
+        gemini_cli=Remedy(fix=_ADD, paste=settings.GEMINI_OUTPUT_LIMIT),
+        opencode=Remedy(fix=_ADD, paste=settings.OPENCODE_OUTPUT_LIMIT),
         codex=_LIMIT_CODEX,
     ),
     "result-cap/mcp": Advice(

@@ -17,6 +17,13 @@ MCP_OUTPUT_LIMIT = '{"env": {"MAX_MCP_OUTPUT_TOKENS": "$limit"}}'
 COMPACTION_LIMIT = "model_auto_compact_token_limit = $trigger"
 TOOL_OUTPUT_LIMIT = "tool_output_token_limit = $limit"
 
+# Gemini CLI. Its threshold is a share of the window.
+COMPRESSION_THRESHOLD = '{"model": {"compressionThreshold": $share}}'
+GEMINI_OUTPUT_LIMIT = '{"tools": {"truncateToolOutputThreshold": $characters}}'
+
+# opencode.
+OPENCODE_OUTPUT_LIMIT = '{"tool_output": {"max_bytes": $characters}}'
+
 # pi.
 PI_HOUR_CACHE = "export PI_CACHE_RETENTION=long"
 PI_FIVE_MINUTE_CACHE = "unset PI_CACHE_RETENTION"

@@ -9,7 +9,8 @@ _ADD_LINE = "Add this line to $instructions."
 _ASK_FOR_LESS = Remedy(
     fix=_ADD_LINE, paste="Keep tool output short: search first, then read only the lines or results that you need."
 )
-_LIMIT_CODEX = Remedy(fix="To have long output cut, add this to $settings.", paste=settings.TOOL_OUTPUT_LIMIT)
+_HAVE_IT_CUT = "To have long output cut, add this to $settings."
+_LIMIT_CODEX = Remedy(fix=_HAVE_IT_CUT, paste=settings.TOOL_OUTPUT_LIMIT)
 _SEND_ONCE = Remedy(fix="Send it once, and keep the copy that has a source.")
 _DROP_TOOLS = Remedy(fix="Remove them, or defer their loading.")
 
@@ -40,6 +41,8 @@ REMEDIES: dict[str, Advice] = {
             fix="To get a preview and a file in place of long shell output, add this to $settings.",
             paste=settings.SHELL_OUTPUT_LIMIT,
         ),
+        gemini_cli=Remedy(fix=_HAVE_IT_CUT, paste=settings.GEMINI_OUTPUT_LIMIT),
+        opencode=Remedy(fix=_HAVE_IT_CUT, paste=settings.OPENCODE_OUTPUT_LIMIT),
         codex=_LIMIT_CODEX,
     ),
     "crowding-result/mcp": Advice(

@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 
-from inspector.model.agents import AGENTS, CLAUDE_CODE, CODEX, PI
+from inspector.model.agents import AGENTS, CLAUDE_CODE, CLINE, CODEX, GEMINI_CLI, OPENCODE, PI
 from inspector.present.catalogue.findings import ENTRIES
 from inspector.present.remedies import cache, decisions, evidence, savings, stale, structure
 from inspector.present.remedies.advice import as_text
@@ -44,14 +44,27 @@ def test_no_user_of_an_agent_is_told_to_edit_requests(reader):
 
 @pytest.mark.parametrize(
     ("reader", "foreign"),
-    [(CLAUDE_CODE, "odex|AGENTS.md|toml|/new"), (CODEX, "(?i)claude|/clear"), (PI, "(?i)claude|codex|/clear")],
+    [
+        (CLAUDE_CODE, "odex|AGENTS.md|toml|/new"),
+        (CODEX, "(?i)claude|/clear"),
+        (PI, "(?i)claude|codex|/clear"),
+        (GEMINI_CLI, "(?i)claude|codex|AGENTS.md"),
+        (OPENCODE, "(?i)claude|codex|gemini|/clear"),
+        (CLINE, "(?i)claude|codex|gemini|opencode"),
+    ],
 )
 def test_nobody_is_sent_to_another_agents_files(reader, foreign):
     assert [key for key, remedy in remedies(reader) if re.search(foreign, f"{remedy.fix} {remedy.paste}")] == []
 
 
 @pytest.mark.parametrize(
-    ("reader", "file", "parse"), [(CLAUDE_CODE, "settings.json", json.loads), (CODEX, "config.toml", tomllib.loads)]
+    ("reader", "file", "parse"),
+    [
+        (CLAUDE_CODE, "settings.json", json.loads),
+        (CODEX, "config.toml", tomllib.loads),
+        (GEMINI_CLI, "settings.json", json.loads),
+        (OPENCODE, "opencode.json", json.loads),
+    ],
 )
 def test_each_pasted_setting_parses(reader, file, parse):
     pasted = [remedy.paste for _, remedy in remedies(reader) if file in remedy.fix]

@@ -20,7 +20,7 @@ _DEEPEST_CUT = 50
 
 _WRAPPER = lazy_pattern(r"</?user_(?:input|command)\b[^>]*>")
 _MODE_NOTICE = lazy_pattern(r"\s*<mode_notice>(?s:.*?)</mode_notice>\s*")
-_REMINDERS = ("[SYSTEM]", "<SYSTEM_NOTICE>")
+_REMINDERS = ("[SYSTEM]", "<SYSTEM_NOTICE>", "<hook_context")
 _CLIENTS_KINDS = (
     "auto_compaction",
     "compaction_budget_emergency",
@@ -46,6 +46,7 @@ def message_blocks(factory: BlockFactory, message: Json) -> list[Block]:
     if role not in ("user", "assistant"):
         raise RecordError("a message has no known role")
     metadata = as_dict(message.get("metadata"))
+    is_clients = metadata.get("kind") in _CLIENTS_KINDS or metadata.get("userRunSpan") == 0
     blocks: list[Block] = []
     for part in parts_of(message):
         text = as_text(part.get("text"))
@@ -56,7 +57,7 @@ def message_blocks(factory: BlockFactory, message: Json) -> list[Block]:
         elif role == "assistant":
             blocks += factory.text(role, text)
         else:
-            blocks += _user_text(factory, text, is_clients=metadata.get("kind") in _CLIENTS_KINDS)
+            blocks += _user_text(factory, text, is_clients=is_clients)
     return blocks
 
 

@@ -27,6 +27,12 @@ class _Read(Struct, frozen=True, kw_only=True, eq=False):
 
 class OutdatedReads:
     def __init__(self) -> None:
+        self._blanked: set[tuple[str, str]] = set()
+        """By call and query."""
+        self.start_over()
+
+    def start_over(self) -> None:
+        """For the messages that a compaction kept. What was blanked stays so."""
         self._current: dict[str, dict[str, _Read]] = defaultdict(dict)
         """By path and then by query."""
         self._shown_whole_by: dict[str, str | None] = {}
@@ -43,6 +49,9 @@ class OutdatedReads:
                 for entry in map(as_dict, as_list(part.get("content"))):
                     if query := as_text(entry.get("query")):
                         call_id = as_text(part.get("tool_use_id"))
+                        if (call_id, query) in self._blanked:
+                            entry["result"] = OUTDATED
+                            continue
                         size = len(encode(entry | {"result": cut(as_text(entry.get("result")), LONGEST_FILE)}))
                         self._add(_Read(key=key, message=message, call_id=call_id, query=query, entry=entry, size=size))
 
@@ -74,6 +83,7 @@ class OutdatedReads:
             return {}
         for read in self._outdated:
             read.entry["result"] = OUTDATED
+            self._blanked.add((read.call_id, read.query))
         changed = {read.key: read.message for read in self._outdated}
         self._outdated = []
         self._outdated_bytes = 0

@@ -72,12 +72,13 @@ class SessionThread:
     def _compact(self, compaction: Compaction, line: int | None) -> None:
         self._is_compacted = True
         self._sent.keep(())
-        self._reads = OutdatedReads()
+        self._reads.start_over()
         for place, message in enumerate(compaction.messages):
             self._take(f"kept {place}", message, line, may_be_a_call=False)
 
     def _take(self, key: str, message: Json, line: int | None, *, may_be_a_call: bool) -> None:
         try:
+            self._reads.follow(key, message)
             blocks = self._blocks(message, line)
         except RecordError as error:
             self._builder.skip(line, str(error))
@@ -89,7 +90,6 @@ class SessionThread:
                 self._run = []
             self._last_time = as_time(message.get("ts"))
         self._sent.put(key, blocks)
-        self._reads.follow(key, message)
 
     def _blocks(self, message: Json, line: int | None) -> list[Block]:
         return on_line(messages.message_blocks(self._factory, message), line)

@@ -72,6 +72,7 @@ def with_everything():
     task.say("And this.", {"type": "file", "path": "/shop/b.py", "content": "z = 3"}, image)
     task.use("editor", json.dumps(entry("edit:/shop/a.py", "Edited")), path="/shop/a.py", old_text="1", new_text="2")
     task.use("run_commands", [entry("cat a.py", "x = 2"), image], commands=["cat a.py"])
+    task.add("user", "The person has answered.", metadata={"userRunSpan": 0})
     task.add("user", "Finish now.", metadata={"kind": "completion_reminder"})
     task.reply({"type": "thinking", "thinking": "Hm."}, "Nothing is left.", provider="cline", cost=0.1)
     return task

@@ -68,6 +68,23 @@ def test_reads_of_a_file_that_was_read_again_are_blanked_once_that_frees_enough(
         task.read("/shop/a.py", version * 40_000)
     task.reply("Seen.")
     assert ["".join(sent(turn)).count(OUTDATED) for turn in recorded([task.document()]).turns] == [0, 0, 0, 2]
+    save(task.compaction("We read it.", *task.messages[3:]), "s1/s1.compaction.json")
+    task.say("Go on.")
+    task.reply("Going.")
+    assert "".join(sent(loaded(task.save()).trace.turns[-1])).count(OUTDATED) == 1
+
+
+def test_a_file_that_was_read_beside_a_blanked_one_is_still_checked():
+    Path("b.py").write_text("z = 4\n")
+    task = Task()
+    task.say("Look.")
+    task.use("read_files", [entry("a.py", "a" * 40_000), entry("b.py", "1 | z = 3")])
+    for _ in range(2):
+        task.read("a.py", "a" * 40_000)
+    task.reply("Seen.")
+    inspection = load([task.document()], root=Path())
+    assert OUTDATED in sent(inspection.turns[-1])[2]
+    assert ("b.py", "file-changed") in [(each["source"], each["reason"]) for each in inspection.to_dict()["stale"]]
 
 
 def test_only_what_the_person_typed_is_said():

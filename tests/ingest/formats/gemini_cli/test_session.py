@@ -9,7 +9,7 @@ from inspector.ingest.formats.gemini_cli.messages import SUMMARY_TAKEN
 from tests.ingest.formats.gemini_cli.sessions import CONTEXT, Chat, short, with_everything
 from tests.ingest.paired import conversation
 from tests.ingest.reading import loaded, read_all, recorded
-from tests.traces import codes, finding, load, write
+from tests.traces import codes, finding, load, run_json, write
 
 
 def sent(turn):
@@ -59,6 +59,27 @@ def test_a_rewind_takes_the_named_message_too_and_loses_no_decision():
     inspection = load(chat.rows)
     assert (sent(inspection.turns[-1])[-2:], inspection.turns[-1].rewound) == (["Done.", "Other."], True)
     assert "decision-lost" not in codes(inspection)
+
+
+def test_a_rewind_that_takes_the_instruction_file_with_it_is_found():
+    chat = short()
+    chat.say("More.")
+    chat.rows += [{"$rewindTo": chat.rows[-1]["id"]}, {"$patch": {"removeIds": ["m1"]}}]
+    chat.say("Other.")
+    chat.reply("Fine.")
+    assert "GEMINI.md" in finding(load(chat.rows), "instructions-left").message
+
+
+def test_a_long_session_is_told_its_own_setting_for_an_earlier_compaction():
+    chat = Chat()
+    for number in range(200):
+        chat.say(f"Step {number}. " + "word " * 1600)
+        chat.reply("Yes.")
+        chat.tokens += 2000
+        chat.rows[-1]["tokens"]["cached"] -= 2000
+    (saving,) = run_json("profile", write(chat.rows))["savings"]
+    threshold = json.loads(saving["paste"])["model"]["compressionThreshold"]
+    assert f"at {threshold * 1_048_576 / 1000:.0f}k" in saving["summary"]
 
 
 def test_a_masked_result_is_an_eviction_and_no_new_read():
