@@ -454,6 +454,7 @@ def one_of_each():
         "claude-stream-json": claude_stream(),
         "codex": rollout(),
         "pi": pi_session(),
+        "openclaw": [pi_session()[0] | {"client": "openclaw"}, *pi_session()[1:]],
         "gemini-cli": gemini_cli.with_everything().rows,
         "gemini-cli, old": [gemini_cli.short().document()],
         "opencode": [opencode.with_everything().export()],

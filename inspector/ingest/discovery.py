@@ -28,7 +28,7 @@ LONGEST_PAUSE = 3600
 
 _SESSION_ENDINGS = tuple(".jsonl" + packing for packing in ("", *COMPRESSED_ENDINGS))
 _TRACE_ENDINGS = (".jsonl", ".json", ".ndjson", ".har", *COMPRESSED_ENDINGS)
-_DATABASE_ENDING = ".db"
+_DATABASE_ENDINGS = (".db", "-agent.sqlite")
 _NOT_SEARCHED = {"node_modules", "site-packages", *COMPANION_FOLDERS}
 # Deep enough for sessions filed by year, month and day, and shallow enough to be pointed at a home folder.
 _MAX_DEPTH = 5
@@ -126,7 +126,7 @@ def _walk(folder: Path, *, agent: str, endings: tuple[str, ...], depth: int = 0)
         for entry in entries:
             if entry.name.endswith(endings) and entry.is_file():
                 yield session_file(folder / entry.name, agent, entry.stat())
-            elif not agent and entry.name.endswith(_DATABASE_ENDING) and entry.is_file():
+            elif not agent and entry.name.endswith(_DATABASE_ENDINGS) and entry.is_file():
                 yield from _in_database(Path(entry.path), agent)
             elif depth < _MAX_DEPTH and _may_hold_sessions(entry):
                 yield from _walk(Path(entry.path), agent=agent, endings=endings, depth=depth + 1)
@@ -152,11 +152,12 @@ def _of_several_files(paths: Sequence[Path], agent: str) -> SessionFile:
 
 
 def _in_database(path: Path, agent: str) -> Iterator[SessionFile]:
-    from inspector.ingest.sources.opencode_database import is_opencodes, stored_sessions
+    from inspector.ingest.sources.databases import kind_of
 
     file = DiskFile(path)
     try:
-        for session in stored_sessions(file) if is_sqlite(file) and is_opencodes(file) else ():
+        kind = kind_of(file) if is_sqlite(file) else None
+        for session in kind.sessions(file) if kind else ():
             yield SessionFile(path=path / session.id, agent=agent, modified=session.modified, size=session.size)
     except InspectorError:
         # Listed as it is, so that whoever opens it is told why its sessions are missing.

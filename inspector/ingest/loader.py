@@ -80,7 +80,19 @@ class Loader:
 
     def was_replaced(self) -> bool:
         """Whether a file was cut, rewritten or swapped for another. Only a new loader can go on from there."""
-        return self._builder.must_read_again or any(file.source.was_replaced() for file in self._files)
+        if self._builder.must_read_again or self._follow_move():
+            return True
+        return any(file.source.was_replaced() for file in self._files)
+
+    def _follow_move(self) -> bool:
+        """If the agent has put the file elsewhere, point it there for the next loader."""
+        file = self._main.file
+        reader = self._main.reader
+        if reader is None or not isinstance(file, DiskFile) or file.path.exists():
+            return False
+        moved = reader.moved_to(file.path)
+        file.path = moved or file.path
+        return moved is not None
 
     def read(self, seconds: float) -> bool:
         """Take in new records for about this long. True if more are waiting."""

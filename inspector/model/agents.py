@@ -38,7 +38,7 @@ OutputKind = Literal["shell", "mcp", "other"]
 
 
 class Agent(Struct, frozen=True, kw_only=True):
-    key: Literal["claude-code", "codex", "pi", "gemini-cli", "opencode", "cline"]
+    key: Literal["claude-code", "codex", "pi", "openclaw", "gemini-cli", "opencode", "cline"]
     """Also the name of the format of its own session files."""
     name: str
     instruction_file: str
@@ -102,6 +102,16 @@ PI = Agent(
     keeps_recent=20_000,
     compaction_takes_instruction=True,
 )
+OPENCLAW = Agent(
+    key="openclaw",
+    name="OpenClaw",
+    instruction_file="AGENTS.md",
+    introductions=("running inside OpenClaw",),
+    usual_window=200_000,
+    trigger_margin=20_000,
+    keeps_recent=20_000,
+    compaction_takes_instruction=True,
+)
 GEMINI_CLI = Agent(
     key="gemini-cli",
     name="Gemini CLI",
@@ -133,7 +143,7 @@ CLINE = Agent(
     keeps_recent=20_000,
 )
 # Claude Code comes last, because for some providers the others open with its words before their own.
-AGENTS = (PI, OPENCODE, CLINE, GEMINI_CLI, CODEX, CLAUDE_CODE)
+AGENTS = (PI, OPENCLAW, OPENCODE, CLINE, GEMINI_CLI, CODEX, CLAUDE_CODE)
 
 
 def agent_of(trace: TraceSnapshot) -> Agent | None:

@@ -20,6 +20,7 @@ from inspector.model.agents import (
     CLINE,
     CODEX,
     GEMINI_CLI,
+    OPENCLAW,
     OPENCODE,
     PI,
     Agent,
@@ -76,9 +77,9 @@ def levers_of(recording: Report) -> Iterator[list[Change]]:
         yield list(_budgets(recording))
     else:
         yield list(_compaction_settings(recording, agent))
-    if agent not in (CODEX, GEMINI_CLI, OPENCODE, CLINE):
+    if agent not in (CODEX, GEMINI_CLI, OPENCODE, CLINE, OPENCLAW):
         yield list(_lifetimes(recording))
-    if agent not in (PI, CLINE):
+    if agent not in (PI, CLINE, OPENCLAW):
         yield list(_result_caps(recording, agent))
 
 

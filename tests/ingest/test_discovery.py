@@ -38,6 +38,7 @@ def test_every_agents_sessions_are_listed_newest_first():
     [
         ("CLAUDE_CONFIG_DIR", "projects", ".claude/projects"),
         ("CODEX_HOME", "sessions", ".codex/sessions"),
+        ("CODEX_HOME", "archived_sessions", ".codex/archived_sessions"),
         ("PI_CODING_AGENT_DIR", "sessions", ".pi/agent/sessions"),
         ("PI_CODING_AGENT_SESSION_DIR", ".", ".pi/agent/sessions"),
         ("OPENCLAW_STATE_DIR", "agents", ".openclaw/agents"),

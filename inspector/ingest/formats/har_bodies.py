@@ -7,9 +7,7 @@ from binascii import a2b_base64
 from inspector.ingest.formats.request_log_lines import parsed
 from inspector.ingest.json_values import Json, as_list, as_text
 from inspector.ingest.providers.streams import STREAM_STARTS
-from inspector.ingest.sources.conversion import unpacked
-from inspector.ingest.sources.files import MAX_LINE_BYTES
-from inspector.ingest.sources.temporary_copy import TemporaryCopy
+from inspector.ingest.sources.conversion import unpacked_bytes
 
 # The characters in which Windows-1252 differs from Latin-1, and their bytes.
 _WINDOWS_1252_BYTES = {ord(bytes([byte]).decode("cp1252", "ignore") or chr(byte)): byte for byte in range(0x80, 0xA0)}
@@ -38,10 +36,7 @@ def _from_base64(chunks: list[object]) -> str:
         content = b"".join(a2b_base64("".join(as_text(chunk).split()), strict_mode=True) for chunk in chunks)
     except ValueError:
         return ""
-    packed = TemporaryCopy("a body")
-    packed.fill([content])
-    plain = unpacked(packed, up_to=MAX_LINE_BYTES)
-    return plain.start(plain.size()).decode("utf-8-sig", "replace").lstrip()
+    return unpacked_bytes(content).decode("utf-8-sig", "replace").lstrip()
 
 
 def _as_utf8(stream: str) -> str:

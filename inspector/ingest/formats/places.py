@@ -47,7 +47,11 @@ def folders_under(home: Path, settings: Mapping[str, str]) -> Iterator[SessionFo
 
     pi_home = chosen("PI_CODING_AGENT_DIR", home / ".pi" / "agent")
     yield SessionFolder(agent="pi", path=chosen("PI_CODING_AGENT_SESSION_DIR", pi_home / "sessions"))
-    yield SessionFolder(agent="OpenClaw", path=chosen("OPENCLAW_STATE_DIR", home / ".openclaw") / "agents")
+
+    # Older versions wrote files, and newer ones keep a database for each agent.
+    openclaw_agents = chosen("OPENCLAW_STATE_DIR", home / ".openclaw") / "agents"
+    for path in (openclaw_agents, *openclaw_agents.glob("*/agent/openclaw-agent.sqlite")):
+        yield SessionFolder(agent="OpenClaw", path=path)
 
     # The second is for sessions in macOS's sandbox.
     for name in (".gemini/tmp", ".cache/.gemini/tmp"):

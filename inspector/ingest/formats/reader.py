@@ -84,6 +84,10 @@ class Reader(ABC):
         """For a document that its client writes anew: how to tell a version that only adds to the one that was read."""
         return None
 
+    def moved_to(self, path: Path) -> Path | None:
+        """For a file that is gone: where its agent has put it, if it does such things."""
+        return None
+
     def companion_files(self, path: Path) -> Iterable[Path]:
         """Other files that belong to the session at `path`, such as its sub-agents'. More may appear later."""
         return ()

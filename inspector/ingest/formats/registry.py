@@ -14,6 +14,7 @@ from inspector.ingest.formats.har import HarReader
 from inspector.ingest.formats.native import NativeReader
 from inspector.ingest.formats.opencode.session import OpencodeReader
 from inspector.ingest.formats.otel.spans import OtelReader
+from inspector.ingest.formats.pi.openclaw_session import OpenClawReader
 from inspector.ingest.formats.pi.session import PiReader
 from inspector.ingest.formats.reader import Reader, Score
 from inspector.ingest.formats.refused import RefusedFormat, refused_by_record
@@ -28,6 +29,7 @@ READERS: tuple[type[Reader], ...] = (
     ClaudeStreamReader,
     CodexReader,
     PiReader,
+    OpenClawReader,
     GeminiCliReader,
     OpencodeReader,
     ClineReader,

@@ -49,6 +49,14 @@ def unpacked(file: TraceFile, up_to: int | None = None) -> TraceFile:
     return copy
 
 
+def unpacked_bytes(content: bytes) -> bytes:
+    """For a part of a record that may be compressed. It gives no more than a record may hold."""
+    packed = TemporaryCopy("a record")
+    packed.fill([content])
+    plain = _decompressed(packed, up_to=MAX_LINE_BYTES)
+    return plain.start(plain.size())
+
+
 def _decompressed(file: TraceFile, up_to: int | None) -> TraceFile:
     start = file.start(_SIGNATURE_BYTES)
     if not start.startswith(_GZIP_START) and not _ZSTD_START.match(start):

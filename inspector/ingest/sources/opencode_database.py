@@ -10,11 +10,10 @@ from collections.abc import Iterator, Sequence
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from inspector.errors import InspectorError
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_text, as_time, decode, one_object
 from inspector.ingest.sources.files import FileStatus, TraceFile
 from inspector.ingest.sources.protocol import Entry
-from inspector.ingest.sources.sqlite_file import snapshot, write_status
+from inspector.ingest.sources.sqlite_file import StoredSession, chosen_among, snapshot, write_status
 from inspector.ingest.sources.values import value_or_error
 
 # A session's own time is not renewed by every version at every call, and never by a sub-agent's.
@@ -46,16 +45,8 @@ _FIRST_MESSAGE = "SELECT id FROM message WHERE session_id = ? ORDER BY time_crea
 _MESSAGE = "SELECT ifnull(CAST(data AS BLOB), x'') FROM message WHERE id = ?"
 _PARTS = "SELECT CAST(id AS TEXT), ifnull(CAST(data AS BLOB), x'') FROM part WHERE message_id = ? ORDER BY id"
 
-_SESSIONS_NAMED = 5
 # A rough size of a message with its parts. Adding up the true sizes would read the whole database.
 _MESSAGE_BYTES = 8 << 10
-
-
-class StoredSession(NamedTuple):
-    id: str
-    modified: float
-    size: int
-    """An estimate. Like `modified`, it changes only when this session or one of its sub-agents does."""
 
 
 class _Message(NamedTuple):
@@ -77,12 +68,6 @@ class _Message(NamedTuple):
         except RecordError as error:
             return RecordError(f"a message in the database cannot be read ({error})")
         return {"info": info, "parts": parts}
-
-
-def is_opencodes(file: TraceFile) -> bool:
-    with snapshot(file) as database:
-        tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
-    return tables >= {"session", "message", "part"}
 
 
 def stored_sessions(file: TraceFile) -> list[StoredSession]:
@@ -177,13 +162,7 @@ def _chosen_session(database: Connection, file: TraceFile) -> str | None:
     """The one that the file names, or the one that started that sub-agent, or else the newest."""
     if file.session and (ancestors := database.execute(_ANCESTORS, [file.session]).fetchall()):
         return as_text(ancestors[-1][0])
-    names = [row[0] for row in database.execute(_SESSIONS)]
-    if file.session:
-        newest = ", ".join(names[:_SESSIONS_NAMED]) or "none"
-        raise InspectorError(f"no session {file.session!r} in this database; the newest are {newest}")
-    if len(names) > 1:
-        file.remark = f"of its {len(names):,} sessions this is the newest, {names[0]}; name another with --thread"
-    return names[0] if names else None
+    return chosen_among([row[0] for row in database.execute(_SESSIONS)], file)
 
 
 def _session_record(row: tuple[Any, ...]) -> Json:

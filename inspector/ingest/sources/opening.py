@@ -51,9 +51,10 @@ def open_database(file: TraceFile) -> RecordSource | None:
     """None unless it is a database of a kind that is read."""
     if not is_sqlite(file):
         return None
-    from inspector.ingest.sources.opencode_database import OpencodeDatabase, is_opencodes
+    from inspector.ingest.sources.databases import kind_of
 
-    return OpencodeDatabase(file) if is_opencodes(file) else None
+    kind = kind_of(file)
+    return kind.source(file) if kind else None
 
 
 def _is_document(file: TraceFile) -> bool:
@@ -91,10 +92,11 @@ def peek(path: Path) -> FileStart:
 
 
 def _first_in_database(file: TraceFile) -> list[Json]:
-    from inspector.ingest.sources.opencode_database import first_records
+    from inspector.ingest.sources.databases import kind_of
 
     try:
-        return first_records(file)
+        kind = kind_of(file)
+        return kind.first_records(file) if kind else []
     except InspectorError:
         return []
 

@@ -8,9 +8,19 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from inspector.errors import InspectorError
 from inspector.ingest.sources.files import DiskFile, FileStatus, TraceFile
+
+_SESSIONS_NAMED = 5
+
+
+class StoredSession(NamedTuple):
+    id: str
+    modified: float
+    size: int
+    """An estimate. Like `modified`, it changes only when this session or one of its sub-agents does."""
 
 
 def write_status(file: TraceFile) -> tuple[FileStatus, ...]:
@@ -31,6 +41,20 @@ def snapshot(file: TraceFile) -> Iterator[sqlite3.Connection]:
             yield connection
     except (sqlite3.Error, OSError) as error:
         raise InspectorError(f"cannot read the database {file.name}: {error}") from None
+
+
+def tables_in(database: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+
+
+def chosen_among(sessions: list[str], file: TraceFile) -> str | None:
+    """The newest, which is the first. For a file that names no session, or one that was not found."""
+    if file.session:
+        newest = ", ".join(sessions[:_SESSIONS_NAMED]) or "none"
+        raise InspectorError(f"no session {file.session!r} in this database; the newest are {newest}")
+    if len(sessions) > 1:
+        file.remark = f"of its {len(sessions):,} sessions this is the newest, {sessions[0]}; name another with --thread"
+    return sessions[0] if sessions else None
 
 
 def _address(file: TraceFile, stack: ExitStack) -> str:

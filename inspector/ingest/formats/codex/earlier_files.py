@@ -1,4 +1,7 @@
-"""After a revert or a fork, newer versions start a file that points to its history in an earlier one."""
+"""Finding a rollout, which Codex may have archived or compressed.
+
+After a revert or a fork, newer versions start a file that points to its history in an earlier one.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +13,14 @@ from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, a
 from inspector.ingest.sources.conversion import unpacked
 from inspector.ingest.sources.files import COMPRESSED_ENDINGS, DiskFile
 from inspector.ingest.sources.opening import open_source
+from inspector.model.patterns import lazy_pattern
 
 # The id comes from the trace and goes into a pattern for file names, so it may hold nothing else.
 _PLAIN_ID = re.compile(r"[0-9A-Za-z-]{1,64}")
-SESSION_FOLDERS = ("sessions", "archived_sessions")
+_SESSION_FOLDERS = ("sessions", "archived_sessions")
 # A rollout lies in its folder itself, or under a year, a month and a day.
 _DATE_FOLDERS = "*/*/*/"
+_DATED_NAME = lazy_pattern(r"rollout-(\d{4})-(\d\d)-(\d\d)T.*\.jsonl")
 
 
 def inherited_records(path: Path | None, base: Json) -> list[Json]:
@@ -33,15 +38,30 @@ def inherited_records(path: Path | None, base: Json) -> list[Json]:
     return [record for part in reversed(parts) for record in part]
 
 
+def same_rollout(path: Path) -> Path | None:
+    """The file that has this one's name, packed or not, in its day's folder or in the archive."""
+    name = _DATED_NAME.match(path.name)
+    if name is None:
+        return None
+    folders = [path.parent]
+    if home := _home_of(path.resolve()):
+        folders += [home.joinpath("sessions", *name.groups()), home / "archived_sessions"]
+    places = (folder / (name[0] + packing) for folder in folders for packing in ("", *COMPRESSED_ENDINGS))
+    return next(filter(Path.is_file, places), None)
+
+
+def _home_of(path: Path) -> Path | None:
+    return next((folder.parent for folder in path.parents if folder.name in _SESSION_FOLDERS), None)
+
+
 def _find(path: Path, file_id: str) -> Path | None:
     """A file's name ends in its own id, which after a revert is not the session's."""
     if not _PLAIN_ID.fullmatch(file_id):
         return None
     path = path.resolve()
     places = [(path.parent, "")]
-    home = next((folder.parent for folder in path.parents if folder.name in SESSION_FOLDERS), None)
-    if home:
-        places += [(home / name, depth) for name in SESSION_FOLDERS for depth in (_DATE_FOLDERS, "")]
+    if home := _home_of(path):
+        places += [(home / name, depth) for name in _SESSION_FOLDERS for depth in (_DATE_FOLDERS, "")]
     endings = tuple(".jsonl" + packing for packing in ("", *COMPRESSED_ENDINGS))
     for folder, depth in places:
         for found in sorted(folder.glob(f"{depth}rollout-*[-_]{file_id}.jsonl*")):

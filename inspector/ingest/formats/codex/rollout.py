@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
 from inspector.ingest.formats.codex.counts import CallMatcher, Count, Output
-from inspector.ingest.formats.codex.earlier_files import inherited_records
+from inspector.ingest.formats.codex.earlier_files import inherited_records, same_rollout
 from inspector.ingest.formats.codex.fork import HeadlessCopy, ParentCopy
 from inspector.ingest.formats.codex.history import History
 from inspector.ingest.formats.codex.listed_tools import listed_tools
@@ -119,6 +120,9 @@ class CodexReader(Reader):
             self._compaction(payload, line)
         elif "role" in payload and "content" in payload:
             raise RecordError("a record of an unknown type holds a message")
+
+    def moved_to(self, path: Path) -> Path | None:
+        return same_rollout(path)
 
     def finish(self) -> None:
         self._calls.finish()

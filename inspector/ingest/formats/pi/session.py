@@ -66,7 +66,7 @@ class _Edit(NamedTuple):
 
 class PiReader(Reader):
     name = "pi"
-    description = "pi and OpenClaw sessions"
+    description = "pi"
     typed_records = True
 
     def __init__(self, builder: Builder) -> None:

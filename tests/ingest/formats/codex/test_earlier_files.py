@@ -4,7 +4,10 @@ from pathlib import Path
 import pytest
 
 import inspector
-from tests.ingest.reading import loaded, skipped
+from inspector.ingest.loader import Loader
+from inspector.ingest.sources.files import DiskFile
+from inspector.model.tokens import Tokenizer
+from tests.ingest.reading import loaded, read_all, skipped
 from tests.traces import codex, codex_count, codex_says, run, texts, write
 
 
@@ -38,3 +41,24 @@ def test_history_that_cannot_be_had_is_listed_and_no_check_passes(base, fault):
     path = rollout_file("rollout-2-aa_bb.jsonl", 7, "Use PostgreSQL.", base=base)
     ((line, reason),) = skipped(loaded(path).trace)
     assert (line, fault in reason, run("check", path, "--keep", "PostgreSQL").exit_code) == (1, True, 2)
+
+
+def test_a_rollout_is_followed_into_the_archive_and_out_of_its_compressed_form():
+    name = "rollout-2026-09-01T09-00-00-aa.jsonl"
+    path = rollout_file(f"sessions/2026/09/01/{name}", 0, "First.")
+    file = DiskFile(path)
+    loader = read_all(Loader(path, Tokenizer("estimate"), file))
+    content = path.read_bytes()
+    path.unlink()
+    assert not loader.was_replaced()
+
+    packed = write([], f"archived_sessions/{name}.gz")
+    packed.write_bytes(gzip.compress(content))
+    assert loader.was_replaced()
+    loader = read_all(Loader(path, Tokenizer("estimate"), file))
+    assert (len(loader.trace.turns), loader.was_replaced()) == (1, False)
+
+    packed.unlink()
+    rollout_file(f"sessions/2026/09/01/{name}", 0, "First.", "Resumed.")
+    assert loader.was_replaced()
+    assert len(read_all(Loader(path, Tokenizer("estimate"), file)).trace.turns) == 2
