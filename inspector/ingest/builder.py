@@ -236,7 +236,7 @@ class Builder:
             return block
         shell_folder = state.last.cwd if state.last else None
         events = state.files.events_of(tool_call, block, cwd=self.trace.facts.cwd, shell_folder=shell_folder)
-        quoted = () if events or block.source else quoted_in(block, tool_call)
+        quoted = () if events or block.source else block.quoted or quoted_in(block, tool_call)
         return replace(block, call=tool_call, file_events=events, quoted=quoted)
 
     def _publish(self, state: _RecordedThread, call: ModelCall, step: Step, listed: Sequence[ListedEviction]) -> Turn:

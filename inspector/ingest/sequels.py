@@ -99,6 +99,8 @@ def _by_quoted_reply(
             summarised = writer if _summarised_itself(writer, block, is_latest=writer is recent[0]) else None
         else:
             summarised = next((each for each in alike if _was_shown(each.last, writer.last)), None)
+        if summarised and block and _starts_like([block], summarised.opening, "prompt"):
+            continue  # One template was filled in twice, as when each question is reworded in the light of the history.
         if summarised and block:
             return Sequel(conversation=summarised, compaction=Compaction(summary=block))
         if summarised and quote not in summarised.last.instructions:

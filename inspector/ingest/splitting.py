@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from inspector.ingest.chunks.announced import CLOSING, HEADING
-from inspector.ingest.chunks.finding import find_pasted
+from inspector.ingest.chunks.finding import find_certain, find_pasted
 from inspector.ingest.chunks.found import Found
 from inspector.ingest.chunks.wording import COLON
 from inspector.model.blocks import Kind, Lane, Source
@@ -45,7 +45,10 @@ _FOLDED_SUMMARY = lazy_pattern(
 )
 _OBSERVATION = ("OBSERVATION:", "Observation:", "<tool_response>", "<tool_result", "<function_results>")
 _MEMORY = lazy_pattern(r"\s*<(?:user_|core_)?memor(?:y|ies)\b")
-_PASTED_REPLY = lazy_pattern(r"\s*(?:<(?:doc|context|memor|retrieved|search_result)|(?:Retrieved \w+|Context):)")
+_PASTED_REPLY = lazy_pattern(
+    r"\s*(?:<(?:doc|context|memor|retrieved|search_result)|(?:## )?(?:Retrieved \w+|Relevant documents)[:\n]|Context:"
+    r"|\[?Source: |file_path: |Context information is below|Here (?:is|are) the retrieved )"
+)
 _WRAPPING = lazy_pattern(
     rf"""(?i){CLOSING}|{HEADING}(?:{COLON})?|(?:Helpful )?Answer:|</?[\w-]+>|```\w*|["']\w+["']:|[\s\[\]{{}},"=*_-]"""
 )
@@ -153,8 +156,9 @@ def split_pasted(around: Segment, text: str, rules: Sequence[SplitRule], known: 
         return []
     # A model's own answer may list sources and quote them. What a program put in its mouth starts with them.
     if around.kind == "reply" and not _PASTED_REPLY.match(text):
-        return []
-    found = find_pasted(text, rules, known)
+        found = find_certain(text, rules, known) if rules else []
+    else:
+        found = find_pasted(text, rules, known)
     return _pieces(text, found, around) if found else []
 
 

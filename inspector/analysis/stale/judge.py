@@ -58,10 +58,15 @@ def _judge_on_disk(tracker: SourceTracker, project: Project, session_commit: str
     project.look_up(commits)
     today = {copy: judge_today(copy, path, project, tracker) for copy, path in paths.items()}
     # A superseded chunk is checked too: the file may show that the two texts are different parts of it.
-    if chunks := [copy for copy in tracker.copies if copy.is_chunk and copy.reason != "expired"]:
+    chunks = [copy for copy in tracker.copies if copy.is_chunk and copy.reason != "expired"]
+    if chunks:
         from inspector.analysis.stale.chunk_files import judge_chunks
 
-        today |= judge_chunks(chunks, project, tracker.cwd)
+        for copy, judgement in judge_chunks(chunks, project, tracker.cwd).items():
+            is_own = judgement.state == "stale" and tracker.wrote_source_of(copy)
+            today[copy] = (
+                replace(judgement, note="differs-after-own-command", reason="own-edit") if is_own else judgement
+            )
     if project.named or any(project.has_commit(commit) for commit, _ in commits):
         return today
     if any(map(_confirms_the_root, today.values())):

@@ -78,6 +78,11 @@ class SourceTracker:
     def may_be_own_doing(self, copy: Copy) -> bool:
         return self._threads[copy.first.thread].files.may_be_own_doing(copy)
 
+    def wrote_source_of(self, chunk: Copy) -> bool:
+        """Whether its thread changed the file after it had found the chunk."""
+        writes = self._threads[chunk.first.thread].files.log.writes.get(full_path(chunk.location, self.cwd))
+        return writes is not None and any(each.turn.index >= chunk.first.index for each in writes[-1:])
+
     def add(self, turn: Turn) -> None:
         held = self._threads[turn.thread]
         held.files.start_turn()

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from inspector.ingest.chunks.announced import announced
-from inspector.ingest.chunks.found import CodeFences, Found, score_in
+from inspector.ingest.chunks.found import CodeFences, Found, score_in, source_in
 from inspector.ingest.chunks.likeness import is_in_program
 from inspector.ingest.chunks.memory import memory_under_headings
 from inspector.ingest.chunks.tags import tagged_chunks, tagged_memory
@@ -19,11 +19,17 @@ from inspector.model.split_rule import SplitRule
 _PREFACE = 200
 
 
-def find_pasted(text: str, rules: Sequence[SplitRule] = (), known: Sequence[Found] = ()) -> list[Found]:
-    """The chunks and memory in a text, in order and apart. `known` chunks outrank rules, and rules a guess."""
-    certain = list(known)
+def find_certain(text: str, rules: Sequence[SplitRule], known: Sequence[Found] = ()) -> list[Found]:
+    """What takes no guess. `known` chunks outrank rules."""
+    found = list(known)
     for rule in rules:
-        certain = _with(certain, _by_rule(text, rule))
+        found = _with(found, _by_rule(text, rule))
+    return found
+
+
+def find_pasted(text: str, rules: Sequence[SplitRule] = (), known: Sequence[Found] = ()) -> list[Found]:
+    """The chunks and memory in a text, in order and apart."""
+    certain = find_certain(text, rules, known)
     if "\n" not in text and "</" not in text and "[" not in text:
         return certain
     found = certain
@@ -32,7 +38,7 @@ def find_pasted(text: str, rules: Sequence[SplitRule] = (), known: Sequence[Foun
         found = _with(found, tagged_chunks(text, fences) or announced(text, fences) or unannounced(text, fences))
     found = _with(found, tagged_memory(text, fences))
     found = _with(found, memory_under_headings(text, fences, found))
-    return certain if found and is_in_program(text, found[0].start, fences) else found
+    return certain if found != certain and is_in_program(text, found[0].start, fences) else found
 
 
 def find_returned(text: str) -> list[Found]:
@@ -53,7 +59,7 @@ def _by_rule(text: str, rule: SplitRule) -> list[Found]:
                     end=match.end(),
                     body=(groups.get("text") or match[0]).strip(),
                     lane=rule.lane,
-                    source=groups.get("source"),
+                    source=source_in(groups),
                     score=score_in(groups),
                 )
             )

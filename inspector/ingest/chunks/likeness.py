@@ -78,6 +78,12 @@ def pass_unannounced(listing: Listing, *, is_asked: bool) -> bool:
     return _are_documents(chunks) and (style == "labelled" or (is_asked and not _has_link(chunks)))
 
 
+def is_all_of(text: str, listing: Listing) -> bool:
+    """Some programs send each chunk as a message or a part of its own."""
+    whole = [each.body for each in listing.chunks if not text[: each.start].strip() and not text[each.end :].strip()]
+    return bool(whole) and not _OWN_STORY.search(whole[0]) and not whole[0].endswith("?")
+
+
 def is_in_program(text: str, position: int, fences: CodeFences) -> bool:
     """Whether source code leads up to this place. What looks like a chunk is then one of its strings."""
     return any(not fences.hold(line.start()) for line in _PROGRAM.finditer(text, 0, position))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from inspector.ingest.chunks.finding import find_returned
 from inspector.model.blocks import Block, Quoted
 from inspector.model.patterns import lazy_pattern
 
@@ -14,7 +15,5 @@ def quoted_in(result: Block, call: Block) -> tuple[Quoted, ...]:
     """Those that name a file as their source. A search of the web cuts a page anew for each query."""
     if result.failed or not (result.text.startswith(_OPENINGS) or _SEARCH_TOOL.search(call.tool or "")):
         return ()
-    from inspector.ingest.chunks.finding import find_returned
-
     found = find_returned(result.text)
     return tuple(Quoted(each.source, each.body) for each in found if each.source and "://" not in each.source)

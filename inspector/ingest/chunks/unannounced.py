@@ -7,7 +7,7 @@ from itertools import islice
 from inspector.ingest.chunks.endings import question_in
 from inspector.ingest.chunks.found import CodeFences, Found, lines_with
 from inspector.ingest.chunks.headers import NUMBER, SOURCE_AFTER, header_of
-from inspector.ingest.chunks.likeness import pass_unannounced
+from inspector.ingest.chunks.likeness import is_all_of, pass_unannounced
 from inspector.ingest.chunks.lists import Listing, Stretch, listing_in, start_of_header
 from inspector.ingest.chunks.records import first_records
 from inspector.ingest.chunks.wording import CHUNK, SOURCE
@@ -40,6 +40,7 @@ def unannounced(text: str, fences: CodeFences, *, is_whole: bool = False) -> lis
         listing = listing_in(text, Stretch(start=start, end=len(text), is_closed=is_whole))
         is_asked = question_in(text, 0, len(text)) is not None
         is_enough = is_whole or is_asked or len(listing.chunks) > 1 or "\nContent: " in text
+        is_enough = is_enough or is_all_of(text, listing)
         if is_enough and pass_unannounced(listing, is_asked=is_asked):
             return listing.chunks
     return []

@@ -190,3 +190,10 @@ def test_chunks_in_a_search_tools_result_are_checked_too(style, tool, expected):
     on_disk(KB | {PATH: NEW})
     messages = [user(QUESTION), assistant([tool_use("a", tool)]), user([tool_result("a", NAMED_STYLES[style])])]
     assert stale([claude(messages)]) == expected
+
+
+def test_a_file_that_the_agent_rewrote_after_its_search_is_its_own_edit():
+    on_disk(KB | {PATH: NEW})
+    searched = [user(QUESTION), assistant([tool_use("a", "search_docs")]), user([tool_result("a", tagged())])]
+    wrote = [assistant([tool_use("b", "write_file", path=PATH, content=NEW)]), user([tool_result("b", "Done")])]
+    assert stale([claude(searched), claude(searched + wrote)]) == [(PATH, "own-edit")]

@@ -89,6 +89,12 @@ def test_chunks_without_sources_are_found_under_a_heading(context):
     assert chunks("user", text) == [(None, words) for words in KB.values()]
 
 
+def test_a_chunk_may_be_a_message_of_its_own():
+    for role in ("system", "user", "assistant"):
+        assert chunks(role, each("Source: {path}\n{text}", kb=KNOWLEDGE_BASES["one file"])) == list(KB.items())[:1]
+    assert chunks("user", "Source: notes.md\nI need this turned into a table with a row for each of the piers.") == []
+
+
 def test_a_source_after_a_paragraph_is_never_given_to_the_next():
     text = each("{text}\nSource: {path}") + "\n\nTell me all that these three leaflets have to say about boats."
     assert chunks("user", text) == []

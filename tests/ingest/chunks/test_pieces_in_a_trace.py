@@ -86,7 +86,29 @@ def test_a_budget_drops_chunks_and_keeps_the_question():
     assert [block["lane"] for block in shown["blocks"]] == ["system", "retrieval", "retrieval", "task"]
 
 
+@pytest.mark.parametrize("policy", ["priority", "history-first", "retrieval-first", "pack"])
+def test_a_policy_makes_room_among_the_chunks_of_one_text(policy):
+    options = ("--budget", 3400, "--reserve", 0, "--policy", policy, "--tokenizer", "estimate")
+    blocks = run_json("show", write([in_question(turn) for turn in range(3)]), "--turn", 3, *options)["blocks"]
+    assert sum(block["tokens"] for block in blocks) <= 3400
+    assert [block["text"] for block in blocks if block["lane"] == "task"] == [f"Question: {question(2)}"]
+    assert any(block["lane"] == "retrieval" and block["source"] == "kb/2.md" for block in blocks)
+
+
 def test_another_part_of_a_file_is_no_cut_of_the_last():
     parts = [KB["kb/ferries.md"] * 3, KB["kb/ferries.md"][:50]]
     records = [claude([*history(n), user(question(n))], f"{RULES}\n{tagged({'a.md': parts[n]})}") for n in range(2)]
     assert [each["how"] for each in data(records)["turns"][1]["evicted"]] == ["dropped"]
+
+
+def test_rewording_each_question_on_the_side_is_no_compaction():
+    def answered(record, reply):
+        return record | {"response": {"choices": [{"message": reply}]}}
+
+    records = []
+    for turn in range(4):
+        so_far = "\n".join(said["content"] for said in history(turn))
+        side = gpt([], at=turn)
+        side["request"]["messages"] = [user(f"Reword the question.\n{so_far}\nQuestion: {question(turn)}\nReworded:")]
+        records += [answered(side, assistant(question(turn))), in_question(turn)]
+    assert "compaction" not in causes(records)

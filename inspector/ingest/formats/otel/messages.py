@@ -34,6 +34,8 @@ _SENT = _MessageAttributes(
 _ANSWERED = _MessageAttributes(
     current="gen_ai.output.messages", indexed="gen_ai.completion.", openinference="llm.output_messages."
 )
+# OpenInference keeps a call that has no messages, such as LlamaIndex's `complete`, as plain text.
+_COMPLETED = "llm.prompts"
 
 
 class UnreadableJsonError(RecordError):
@@ -43,7 +45,13 @@ class UnreadableJsonError(RecordError):
 def has_prompt(attributes: Json) -> bool:
     if _SENT.current in attributes or vercel.MESSAGES in attributes or "gen_ai.system_instructions" in attributes:
         return True
-    return any(name.startswith((_SENT.indexed, _SENT.openinference)) for name in attributes)
+    return any(name.startswith((_SENT.indexed, _SENT.openinference)) for name in attributes) or _is_completion(
+        attributes
+    )
+
+
+def _is_completion(attributes: Json) -> bool:
+    return bool(as_list(attributes.get(_COMPLETED))) and not flat_prompt(attributes)
 
 
 def flat_prompt(attributes: Json) -> dict[int, Json]:
@@ -56,13 +64,18 @@ def request(factory: BlockFactory, attributes: Json) -> Request:
     head += factory.each(_message, [{"role": "system", "parts": _system_parts(attributes)}])
     if vercel.MESSAGES in attributes and _SENT.current not in attributes:
         messages = factory.each(_vercel_message, _list(attributes[vercel.MESSAGES]))
+    elif _is_completion(attributes) and _SENT.current not in attributes:
+        messages = factory.each(chat.message, [{"role": "user", "content": attributes[_COMPLETED][0]}])
     else:
         messages = _messages(factory, attributes, _SENT)
     return Request(head=head, messages=messages)
 
 
 def reply(factory: BlockFactory, attributes: Json) -> Sequence[Piece]:
-    return _messages(factory, attributes, _ANSWERED) or factory.each(_message, vercel.reply(attributes))
+    pieces = _messages(factory, attributes, _ANSWERED) or factory.each(_message, vercel.reply(attributes))
+    if not pieces and _is_completion(attributes):
+        return factory.each(chat.message, [{"role": "assistant", "content": attributes.get("output.value")}])
+    return pieces
 
 
 def _tool_definitions(attributes: Json) -> list[Json]:

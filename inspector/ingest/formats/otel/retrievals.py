@@ -16,7 +16,7 @@ from inspector.ingest.chunks.retrieved import Retrieved, find_retrieved
 from inspector.ingest.formats.otel.containers import Span
 from inspector.ingest.formats.otel.sightings import Sighting
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_text, decode
-from inspector.model.blocks import Block, unsplit
+from inspector.model.blocks import Block, Quoted, unsplit
 
 # OpenInference flattens a list of documents into keys. The GenAI conventions keep it as one value.
 _FLATTENED = ("reranker.output_documents", "retrieval.documents")
@@ -38,6 +38,7 @@ class Retrievals:
         self._by_trace: dict[str, list[_Retrieval]] = defaultdict(list)
         self._pieces: dict[int, list[Block]] = {}
         """By the key of a whole text. It is split once, so that it is the same in every later turn's history."""
+        self._quoted: dict[int, tuple[Quoted, ...]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._in_order)
@@ -59,6 +60,9 @@ class Retrievals:
         documents = [document for retrieval in before for document in retrieval.documents]
         joined = []
         for block in unsplit(blocks):
+            if block.kind == "result":
+                joined.append(self._with_quoted(block, documents))
+                continue
             if block.kind not in ("text", "prompt") or block.continues:
                 joined.append(block)
                 continue
@@ -67,6 +71,14 @@ class Retrievals:
             pieces = self._pieces[block.key]
             joined += [replace(piece, line=block.line, message=block.message, part=block.part) for piece in pieces]
         return joined
+
+    def _with_quoted(self, result: Block, documents: Sequence[Retrieved]) -> Block:
+        """A retriever that is a tool may leave the sources out of its result."""
+        if result.key not in self._quoted:
+            found = find_retrieved(result.text, documents)
+            self._quoted[result.key] = tuple(Quoted(each.source, each.body) for each in found if each.source)
+        quoted = self._quoted[result.key]
+        return replace(result, quoted=quoted) if quoted else result
 
     def _split(self, whole: Block, documents: Sequence[Retrieved]) -> list[Block]:
         pieces = self._factory.text(whole.role, whole.text, find_retrieved(whole.text, documents))

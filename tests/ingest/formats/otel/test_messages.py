@@ -74,3 +74,10 @@ def test_vercels_reply_is_the_same_content_as_its_repetition():
     (reply,) = messages.reply(BlockFactory(), attributes)
     assert outline(found) == [("tool", '{"name":"f"}'), ("text", "Rules."), ("call", '{"a":1}'), ("result", "42")]
     assert reply.blocks[0].key == found[2].key
+
+
+def test_openinferences_completion_is_a_prompt_and_a_reply():
+    attributes = {"llm.prompts": ["Sum this up."], "output.value": "All is well."}
+    assert messages.has_prompt(attributes)
+    assert [(block.kind, block.text) for block in blocks_of(attributes)] == [("prompt", "Sum this up.")]
+    assert messages.reply(BlockFactory(), attributes)[0].blocks[0].text == "All is well."

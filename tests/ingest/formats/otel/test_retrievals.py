@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -45,3 +46,17 @@ def test_a_span_that_comes_after_its_call_has_the_file_read_again():
         file.write(json.dumps(export(span("search", 1, flattened()))) + "\n")
     loader.read(1)
     assert loader.was_replaced()
+
+
+def test_a_retrievers_span_names_the_sources_that_a_tools_result_leaves_out():
+    messages = [
+        {"role": "user", "parts": [{"type": "text", "content": QUESTION}]},
+        {"role": "assistant", "parts": [{"type": "tool_call", "id": "a", "name": "ask", "arguments": {}}]},
+        {"role": "tool", "parts": [{"type": "tool_call_response", "id": "a", "response": each("{text}")}]},
+    ]
+    call = genai(QUESTION) | {"gen_ai.input.messages": json.dumps(messages)}
+    Path("kb").mkdir()
+    for path, text in KB.items():
+        Path(path).write_text(text.replace("40", "25"))
+    report = run_json("report", write([export(span("search", 1, flattened()), span("call", 2, call))]))
+    assert [stale["source"] for stale in report["stale"]] == ["kb/ferries.md"]
