@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import pairwise
@@ -9,7 +10,6 @@ from pathlib import Path
 
 from inspector.index.totals import Counted, Sums, Totals
 from inspector.ingest.discovery import SessionFile
-from inspector.model.textdiff import common_prefix
 from inspector.present.figures import UNKNOWN, about, dollars, listed, plural
 from inspector.present.forecast import phrases
 from inspector.present.safe_text import visible
@@ -113,7 +113,7 @@ def short_ids(files: Iterable[SessionFile]) -> dict[Path, str]:
     ids = {file.path: file.id for file in files}
     lengths = {whole: _SHORTEST_ID if len(whole) > _LONGEST_NAME else _LONGEST_NAME for whole in ids.values()}
     for pair in pairwise(sorted(lengths)):
-        needed = common_prefix(*pair) + 1
+        needed = len(os.path.commonprefix(pair)) + 1  # noqa: RUF071 (they are no paths)
         for each in pair:
             lengths[each] = max(lengths[each], needed)
     return {path: visible(whole[: lengths[whole]]) for path, whole in ids.items()}
