@@ -16,7 +16,6 @@ from inspector.session.demos import file_name
 
 if TYPE_CHECKING:
     from inspector.analysis.cost.profile_tree import Level
-    from inspector.ingest.discovery import SessionFile
     from inspector.session.session import Options
 
 
@@ -88,7 +87,7 @@ def profile(
     elif number is not None or options.thread:
         raise click.UsageError("--turn and --thread go with one trace, and without --since.")
     else:
-        _profile_many(files_named(paths, of_all=of_all), since, asked, options)
+        _profile_many(paths, of_all, since, asked, options)
 
 
 def _profile_one(path: Path, number: int | None, asked: _Asked, options: Options) -> None:
@@ -117,14 +116,15 @@ def _profile_one(path: Path, number: int | None, asked: _Asked, options: Options
     print_lines([*lines, *terminal.skipped_lines(report)])
 
 
-def _profile_many(files: list[SessionFile], since: float | None, asked: _Asked, options: Options) -> None:
+def _profile_many(paths: tuple[Path, ...], of_all: bool, since: float | None, asked: _Asked, options: Options) -> None:
     from inspector.index import profiles
     from inspector.index.jobs import Settings, TreeOrder
     from inspector.index.words import short_ids
     from inspector.present.profile_text import write_folded
 
     index = open_index(Settings(config=options.config, tokenizer=options.tokenizer, root=options.root))
-    totals = read_totals(index, files, since)
+    files = files_named(paths, of_all=of_all)
+    totals = read_totals(index, files, since, named=paths)
     if not totals.sessions:
         raise InspectorError(why_no_sessions(totals))
     what_if = options.what_if if options.what_if.changes_anything else None

@@ -69,10 +69,11 @@ def sessions(
     process.prepare()
     index = open_index(Settings(config=load_config(config), tokenizer=tokenizer, root=root))
     files = files_named(folders, of_all=not folders)
-    totals = read_totals(index, files, since)
+    totals = read_totals(index, files, since, named=folders)
+    config = index.settings.config.path
     now = time.time()
     if as_json:
-        data = json_data.sessions_data(totals, grouping or "project", now)
+        data = json_data.sessions_data(totals, config, grouping or "project", now)
         print_json(data | json_data.savings_data(_find_savings(index, totals)) if wants_savings else data)
         return
     if not totals.sessions:
@@ -81,7 +82,7 @@ def sessions(
     ids = short_ids(files)
     print_lines(
         [
-            text.title_line(totals),
+            *text.title_lines(totals, config),
             *text.note_lines(totals),
             *text.spend_lines(totals, grouping),
             *text.finding_lines(totals, ids),
@@ -117,12 +118,17 @@ def files_named(paths: Sequence[Path], *, of_all: bool) -> list[SessionFile]:
     return list({os.path.abspath(file.path): file for file in reversed(files)}.values())
 
 
-def read_totals(index: Index, files: Sequence[SessionFile], since: float | None) -> Totals:
+def read_totals(index: Index, files: Sequence[SessionFile], since: float | None, *, named: Sequence[Path]) -> Totals:
+    """A file that is no trace is passed over in a folder, but not if the user `named` it."""
+    from msgspec.structs import replace
+
     from inspector.index.totals import totals_of
 
     indexed = []
     with Progress() as progress:
         for each in index.records(files):
+            if each.failure and each.file.path in named:
+                each = replace(each, failure=replace(each.failure, is_trace=True))
             indexed.append(each)
             progress.reading(len(indexed) / len(files))
     return totals_of(indexed, since)

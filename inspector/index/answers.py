@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -99,8 +100,15 @@ def _refusal(path: Path, error: InspectorError) -> Failure:
     # The advice that follows is too long for a list of files. `report` gives it.
     told = str(error).partition(" The formats read are")[0]
     reason = visible(told.replace(str(path), "it", 1))
-    if isinstance(error.__context__, OSError):
+    if _may_pass(error.__context__):
         return Failure(reason=reason, may_pass=True)
     # A folder may hold any JSON beside its traces.
     is_other_json = path.suffix == ".json" and not is_own_session(path) and preview(path).format is None
     return Failure(reason=reason, is_trace=not is_other_json)
+
+
+def _may_pass(cause: BaseException | None) -> bool:
+    """A fault of the system, or a lock. A change of permissions is a change of the file, and is noticed as one."""
+    if isinstance(cause, OSError):
+        return cause.errno is not None and not isinstance(cause, PermissionError)
+    return isinstance(cause, sqlite3.OperationalError)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import asdict
@@ -19,11 +20,11 @@ if TYPE_CHECKING:
 Data = dict[str, Any]
 
 
-def sessions_data(totals: Totals, grouping: Grouping, now: float) -> Data:
+def sessions_data(totals: Totals, config: Path | None, grouping: Grouping, now: float) -> Data:
     spend = {each: [_group_data(group) for group in totals.by(each)] for each in GROUPINGS}
     return {
         "schema": SCHEMA,
-        **totals_data(totals),
+        **totals_data(totals, config),
         "by": grouping,
         "groups": spend[grouping],
         "spend": spend,
@@ -32,8 +33,9 @@ def sessions_data(totals: Totals, grouping: Grouping, now: float) -> Data:
     }
 
 
-def totals_data(totals: Totals) -> Data:
+def totals_data(totals: Totals, config: Path | None) -> Data:
     return {
+        "config": encodable(str(config)) if config else None,
         "since": _timestamp(totals.since),
         "summary": {
             "sessions": len(totals.sessions),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -27,6 +28,7 @@ from inspector.present.tables import describe_what_if
 class ProfileOfAll(NamedTree, frozen=True, kw_only=True, eq=False):
     totals: Totals
     """Of the recordings, also under a what-if."""
+    config: Path | None
     what_if: WhatIf | None
     parts: Parts | None
     exported: Node | None
@@ -65,6 +67,7 @@ def profile_of_all(
         levels=levels_from(order.levels),
         tree=tree,
         totals=replace(totals, unreadable=unreadable),
+        config=index.settings.config.path,
         what_if=order.what_if,
         parts=shown.parts_of(tree),
         exported=exported.tree() if with_export else None,
@@ -73,7 +76,7 @@ def profile_of_all(
 
 
 def profile_lines(found: ProfileOfAll, ids: text.Ids) -> Iterator[str]:
-    yield text.title_line(found.totals)
+    yield from text.title_lines(found.totals, found.config)
     if found.what_if:
         yield style(f"WHAT-IF: {visible(describe_what_if(found.what_if))}", colour="magenta", bold=True)
     yield from text.note_lines(found.totals)
@@ -93,7 +96,7 @@ def profile_data(found: ProfileOfAll) -> json_data.Data:
         "turn": None,
         "basis": "estimated" if found.totals.is_estimated or found.what_if else "reported",
         "cost_gaps": sorted({gap for session in found.totals.sessions for gap in session.record.cost_gaps}),
-        **json_data.totals_data(found.totals),
+        **json_data.totals_data(found.totals, found.config),
         **tree_data(found, found.tree.usd, found.parts),
         **json_data.savings_data(found.savings),
     }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import sqlite3
 from collections.abc import Sequence
@@ -60,18 +59,18 @@ class Store:
 
     def _run(self, statement: str, *values: object) -> Sequence[Any]:
         """A damaged file is made anew. Where that does not help, the rest of the run does without."""
-        if not self._is_usable:
-            return ()
-        try:
-            return self._execute(statement, values)
-        except OSError:
-            pass
-        except sqlite3.Error as error:
-            self.close()
-            if getattr(error, "sqlite_errorcode", 0) & _PRIMARY_CODE not in _PASSING_FAULTS:
-                with contextlib.suppress(OSError, sqlite3.Error):
+        # Another copy may have made it anew already, so the second attempt only opens it again.
+        for is_damaged in (False, False, True) if self._is_usable else ():
+            try:
+                if is_damaged:
                     self._path.unlink(missing_ok=True)
-                    return self._execute(statement, values)
+                return self._execute(statement, values)
+            except OSError:
+                break
+            except sqlite3.Error as error:
+                self.close()
+                if getattr(error, "sqlite_errorcode", 0) & _PRIMARY_CODE in _PASSING_FAULTS:
+                    break
         self._is_usable = False
         return ()
 

@@ -13,6 +13,7 @@ from inspector.index.words import API_PRICES, cost_of, finding_title, live_warni
 from inspector.ingest.discovery import is_own_session
 from inspector.present.figures import UNKNOWN, dollars, percent, plural, short
 from inspector.present.layout import bar, cells, fitted, paste_lines, style, terminal_width, wrapped
+from inspector.present.safe_text import visible
 
 if TYPE_CHECKING:
     from inspector.index.savings import NetSaving, Savings
@@ -37,14 +38,16 @@ Ids = Mapping[Path, str]
 """For each file, the start of its id."""
 
 
-def title_line(totals: Totals) -> str:
+def title_lines(totals: Totals, config: Path | None) -> Iterator[str]:
     parts = [plural(len(totals.sessions), "session")]
     if totals.since is not None:
         parts[0] += f" since {datetime.fromtimestamp(totals.since):%Y-%m-%d %H:%M}".removesuffix(" 00:00")
     parts += [plural(totals.sums.turns, "call"), cost_of(totals.sums, totals.is_estimated)]
     if totals.sums.cache_hit_rate is not None:
         parts.append(f"{percent(totals.sums.cache_hit_rate)} cache hits")
-    return style(" · ".join(parts), bold=True)
+    yield style(" · ".join(parts), bold=True)
+    if config:
+        yield visible(f"Config: {config}")
 
 
 def note_lines(totals: Totals) -> Iterator[str]:

@@ -154,10 +154,10 @@ def totals_of(indexed: Iterable[Indexed], since: float | None = None) -> Totals:
     )
 
 
-def _earliest_first(session: tuple[SessionFile, Record]) -> tuple[float, float, float, str]:
-    """A resumed session begins with its original's calls, and goes on for longer."""
+def _earliest_first(session: tuple[SessionFile, Record]) -> tuple[float, float, int, float, str]:
+    """A resumed session begins with its original's calls, and goes on for longer. A copy may lack the sub-agents."""
     file, record = session
-    return record.started or math.inf, record.ended or math.inf, file.modified, str(file.path)
+    return record.started or math.inf, record.ended or math.inf, -record.turns, file.modified, str(file.path)
 
 
 def _last_active(file: SessionFile, record: Record) -> float:

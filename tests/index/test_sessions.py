@@ -15,7 +15,7 @@ from inspector.index.sessions import Index
 from inspector.index.store import Store, index_path
 from inspector.ingest.discovery import find_sessions
 from tests.index.homes import at_home, claude_rows, cost_of, rows_by_id, summary, with_real_ids
-from tests.traces import REPOSITORY, Transcript, run_json, write
+from tests.traces import REPOSITORY, Transcript, run, run_json, write
 
 
 def start(*arguments):
@@ -74,6 +74,7 @@ def test_a_change_of_config_changes_the_figures():
     for price in (100, 200):
         Path("inspector.toml").write_text(f'[models."claude-*"]\noutput = {price}\n')
         assert usual < summary()["cost_usd"] == pytest.approx(cost_of(path))
+    assert "Config: inspector.toml" in run("sessions").stdout
     Path("inspector.toml").unlink()
     assert summary()["cost_usd"] == usual
 

@@ -63,6 +63,15 @@ def test_a_file_that_another_copy_has_locked_is_left_alone(monkeypatch):
     assert (bool(kept()), kept("b")) == (True, None)
 
 
+def test_a_file_that_another_copy_made_anew_is_not_taken_for_damaged():
+    first = Store()
+    first.put("a", "record", b"stamp", b"lost")
+    index_path().unlink()
+    keep("b")
+    first.put("c", "record", b"stamp", b"kept")
+    assert sorted(Store().paths()) == ["b", "c"]
+
+
 def test_a_name_that_is_not_utf_8_is_kept():
     keep("\udcff")
     assert Store().paths() == ["\udcff"]

@@ -142,13 +142,14 @@ def test_an_unknown_price_is_named_and_does_not_blank_the_total():
 
 
 @pytest.mark.parametrize("content", [b"\0\xff not JSON\n", b'{"kind": "unheard of"}\n', b"\x1f\x8b\x08broken"])
-def test_an_unreadable_file_is_named_on_every_run(content):
+def test_an_unreadable_file_is_named_on_every_run(content, read_files):
     at_home("a")
     bad = at_home("bad")
     bad.write_bytes(content)
     found = run_json("sessions")
     assert (found["summary"]["turns"], [each["path"] for each in found["unreadable"]]) == (2, [str(bad)])
     assert run("sessions").stdout.count(str(bad)) == 1
+    assert read_files() == ["a", "bad"]
 
 
 def test_files_that_hold_no_call_are_passed_over():
@@ -159,3 +160,4 @@ def test_files_that_hold_no_call_are_passed_over():
     for folders in ((), ("logs",)):
         found = run_json("sessions", *folders)
         assert (found["sessions"], found["unreadable"]) == ([], [])
+    assert len(run_json("sessions", "logs/package.json")["unreadable"]) == 1
