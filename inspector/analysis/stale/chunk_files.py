@@ -152,6 +152,8 @@ def _compared(copy: Copy, path: str, content: bytes) -> Judgement:
     is_in_other_encoding = "\ufffd" in document.text and not document.resembles(copy.text)
     if not document.is_text or is_in_other_encoding or path.endswith(CONVERTED + _REARRANGED):
         return Judgement(state="unchecked", note="cut-or-converted")
+    if path.endswith(_PAGES) and document.holds_with_gaps(copy.text):
+        return Judgement(state="unchecked", note="cut-or-converted")
     if _may_end_in_template(copy, document):
         return Judgement(state="unchecked", note="end-in-doubt")
     return _outdated(document)

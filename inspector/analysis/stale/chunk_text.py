@@ -6,6 +6,8 @@ Loaders and splitters change spacing, case and markup, and cut anywhere.
 from __future__ import annotations
 
 import codecs
+from bisect import bisect_left
+from collections import defaultdict
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from unicodedata import normalize
@@ -16,9 +18,11 @@ from inspector.model.patterns import lazy_pattern
 _UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = lazy_pattern(rf"\d+(?:[.,]\d+)*|[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+|[$€£¥%]")
 _MARKUP = lazy_pattern(
-    r"</?[A-Za-z][^<>]{0,2000}>|<!--[^<>]{0,2000}-->|!\[[^\[\]\n]{0,500}\]\([^()\n]{0,2000}\)"
+    r"<(script|style)\b[^<>]{0,2000}>(?:[^<]|<(?!/?(?:script|style)\b))*+</\1>"
+    r"|</?[A-Za-z][^<>]{0,2000}>|<!--[^<>]{0,2000}-->|!\[[^\[\]\n]{0,500}\]\([^()\n]{0,2000}\)"
     r"|(?<=\])(?:\([^()\n]{0,2000}\)|\[\w{0,40}\])|(?m:^[ \t]{0,40}(?:\d{1,3}[.)] |```\w*))"
 )
+_ADDRESS = lazy_pattern(r"!\[[^\[\]]{0,200}|(?<!\S)\S{0,300}?/\S*")
 _PARAGRAPH_BREAK = lazy_pattern(r"\n[ \t\r]*\n")
 _ELLIPSIS = lazy_pattern(r"\.\.\.|…|\[truncated\]")
 _FIELD = lazy_pattern(r"([^\W\d][\w ]{0,30}): ")
@@ -28,6 +32,10 @@ _TITLE = lazy_pattern(r"[^\W\d]\D{0,50}")
 _SAME_FILE = 0.5
 # A text of this many characters may have been cut by size, and so in the middle of a number.
 _CUT_BY_SIZE = 80
+# A loader of pages leaves out no more words in a row from the middle of a line, such as a link or a piece of code.
+_WORDS_LEFT_OUT = 40
+# A word that a page has more often than this could be matched anywhere, and is passed over.
+_COMMON_WORD = 200
 DOCUMENTS_KEPT = 1000
 """Every chunk of a file is compared with it, and a trace names the same files again and again."""
 
@@ -48,6 +56,17 @@ class Document:
     @cached_property
     def _lines(self) -> frozenset[str]:
         return frozenset(map(_run, self.text.split("\n")))
+
+    @cached_property
+    def _heading_words(self) -> frozenset[str]:
+        return frozenset(word for line in self.text.split("\n") if line.startswith("#") for word in words(line))
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for at, word in enumerate(words(_plain(self.text))):
+            positions[word].append(at)
+        return positions
 
     @cached_property
     def _as_written(self) -> str:
@@ -74,6 +93,24 @@ class Document:
     def resembles(self, chunk: str, share: float = _SAME_FILE) -> bool:
         pairs = pairs_of(chunk)
         return bool(pairs) and len(pairs & self.pairs) >= len(pairs) * share
+
+    def holds_with_gaps(self, chunk: str) -> bool:
+        """Whether each line is the file's words in order, with some left out. The file may also have gained those."""
+        lines = (line for line in chunk.split("\n") if not self._has(line))
+        return all(self._has_in_order(words(_plain(_ADDRESS.sub(" ", line)))) for line in lines)
+
+    def _has_in_order(self, wanted: list[str]) -> bool:
+        reached = None
+        for word in wanted:
+            places = self._positions.get(word, [])
+            if len(places) > _COMMON_WORD:
+                continue
+            if reached is not None:
+                places = [at for at in places if bisect_left(reached, at - _WORDS_LEFT_OUT) < bisect_left(reached, at)]
+            if not places:
+                return False
+            reached = places
+        return True
 
     def _holds_all(self, chunk: str, *, by_line: bool) -> bool:
         for text in _ELLIPSIS.split(chunk):
@@ -106,6 +143,8 @@ class Document:
     def _may_be_added(self, line: str, *, is_first: bool) -> bool:
         """An indexer may put metadata, a trail of headings or a title of its own ahead of a chunk."""
         if all(_run(heading) in self._lines for heading in line.split(">")):
+            return True
+        if is_first and not line.startswith("#") and self._heading_words.issuperset(words(line)):
             return True
         if line.rstrip().endswith((".", "。")) or self.resembles(line):
             return False

@@ -42,6 +42,8 @@ def stale(records, **options):
         ("Boats Leave every 40 minutes", "# Boats\r\n\r\n**Leave** every\r\n40 minutes."),
         ("See the map & go", "See [the map](https://example.org/map) &amp; go"),
         ("Boats leave hourly", 'Boats ![a boat](a.png) [leave](b.md "when") hourly'),
+        ("BoatsLeave hourly", "<p>Boats</p><script>if (a<2) go()</script><p>Leave hourly</p>"),
+        (f"Boats of 2024 Line 2\n{OLD}", f"# Boats of 2024\nA map.\n## Line 2\n{OLD}"),
         ("Fares 1214", "<td>Fares</td><td>12</td><td>14</td>"),
         ("The ﬁrst café", "The first cafe\u0301"),
         ("The café", "The café".encode("cp1252")),
@@ -113,6 +115,12 @@ def test_a_file_is_found_however_the_index_names_it(source):
     assert run("check", write(asked({source: OLD})), "--no-stale").exit_code == 0
     on_disk({PATH: NEW})
     assert stale(asked({source: OLD})) == [(source, "file-changed")]
+
+
+@pytest.mark.parametrize(("minutes", "expected"), [("40", []), ("25", [("kb/a.html", "file-changed")])])
+def test_a_page_may_lose_words_to_its_loader_but_not_change_them(minutes, expected):
+    on_disk({"kb/a.html": f"<p>{OLD.replace('40', minutes).replace('pier', 'pier <a>see the map</a>')}</p>"})
+    assert stale(asked({"kb/a.html": OLD}), root=".") == expected
 
 
 def test_a_name_that_two_files_have_is_given_to_neither():
