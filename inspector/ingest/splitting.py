@@ -21,7 +21,8 @@ _CLIENT_NOTE = lazy_pattern(
     r"\s*(?:<(?:system-reminder|local-command-\w+|command-\w+|task-notification|environment_context|turn_aborted"
     r"|recommended_plugins|subagent_notification|user_shell_command|bash-\w+|ide_\w+|[\w-]+-hook|skill)>"
     r"|Caveat: The messages below|\[Request interrupted|Called the \w+ tool with|Result of calling the \w+ tool"
-    r"|The user (?:opened|selected) the |<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT|Pre-compaction memory flush\.)"
+    r"|The user (?:opened|selected) the "
+    r"|<skill name=|<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT|Pre-compaction memory flush\.)"
 )
 _INSTRUCTIONS = lazy_pattern(r"# AGENTS\.md instructions(?: for (.*))?\s*<INSTRUCTIONS>\n|<user_instructions>")
 _PASTED_FILE = lazy_pattern(r"^Contents of (\S.*?\.md)(?: \([^\n]*\))?:\n\n", re.MULTILINE)
@@ -130,7 +131,7 @@ def _split_client_note(text: str) -> list[Segment]:
     note = _NOTE
     if notice := _CHANGE_NOTICE.search(text, 0, _OPENING):
         note = replace(note, file_events=(ChangeNotice(path=notice[1]),))
-    _, closed, typed = text.rpartition(_REMINDER_END)
+    _, closed, typed = text.rpartition("</skill>" if text.startswith("<skill name=") else _REMINDER_END)
     if not closed or not typed.strip() or _CLIENT_NOTE.match(typed):
         return [note]
     typed_from = len(text) - len(typed)

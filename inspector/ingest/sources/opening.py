@@ -24,6 +24,7 @@ from inspector.model.patterns import lazy_pattern
 _START_BYTES = 4096
 # An array, or an object whose first line is left open.
 _DOCUMENT_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\[\s*[{\]]|\{(?:[^\n]{0,200}[{\[,])?[ \r]*\n)")
+_HAR_START = lazy_pattern(r'\ufeff?\{\s*"log"\s*:\s*\{')
 _FIRST_LINE = re.compile(rb"(?:\xef\xbb\xbf)?+\s*+[^\n]*+")
 # A line with no indent, unless it is the bracket that ends the file.
 _UNINDENTED_LINE = re.compile(rb"\n(?![}\]]\s*+\Z)\S")
@@ -58,9 +59,11 @@ def open_database(file: TraceFile) -> RecordSource | None:
 
 
 def _is_document(file: TraceFile) -> bool:
-    if not _DOCUMENT_START.match(file.start(_START_BYTES)):
-        return False
+    start = file.start(_START_BYTES)
     size = file.size()
+    if not _DOCUMENT_START.match(start):
+        # Some proxies write a HAR on one line, however long.
+        return size > MAX_LINE_BYTES and _HAR_START.match(start.decode(errors="replace")) is not None
     is_too_large = size > file.max_document_bytes
     content = file.start(MAX_LINE_BYTES if is_too_large else size)
     first_line = _FIRST_LINE.match(content)

@@ -7,6 +7,7 @@ import pytest
 
 import inspector
 from inspector.ingest.discovery import find_sessions, preview
+from inspector.ingest.sources import growing_file, opening
 from tests.ingest.providers.wire import outline, sse
 from tests.traces import REAL, chat, claude, data, har, har_entry, load, needs_real_traces, run, text, texts, write
 
@@ -36,6 +37,12 @@ def test_it_gives_what_the_same_calls_give_as_a_request_log():
 def test_entries_that_were_cut_out_of_a_har_are_read():
     entries = [call(1), call(2, at=5)]
     assert [len(load(records).turns) for records in (entries, [entries[::-1]])] == [2, 2]
+
+
+def test_one_on_a_line_longer_than_any_record_is_read(monkeypatch):
+    for module in (opening, growing_file):
+        monkeypatch.setattr(module, "MAX_LINE_BYTES", 20_000)
+    assert len(load([har(call(1), call(2, at=5))]).turns) == 2
 
 
 def base64(content):

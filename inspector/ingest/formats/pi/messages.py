@@ -7,8 +7,6 @@ from inspector.ingest.json_values import Json, as_count, as_dict, as_text, objec
 from inspector.model.blocks import Block, in_part
 from inspector.model.calls import Usage
 
-_SKILL_END = "\n</skill>"
-
 
 def message_blocks(factory: BlockFactory, message: Json) -> list[Block]:
     role = as_text(message.get("role"))
@@ -69,7 +67,7 @@ def _parts(content: object) -> list[Json]:
 def _part_blocks(factory: BlockFactory, role: str, part: Json) -> list[Block]:
     kind = part.get("type")
     if kind == "text":
-        return _text_blocks(factory, role, as_text(part.get("text")))
+        return factory.text(role, as_text(part.get("text")))
     if kind == "thinking":
         return [factory.thinking(as_text(part.get("thinking")), part.get("thinkingSignature"))]
     if kind == "toolCall":
@@ -77,14 +75,6 @@ def _part_blocks(factory: BlockFactory, role: str, part: Json) -> list[Block]:
     if kind == "image":
         return [factory.media(part.get("mimeType"), part.get("data"))]
     return []
-
-
-def _text_blocks(factory: BlockFactory, role: str, text: str) -> list[Block]:
-    """`/skill:name` puts the skill's file ahead of what the user typed."""
-    if role != "user" or not text.startswith('<skill name="') or _SKILL_END not in text:
-        return factory.text(role, text)
-    skill, _, typed = text.partition(_SKILL_END)
-    return [factory.note(skill + _SKILL_END, "skill"), *factory.text(role, typed.removeprefix("\n\n"))]
 
 
 def _tool_result(factory: BlockFactory, message: Json) -> Block:

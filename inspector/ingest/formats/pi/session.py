@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
+from inspector.ingest.evictions import ListedEviction
 from inspector.ingest.formats.pi import head, messages, openclaw
 from inspector.ingest.formats.previews import first_folder, first_prompt
 from inspector.ingest.formats.reader import Preview, Reader, Score
@@ -262,7 +263,9 @@ class PiReader(Reader):
             self._last_turn = self.builder.add_appended(call, self._thread, added)
         else:
             whole = path_to(entry.parent)
-            self._last_turn = self.builder.add_whole(call, self._thread, [*self._top(whole), *_sent_blocks(whole)])
+            sent = _sent_blocks(whole)
+            lost = _prompts_left_out(whole, sent) if self._last_turn is None else ()
+            self._last_turn = self.builder.add_whole(call, self._thread, [*self._top(whole), *sent], listed=lost)
         self._bill_side_calls()
 
     def _kept_its_top(self, call: ModelCall) -> bool:
@@ -305,6 +308,15 @@ def _after_compaction(path: list[_Entry]) -> list[_Entry]:
             kept = [entry for entry in path if entry.index >= compaction.kept_from and entry.kept_from is None]
             return [compaction, *kept]
     return path
+
+
+def _prompts_left_out(path: list[_Entry], sent: list[Block]) -> list[ListedEviction]:
+    """What a compaction took before the file's first call, as in a fork. No window shows that it was ever said."""
+    resets = [at for at, entry in enumerate(path) if entry.kept_from is not None and not entry.blocks]
+    since_reset = path[resets[-1] :] if resets else path
+    kept = {block.key for block in sent}
+    prompts = (block for entry in since_reset for block in entry.blocks if block.kind == "prompt")
+    return [ListedEviction(block=block, how="compacted") for block in prompts if block.key not in kept]
 
 
 def _sent_blocks(path: list[_Entry]) -> list[Block]:

@@ -130,11 +130,23 @@ def test_the_calls_that_a_fork_copied_are_history():
     assert [texts(turn) for turn in load(records).turns] == [["first question", "first answer", "second question"]]
 
 
+def test_a_fork_knows_what_a_copied_compaction_lost():
+    copied = [
+        pi_entry("a", None, "user", "Never store prices as floats."),
+        pi_entry("b", "a", "assistant", "Noted.", 1000),
+        {"type": "compaction", "id": "c", "parentId": "b", "summary": "We met.", "firstKeptEntryId": "c"},
+    ]
+    records = [pi_session()[0] | {"timestamp": 1000, "parentSession": "first.jsonl"}]
+    records += [entry | {"timestamp": 10} for entry in copied]
+    records += [pi_entry("d", "c", "user", "Go on."), pi_entry("e", "d", "assistant", "Yes.", 900)]
+    assert data(records)["runbooks"]["R3"]["status"] == "problem"
+
+
 def test_a_skill_and_an_extensions_message_are_not_the_users_words():
     skill = '<skill name="db" location="SKILL.md">\nNever drop a table.\n</skill>\n\nAdd a column.'
     records = [pi_entry("a", None, "user", skill), pi_entry("b", "a", "custom", "Always be brief.")]
     window = load([*records, pi_entry("c", "b", "assistant", "yes", 1000)]).turns[0].window
-    assert [block.text for block in window.blocks() if block.kind == "prompt"] == ["Add a column."]
+    assert [block.text.strip() for block in window.blocks() if block.kind == "prompt"] == ["Add a column."]
 
 
 @pytest.mark.parametrize(
