@@ -22,7 +22,8 @@ _MARKUP = lazy_pattern(
     r"|</?[A-Za-z][^<>]{0,2000}>|<!--[^<>]{0,2000}-->|!\[[^\[\]\n]{0,500}\]\([^()\n]{0,2000}\)"
     r"|(?<=\])(?:\([^()\n]{0,2000}\)|\[\w{0,40}\])|(?m:^[ \t]{0,40}(?:\d{1,3}[.)] |```\w*))"
 )
-_ADDRESS = lazy_pattern(r"!\[[^\[\]]{0,200}|(?<!\S)\S{0,300}?/\S*")
+# Loaders that turn a page into Markdown rewrite its links, and wrap lines in the middle of them.
+_LINK = lazy_pattern(r"\]\(|!\[|^\S*[/)]")
 _PARAGRAPH_BREAK = lazy_pattern(r"\n[ \t\r]*\n")
 _ELLIPSIS = lazy_pattern(r"\.\.\.|…|\[truncated\]")
 _FIELD = lazy_pattern(r"([^\W\d][\w ]{0,30}): ")
@@ -36,6 +37,8 @@ _CUT_BY_SIZE = 80
 _WORDS_LEFT_OUT = 40
 # A word that a page has more often than this could be matched anywhere, and is passed over.
 _COMMON_WORD = 200
+# No trail of headings has more words than this.
+_TRAIL_WORDS = 40
 DOCUMENTS_KEPT = 1000
 """Every chunk of a file is compared with it, and a trace names the same files again and again."""
 
@@ -55,11 +58,7 @@ class Document:
 
     @cached_property
     def _lines(self) -> frozenset[str]:
-        return frozenset(map(_run, self.text.split("\n")))
-
-    @cached_property
-    def _heading_words(self) -> frozenset[str]:
-        return frozenset(word for line in self.text.split("\n") if line.startswith("#") for word in words(line))
+        return frozenset("".join(words(line)) for line in (self.text + "\n" + _plain(self.text)).split("\n"))
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:
@@ -96,8 +95,8 @@ class Document:
 
     def holds_with_gaps(self, chunk: str) -> bool:
         """Whether each line is the file's words in order, with some left out. The file may also have gained those."""
-        lines = (line for line in chunk.split("\n") if not self._has(line))
-        return all(self._has_in_order(words(_plain(_ADDRESS.sub(" ", line)))) for line in lines)
+        lines = (line for line in chunk.split("\n") if not _LINK.search(line) and not self._has(line))
+        return all(self._has_in_order(words(_plain(line))) for line in lines)
 
     def _has_in_order(self, wanted: list[str]) -> bool:
         reached = None
@@ -140,11 +139,20 @@ class Document:
             return True
         return not passage.isascii() and is_in(passage, self._as_windows_reads_it)
 
+    def _is_trail(self, line: str) -> bool:
+        """Whether it is whole lines of the file in a row, as the headings above a chunk are."""
+        wanted = words(line)
+        if len(wanted) > _TRAIL_WORDS:
+            return False
+        ends = [0]
+        for end in range(1, len(wanted) + 1):
+            if any("".join(wanted[start:end]) in self._lines for start in ends):
+                ends.append(end)
+        return ends[-1] == len(wanted)
+
     def _may_be_added(self, line: str, *, is_first: bool) -> bool:
         """An indexer may put metadata, a trail of headings or a title of its own ahead of a chunk."""
-        if all(_run(heading) in self._lines for heading in line.split(">")):
-            return True
-        if is_first and not line.startswith("#") and self._heading_words.issuperset(words(line)):
+        if self._is_trail(line):
             return True
         if line.rstrip().endswith((".", "。")) or self.resembles(line):
             return False

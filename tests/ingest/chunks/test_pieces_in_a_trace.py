@@ -92,7 +92,7 @@ def test_a_policy_makes_room_among_the_chunks_of_one_text(policy):
     blocks = run_json("show", write([in_question(turn) for turn in range(3)]), "--turn", 3, *options)["blocks"]
     assert sum(block["tokens"] for block in blocks) <= 3400
     assert [block["text"] for block in blocks if block["lane"] == "task"] == [f"Question: {question(2)}"]
-    assert "kb/4.md" not in [block["source"] for block in blocks if block["text"].rstrip().endswith("</document>")]
+    assert sum(block["lane"] == "retrieval" and "</document>" in block["text"] for block in blocks) < 3
 
 
 def test_another_part_of_a_file_is_no_cut_of_the_last():
