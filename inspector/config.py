@@ -14,7 +14,7 @@ from msgspec import Meta, Struct, ValidationError, convert
 from msgspec.structs import asdict, fields
 
 from inspector.errors import InspectorError
-from inspector.model.blocks import Lane
+from inspector.model.lane import Lane
 from inspector.model.spelling import respelled
 from inspector.model.split_rule import SplitRule
 

@@ -62,7 +62,6 @@ def sessions(
       inspector sessions --by day --json
     """
     from inspector.config import load_config
-    from inspector.index import json_data, text
     from inspector.index.jobs import Settings
     from inspector.index.words import short_ids
 
@@ -73,12 +72,16 @@ def sessions(
     config = index.settings.config.path
     now = time.time()
     if as_json:
+        from inspector.index import json_data
+
         data = json_data.sessions_data(totals, config, grouping or "project", now)
         print_json(data | json_data.savings_data(_find_savings(index, totals)) if wants_savings else data)
         return
     if not totals.sessions:
         print_lines([why_no_sessions(totals)])
         return
+    from inspector.index import text
+
     ids = short_ids(files)
     print_lines(
         [

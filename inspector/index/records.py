@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from inspector.analysis.forecast import Forecast
 from inspector.index.packing import unpacked
-from inspector.model.blocks import Lane
+from inspector.model.lane import Lane
 
 # Every time zone's midnight falls on a quarter of an hour, so calls can be summed before the zone is known.
 _QUARTER_HOUR = 900

@@ -88,7 +88,7 @@ def finding_lines(totals: Totals, ids: Ids) -> Iterator[str]:
     for finding in shown:
         sessions = finding.sessions
         cost = "" if finding.usd is None else dollars(finding.usd)
-        worst_in = " ".join(ids[session.file.path] for session in sessions[:_IDS_SHOWN])
+        worst_in = ", ".join(ids[session.file.path] for session in sessions[:_IDS_SHOWN])
         rows.append([finding_title(finding.code), cost, f"{len(sessions):,}", worst_in])
     if rows:
         yield ""

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from inspector.model.content import Content, content_key
 from inspector.model.file_events import FileEvent
+from inspector.model.lane import Lane as Lane
 
-Lane = Literal["system", "tools", "memory", "retrieval", "history", "scratchpad", "tool_output", "task", "unrecorded"]
 LANES: tuple[Lane, ...] = get_args(Lane)
 CONVERSATION_LANES = frozenset({"history", "scratchpad", "tool_output", "task"})
 

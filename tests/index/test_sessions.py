@@ -157,7 +157,7 @@ def test_a_second_run_loads_no_reader_and_no_analysis():
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "1 session" in shown
     assert "inspector.index.store" in loaded
-    assert loaded.isdisjoint({"inspector.ingest.builder", "inspector.analysis.report", "inspector.index.workers"})
+    assert loaded.isdisjoint({"inspector.model.blocks", "inspector.analysis.report", "inspector.index.workers"})
 
 
 def test_a_worker_that_dies_costs_one_file_and_only_for_that_run(monkeypatch):
