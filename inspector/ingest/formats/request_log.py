@@ -26,6 +26,7 @@ from inspector.ingest.providers.unread import unread_api
 from inspector.ingest.sources.time_order import TimeOfLine
 from inspector.ingest.thread_ids import CONVERSATION
 from inspector.ingest.threads import ThreadFinder
+from inspector.model.blocks import missing_head
 from inspector.model.calls import ModelCall
 from inspector.model.patterns import lazy_pattern
 from inspector.model.turns import Turn
@@ -51,7 +52,7 @@ def is_request(record: Json) -> bool:
 
 class RequestLogReader(Reader):
     name = "request-log"
-    description = "request logs (Anthropic, OpenAI Chat and Responses, Gemini, Bedrock, claude-trace)"
+    description = "request logs (Anthropic, OpenAI Chat and Responses, Gemini, Bedrock, claude-trace, LiteLLM)"
 
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
@@ -61,6 +62,7 @@ class RequestLogReader(Reader):
         self._chains = Chains(builder, self._threads)
         self._copies = Copies()
         self._logs_usage = False
+        self._threads_without_text: dict[tuple[str | None, ...], str] = {}
 
     @classmethod
     def score(cls, records: Sequence[Json]) -> Score:
@@ -133,6 +135,12 @@ class RequestLogReader(Reader):
             "user": request.user_id or exchange.user_id,
             CONVERSATION: request.conversation_id or exchange.conversation_id,
         }
+        if exchange.is_withheld:
+            unknown = missing_head("content not captured", owner=str(len(self.builder.trace.turns)))
+            threads = self._threads_without_text
+            thread = threads.setdefault(tuple(ids.values()), f"no-text-{len(threads) + 1}")
+            self.builder.add_whole(replace(call, reply=()), thread, [unknown])
+            return
         is_edited = dialect.server_edits and tells_of_edits(response, reply)
         turn = None if is_edited else self._chains.add(continued, request, call, ids)
         if turn is None:

@@ -30,6 +30,8 @@ class LoggedExchange(Struct, frozen=True, kw_only=True):
     body: Json
     is_garbled: bool
     """Something was sent, but not a JSON object."""
+    is_withheld: bool = False
+    """The logger left the prompt out."""
     answer: Any
     """The response's body: an object, a list of events, the text of a stream, or None."""
     url: str
@@ -77,6 +79,7 @@ def unwrap(record: Json) -> LoggedExchange:
     return LoggedExchange(
         body=as_dict(body),
         is_garbled=bool(body) and type(body) is not dict,
+        is_withheld=record.get("prompt_withheld") is True,
         answer=parsed(answer),
         url=as_text(record.get("url") or request.get("url")),
         time=time,
