@@ -13,7 +13,7 @@ from inspector.ingest.formats.belonging import Belonging
 from inspector.ingest.formats.reader import Reader
 from inspector.ingest.formats.refused import SIGNATURE_BYTES, RefusedFormat, refused_by_start
 from inspector.ingest.formats.registry import FormatChoice
-from inspector.ingest.json_values import Json, RecordError
+from inspector.ingest.json_values import Json, ProseError, RecordError
 from inspector.ingest.sources.conversion import unpacked
 from inspector.ingest.sources.document import WholeDocument
 from inspector.ingest.sources.files import TraceFile, is_sqlite
@@ -50,6 +50,8 @@ class FileReading:
         self._choice = FormatChoice()
         self._reason_prefix = f"{path.name}: " if reader else ""
         self._records_without_format = 0
+        self._early_prose: set[int | None] = set()
+        """The lines of it that came before the format was known."""
         self._has_told_damage = False
         self._has_given_up = False
         self._refused_by_start: RefusedFormat | None = None
@@ -111,7 +113,7 @@ class FileReading:
             elif type(value) is list:
                 self._take_together(value, line)
             elif isinstance(value, RecordError):
-                self._skip(line, str(value))
+                self._skip_unreadable(value, line)
             else:
                 self._skip(line, _NOT_AN_OBJECT)
             if self.reader is None:
@@ -155,6 +157,14 @@ class FileReading:
             self.waiting.append((line, record))
         elif self._belongs(record, line):
             self._feed(self.reader, record, line)
+
+    def _skip_unreadable(self, error: RecordError, line: int | None) -> None:
+        if isinstance(error, ProseError):
+            if self.reader is None:
+                self._early_prose.add(line)
+            elif self.reader.shares_output:
+                return
+        self._skip(line, str(error))
 
     def _belongs(self, record: Json, line: int | None) -> bool:
         try:
@@ -204,6 +214,8 @@ class FileReading:
         trace.learn(format=reader.name)
         self.reader = reader(self._builder)
         self.belonging = Belonging(reader)
+        if reader.shares_output:
+            trace.skipped[:] = [each for each in trace.skipped if each.line not in self._early_prose]
         for line, record in self.waiting:
             self._take(record, line)
         self.waiting = []

@@ -26,6 +26,10 @@ class RecordError(ValueError):
     """A record that cannot be used. The message is shown, so it never quotes the record."""
 
 
+class ProseError(RecordError):
+    """A line of ordinary text, which is no piece of any record."""
+
+
 def decode(data: bytes | str) -> Any:
     try:
         return orjson.loads(data)

@@ -35,6 +35,7 @@ _CONTAINERS = {"traces": "resourceSpans", "logs": "resourceLogs"}
 _ENTRY_NAMES = {"traces": "span", "logs": "log record"}
 _TOO_LARGE = f"it is larger than {MAX_EXPORT_BYTES >> 20} MiB; lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE"
 _CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+_OPT_IN = "OTEL_SEMCONV_STABILITY_OPT_IN"
 # Set only where the user has not set them.
 _DEFAULTS = {
     # Milliseconds. The SDKs wait five seconds, which is long for someone who watches.
@@ -157,10 +158,12 @@ def variables_for(url: str, environment: Mapping[str, str]) -> dict[str, str]:
         variables[f"OTEL_EXPORTER_OTLP_{signal.upper()}_ENDPOINT"] = f"{url}/v1/{signal}"
         variables[f"OTEL_EXPORTER_OTLP_{signal.upper()}_PROTOCOL"] = "http/protobuf"
         variables[f"OTEL_{signal.upper()}_EXPORTER"] = "otlp"
-    # The two generations of the GenAI conventions take different values.
-    is_latest = "gen_ai_latest_experimental" in environment.get("OTEL_SEMCONV_STABILITY_OPT_IN", "")
-    defaults = _DEFAULTS | {_CAPTURE: "SPAN_ONLY" if is_latest else "true"}
-    return variables | {name: value for name, value in defaults.items() if name not in environment}
+    if _CAPTURE not in environment:
+        # New instrumentations take "true" for no content. Older ones take this value only with the latest conventions.
+        variables[_CAPTURE] = "SPAN_ONLY"
+        chosen = filter(None, environment.get(_OPT_IN, "").split(","))
+        variables[_OPT_IN] = ",".join(dict.fromkeys([*chosen, "gen_ai_latest_experimental"]))
+    return variables | {name: value for name, value in _DEFAULTS.items() if name not in environment}
 
 
 def record(output: Path, command: Sequence[str], port: int) -> int:

@@ -42,6 +42,8 @@ class Reader(ABC):
     """As the list of formats in an error message gives it."""
     typed_records: ClassVar[bool] = False
     """Every record has a "type", and `feed` passes over the types that it does not know."""
+    shares_output: ClassVar[bool] = False
+    """Its records may be printed among a program's own lines, which hide no call."""
     text_is_optional: ClassVar[bool] = False
     """A sound file may have neither text nor usage."""
 

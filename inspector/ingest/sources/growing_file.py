@@ -9,17 +9,20 @@ import codecs
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from inspector.ingest.json_values import RecordError
+from inspector.ingest.json_values import ProseError, RecordError
 from inspector.ingest.sources.files import MAX_LINE_BYTES, TraceFile
 from inspector.ingest.sources.local_file import LocalFile
 from inspector.ingest.sources.protocol import Entry
 from inspector.ingest.sources.values import records_in_a_row, value_or_error
+from inspector.model.patterns import lazy_pattern
 
 _INDENTS = b" \t\r\n"
 _OPENING = (b"{", b"[")
 _CLOSING = (b"}", b"]")
 # Room for the spaces that may trail a line, without copying all of a long one.
 _LINE_END_BYTES = 64
+# A piece of a record starts one or has a key. A crash leaves zeros in its place.
+_SIGN_OF_A_RECORD = lazy_pattern(r'\A[ \t]*\{|\A\[\s*\Z|":|\x00')
 
 
 class GrowingFile(LocalFile):
@@ -58,6 +61,8 @@ class GrowingFile(LocalFile):
                 if self.unfinished:
                     return
                 stream.seek(self.offset)
+                if isinstance(value, RecordError) and not _SIGN_OF_A_RECORD.search(line.decode("latin-1")):
+                    value = ProseError(str(value))
             else:
                 self._pass(line)
             yield number, value

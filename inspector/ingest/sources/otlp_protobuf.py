@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 Signal = Literal["traces", "logs"]
 
-# The first attribute of the first resource, four fields deep. A Collector's file has a length before each message.
-_START = lazy_pattern(r"(?s)(?:.{4})?(?:\n[\x80-\xff]{0,4}[\x00-\x7f]){4}[\w.]+\x12")
+_LENGTH = r"[\x80-\xff]{0,4}[\x00-\x7f]"
+# A resource's first attribute, or with none its first scope. A Collector's file has a length before each message.
+_START = lazy_pattern(rf"(?s)(?:.{{4}})?\n{_LENGTH}(?:(?:\n{_LENGTH}){{3}}[\w.]+\x12|(?:\n\x00)?\x12{_LENGTH}[\n\x12])")
 _START_BYTES = 512
 _RESOURCE_TAG = b"\n"
 _LENGTH_PREFIX_BYTES = 4

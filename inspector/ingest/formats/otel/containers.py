@@ -69,7 +69,7 @@ class LogRecord(Struct, frozen=True, kw_only=True):
 
 def is_export(record: Json) -> bool:
     """Whether it is one of OTLP's messages, which may hold nothing of use here."""
-    return any(name in record for name in ("resourceSpans", "resourceLogs", "resourceMetrics"))
+    return any(name in record for name in ("resourceSpans", "resourceLogs", "resourceMetrics", "resource_metrics"))
 
 
 def entries_in(record: Json) -> list[Span | LogRecord]:

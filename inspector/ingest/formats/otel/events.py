@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from inspector.ingest.formats.otel.containers import Event, LogRecord, Span, SpanId
-from inspector.ingest.json_values import Json, as_dict, as_list, as_text
+from inspector.ingest.json_values import Json, as_dict, as_list, as_text, encode
 from inspector.ingest.providers.streams import parse_arguments
 
 _DETAILS = "gen_ai.client.inference.operation.details"
@@ -54,11 +54,20 @@ class LoggedCalls:
 
     def __init__(self) -> None:
         self._count = 0
+        self._seen: set[int] = set()
         self._newest: dict[SpanId, tuple[int, list[LogRecord]]] = {}
         """By span: the number of the call whose messages are being logged, and its records so far."""
         self._changed: dict[int, tuple[list[LogRecord], int | None]] = {}
 
-    def add(self, record: LogRecord, line: int | None) -> None:
+    def add_batch(self, records: Sequence[LogRecord], line: int | None) -> None:
+        """An exporter may send a batch again. Within one, equal records are two messages that a coarse clock timed."""
+        keys = [hash((each.span, each.time, each.event.name, encode(each.event.fields))) for each in records]
+        for record, key in zip(records, keys, strict=True):
+            if record.time is None or key not in self._seen:
+                self._add(record, line)
+        self._seen.update(keys)
+
+    def _add(self, record: LogRecord, line: int | None) -> None:
         name = record.event.name
         if name == _DETAILS:
             self._count += 1

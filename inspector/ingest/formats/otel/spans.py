@@ -40,6 +40,7 @@ class _Call(Struct, frozen=True, kw_only=True):
 class OtelReader(Reader):
     name = "otel"
     description = "OpenTelemetry spans"
+    shares_output = True
     text_is_optional = True
 
     def __init__(self, builder: Builder) -> None:
@@ -73,10 +74,9 @@ class OtelReader(Reader):
         if not entries and not is_export(record):
             raise RecordError("not a span or a log record")
         self._has_news = True
+        self._logged.add_batch([entry for entry in entries if isinstance(entry, LogRecord)], line)
         for entry in entries:
-            if isinstance(entry, LogRecord):
-                self._logged.add(entry, line)
-            elif entry.id not in self._nodes:
+            if isinstance(entry, Span) and entry.id not in self._nodes:
                 self._nodes[entry.id] = self._node(entry, line)
                 self._note_retrieval(entry)
 
