@@ -6,32 +6,49 @@ import time
 import inspector
 
 RUNS = 50
+TURNS = 100 + RUNS
 
 
-def conversation(model):
-    messages = [{"role": "system", "content": "Answer from the order book. " * 40}]
-    for turn in range(50):
-        call = {"id": f"c{turn}", "type": "function", "function": {"name": "look_up", "arguments": f'{{"id":{turn}}}'}}
-        messages += [
-            {"role": "user", "content": f"Where is order {turn}? " * 10},
-            {"role": "assistant", "content": None, "tool_calls": [call]},
-            {"role": "tool", "tool_call_id": f"c{turn}", "content": f"Order {turn} left the depot. " * 60},
-            {"role": "assistant", "content": f"Order {turn} is on its way. " * 15},
-        ]
-    return {"model": model, "messages": messages[:200]}
+def with_tools(turn):
+    call = {"id": f"c{turn}", "type": "function", "function": {"name": "look_up", "arguments": f'{{"id":{turn}}}'}}
+    return [
+        {"role": "user", "content": f"Where is order {turn}? " * 10},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": f"c{turn}", "content": f"Order {turn} left the depot. " * 60},
+        {"role": "assistant", "content": f"Order {turn} is on its way. " * 15},
+    ]
+
+
+def with_chunks(turn):
+    chunks = "".join(f"Source: kb/{turn}-{at}.md\n{f'Rule {turn} applies to orders. ' * 20}\n\n" for at in range(3))
+    return [
+        {"role": "user", "content": f"Context:\n{chunks}Question: Which rule is for order {turn}?"},
+        {"role": "assistant", "content": f"Rule {turn} is. " * 15},
+    ]
+
+
+def requests(exchange, salt):
+    """Each has one exchange that the last one lacked."""
+    exchanges = [exchange(salt + turn) for turn in range(TURNS)]
+    for start in range(RUNS):
+        messages = [message for each in exchanges[start:] for message in each][:199]
+        yield {"model": "gpt-4o", "messages": [{"role": "system", "content": "Answer briefly. " * 80}, *messages]}
+
+
+def summarize(messages):
+    return "Orders were looked up."
 
 
 def main():
-    for model in ("gpt-4o", "llama-3"):
-        request = conversation(model)
-        budget = inspector.fit(request, 10**6).tokens // 2
-        for policy in ("priority", "clear-tool-results", "compact"):
+    for exchange in (with_tools, with_chunks):
+        budget = inspector.fit(next(requests(exchange, 0)), 10**6).tokens // 2
+        for number, policy in enumerate(("priority", "clear-tool-results", "compact"), 1):
             times = []
-            for _ in range(RUNS):
+            for request in requests(exchange, salt=number * TURNS):
                 start = time.process_time()
-                inspector.fit(request, budget, policy=policy, summarize=lambda messages: "Orders were looked up.")
-                times.append(time.process_time() - start)
-            print(f"{model:8} {policy:20} {statistics.median(times) * 1000:.1f} ms")
+                inspector.fit(request, budget, policy=policy, summarize=summarize)
+                times.append((time.process_time() - start) * 1000)
+            print(f"{exchange.__name__:12} {policy:20} {statistics.median(times):.1f} ms, first {times[0]:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,6 @@ from inspector.api.fitting.body import Body, Slot
 from inspector.api.fitting.editing import edited
 from inspector.api.fitting.selection import Selection, select
 from inspector.api.fitting.summaries import Summarize, summary_of
-from inspector.api.fitting.units import units_of
 from inspector.assembly.policy import OVER_THE_CAP, Action, Group, Policy, load_policy
 from inspector.assembly.summary import ROOM_PER_SUMMARY_TOKEN
 from inspector.errors import CannotFitError, InspectorError
@@ -75,7 +74,7 @@ def fit(
     body = Body(request, tokenizer)
     if rules.max_result:
         _cap_results(body, rules.max_result)
-    selection = select(body, units_of(body), rules, room)
+    selection = select(body, rules, room)
     if selection.needed is not None:
         raise CannotFitError(selection.needed + reserve, budget)
 

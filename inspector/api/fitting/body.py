@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import orjson
 from msgspec import Struct
+from xxhash import xxh3_128_intdigest
 
+from inspector.api.fitting.memo import Memo
 from inspector.api.fitting.pasted import Stretch, stretches
 from inspector.errors import InspectorError
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name, as_text
 from inspector.ingest.providers.dialects import ANTHROPIC, CHAT, RESPONSES, Dialect, dialect_of
+from inspector.ingest.providers.exchange import Request
 from inspector.model.blocks import Block
 from inspector.model.tokens import FRAMING, Tokenizer, count
 from inspector.model.turns import How
@@ -32,9 +35,10 @@ _READ_KEYS = ("model", "system", "instructions", "tools", "functions", "tool_cho
 _HELD_BY_SERVER = ("previous_response_id", "conversation", "prompt")
 _ONLY_ANTHROPIC_PARTS = ("tool_use", "tool_result", "thinking", "redacted_thinking", "image", "document")
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
-# Each request repeats the last one's messages, and tiktoken is most of the work. This many sizes take about 10 MB.
-_MAX_KNOWN_SIZES = 50_000
-_known_sizes: dict[tuple[str, int], int] = {}
+_Sized = tuple[Stretch, int]
+# Each request repeats the last one's messages and head, and parsing and counting them is most of the work.
+_known_messages: Memo[list[_Sized]] = Memo(limit=16 << 20)
+_known_sizes: Memo[int] = Memo(limit=16 << 20)
 # One for the process, so that only the first call waits for a vocabulary, and no later one counts in another way.
 _tokenizer = cache(Tokenizer)
 
@@ -73,18 +77,10 @@ class Body:
         self.model = as_name(self.plain.get("model"))
         self.encoding = _tokenizer(tokenizer).for_model(self.model)
         self.factory = BlockFactory()
-        try:
-            parsed = self.dialect.request(self.factory, self.plain)
-        except RecordError as error:
-            raise InspectorError(f"cannot fit this request: {error}") from None
-
-        self.tools = self._slots(parsed.head[0].blocks, "tools")
-        system = parsed.head[-1].blocks if self.dialect.name in SYSTEM_KEYS else ()
-        self.system = self._slots(system, "system")
-        self.by_message = [
-            self._slots(piece.blocks or [self._empty_block(index)], "messages", index)
-            for index, piece in enumerate(parsed.messages)
-        ]
+        head = self._parsed(self.plain | {self.messages_key: []}).head
+        self.tools = _slots(self._sized(head[0].blocks), "tools")
+        self.system = _slots(self._sized(head[-1].blocks), "system") if self.dialect.name in SYSTEM_KEYS else []
+        self.by_message = [_slots(sized, "messages", index) for index, sized in enumerate(self._sized_messages())]
         self.slots = [*self.tools, *self.system, *(slot for slots in self.by_message for slot in slots)]
 
     def size_of(self, block: Block) -> int:
@@ -97,23 +93,31 @@ class Body:
             return message["content"][slot.block.part], "content"
         return message, "output" if self.dialect is RESPONSES else "content"
 
-    def _slots(self, blocks: Sequence[Block], section: Section, message: int = 0) -> list[Slot]:
-        slots = []
+    def _parsed(self, request: Json) -> Request:
+        try:
+            return self.dialect.request(self.factory, request)
+        except RecordError as error:
+            raise InspectorError(f"cannot fit this request: {error}") from None
+
+    def _sized_messages(self) -> list[list[_Sized]]:
+        """Only those that no earlier request had are parsed."""
+        way = (self.dialect.name, self.model, self.encoding.name if self.encoding else None)
+        written = list(map(orjson.dumps, self.messages))
+        keys = [(way, digest) for digest in map(xxh3_128_intdigest, written)]
+        found = {key: sized for key in keys if (sized := _known_messages.get(key))}
+        new = [index for index, key in enumerate(keys) if key not in found]
+        pieces = self._parsed({self.messages_key: [self.messages[index] for index in new]}).messages
+        for index, piece in zip(new, pieces, strict=True):
+            found[keys[index]] = self._sized(piece.blocks or [self._empty_block(index)])
+            _known_messages.put(keys[index], found[keys[index]], len(written[index]))
+        return [found[key] for key in keys]
+
+    def _sized(self, blocks: Sequence[Block]) -> list[_Sized]:
+        sized = []
         for whole, pieces in groupby(blocks, key=attrgetter("whole")):
-            for block, joint, words in stretches(whole, list(pieces)) if whole else map(Stretch, pieces):
-                size = self.size_of(block)
-                slots.append(
-                    Slot(
-                        block=block,
-                        section=section,
-                        message=message,
-                        whole_size=size,
-                        size=size,
-                        joint=joint,
-                        words=words,
-                    )
-                )
-        return slots
+            for stretch in stretches(whole, list(pieces)) if whole else map(Stretch, pieces):
+                sized.append((stretch, self.size_of(stretch.block)))
+        return sized
 
     def _empty_block(self, index: int) -> Block:
         role = as_text(self.messages[index].get("role"))
@@ -122,15 +126,21 @@ class Body:
         return self.factory.block("", lane="system", kind="text", role="system")
 
 
+def _slots(sized: list[_Sized], section: Section, message: int = 0) -> list[Slot]:
+    return [
+        Slot(block=block, section=section, message=message, whole_size=size, size=size, joint=joint, words=words)
+        for (block, joint, words), size in sized
+    ]
+
+
 def _count(block: Block, encoding: Encoding | None, model: str | None) -> int:
     if encoding is None or block.content.unseen:
         return count(block, encoding, model)
     key = (encoding.name, block.content.key)
     size = _known_sizes.get(key)
     if size is None:
-        if len(_known_sizes) >= _MAX_KNOWN_SIZES:
-            _known_sizes.clear()
-        size = _known_sizes[key] = count(block, encoding)
+        size = count(block, encoding)
+        _known_sizes.put(key, size)
     return size
 
 
@@ -160,6 +170,8 @@ def _dialect(plain: Json) -> Dialect:
     roles = [as_dict(message).get("role") for message in plain["messages"]]
     if "system" not in plain and any(role in ("system", "developer", "tool") for role in roles):
         return CHAT
+    if dialect is ANTHROPIC:
+        return dialect
     parts = (part for message in plain["messages"] for part in as_list(as_dict(message).get("content")))
     return ANTHROPIC if any(as_dict(part).get("type") in _ONLY_ANTHROPIC_PARTS for part in parts) else dialect
 

@@ -33,7 +33,7 @@ def edited(body: Body, summary: str | None, fixes: Sequence[str]) -> Json:
     if body.system:
         holder = {"role": "system", "content": body.plain[system_key]}
         system = [entry.message for entry in _kept(body, [holder], [body.system])]
-    sources = citations.sources_in(body.messages) if body.dialect is ANTHROPIC else []
+    sources = citations.sources_in(body.messages) if _may_cite(body) else []
     entries = _kept(body, body.messages, body.by_message)
     if sources:
         sources_left = citations.sources_in([entry.message for entry in entries])
@@ -76,6 +76,10 @@ def taken_out(body: Body, slots: list[Slot]) -> list[Json]:
             message["content"] = [message["content"][part] for part in parts]
         messages.append(message)
     return messages
+
+
+def _may_cite(body: Body) -> bool:
+    return body.dialect is ANTHROPIC and b'"citations":[' in orjson.dumps(body.messages)
 
 
 def _any_changed(slots: list[Slot]) -> bool:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from inspector.api.fitting import cutting
 from inspector.api.fitting.body import Body, Slot
-from inspector.api.fitting.units import Unit
+from inspector.api.fitting.units import Unit, units_of
 from inspector.assembly.candidates import Candidate
 from inspector.assembly.engine import Engine, Fitted, step_of
 from inspector.assembly.kept_blocks import OVER_BUDGET, how_it_left
@@ -24,6 +24,9 @@ from inspector.model.names import is_named, name_of
 from inspector.model.turns import Eviction
 
 _BULK = {"clear", "compact"}
+_HEAD = ("system", "tools", "unused_tools")
+# Once history takes this share of the room after the head, clearing results would be needed again within a few turns.
+_CROWDING_SHARE = 0.75
 _FOR_GOOD = ("cleared", "compacted")
 # In fewer tokens there is room for little more than the heading.
 _LEAST_SUMMARY = 20
@@ -47,8 +50,12 @@ class _Offer(Struct, frozen=True, kw_only=True):
     """For a step that has to stay, the tokens that cutting its results would save."""
 
 
-def select(body: Body, units: list[Unit], policy: Policy, room: int) -> Selection:
+def select(body: Body, policy: Policy, room: int) -> Selection:
     """Marks the slots that give way."""
+    only_makes_room = not (policy.drop or policy.dedupe or policy.caps)
+    if only_makes_room and sum([slot.size for slot in body.slots]) <= room * policy.high:
+        return Selection(needed=None, compactions=[], summary_room=0)
+    units = units_of(body)
     _pin(units, policy)
     replay = _Replay(body, policy, room)
     latest = _latest_step(units)
@@ -119,12 +126,14 @@ class _Replay:
 
     def _clear_sliding_history(self, evicted: list[Eviction]) -> bool:
         """Once clearing makes too little room, history goes in one cut too, and not a little on every turn."""
-        if not any(each.for_space and each.lane == "history" and each.how not in _FOR_GOOD for each in evicted):
+        if not any(each.for_space for each in evicted):
             return False
         self._on_offer = [each for each in self._on_offer if each.bundle and not each.bundle.discarded]
         history = list(filter(_is_sliding_history, self._on_offer))
-        lost = sum(map(_lost, history))
-        if not lost:
+        head = sum(each.size for each in self._on_offer if each.group in _HEAD)
+        most = max(self._room - head, 0) * _CROWDING_SHARE
+        lost = max(sum(map(_lost, history)), sum(each.size for each in history) - most)
+        if lost <= 0:
             return False
         step = max(self._room * (self._policy.high - self._policy.low), 1)
         goal = math.ceil((self._cleared_history + lost) / step) * step

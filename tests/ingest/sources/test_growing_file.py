@@ -44,7 +44,7 @@ def test_half_a_line_is_waited_for_and_a_whole_one_needs_no_line_end(path):
 def test_a_line_that_can_never_be_a_record_is_reported_once(path):
     source = GrowingFile(DiskFile(path))
     append(path, b"Export of")
-    assert [(line, type(value)) for line, value in source.entries()] == [(1, RecordError)]
+    assert [(line, isinstance(value, RecordError)) for line, value in source.entries()] == [(1, True)]
     append(path, b" Monday\n{}\n")
     assert list(source.entries()) == [(2, {})]
 
