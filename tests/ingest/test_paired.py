@@ -3,7 +3,7 @@
 import pytest
 
 from tests.ingest.paired import assert_holds_the_wire, conversation, head, messages, recording
-from tests.traces import needs_real_traces
+from tests.traces import REAL, needs_real_traces
 
 pytestmark = needs_real_traces
 
@@ -38,6 +38,10 @@ RECORDINGS = {
     ),
 }
 """By folder: where the session is, and how it is compared."""
+
+
+def test_every_recording_is_compared():
+    assert {wire.parent.name for wire in REAL.glob("paired/*/wire.jsonl")} == RECORDINGS.keys()
 
 
 @pytest.mark.parametrize("folder", RECORDINGS)
