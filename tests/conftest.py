@@ -51,6 +51,8 @@ def scratch(tmp_path, caches, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(caches))
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(caches))
+    # The app's copy keys must not reach the clipboard of whoever runs the tests.
+    monkeypatch.setenv("SSH_CONNECTION", "test")
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
 

@@ -14,7 +14,8 @@ from inspector.companion.state import signature
 from inspector.errors import InspectorError
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_name, decode
 from inspector.ingest.last_calls import LastCalls, last_calls
-from inspector.present.forecast import clock, joined, phrases
+from inspector.present.figures import clock
+from inspector.present.forecast import joined, phrases
 
 # A file of up to this many bytes is analysed in less time than the analyses take to import.
 _SMALL_FILE = 2 << 20

@@ -10,14 +10,14 @@ from inspector.analysis.report import Report
 from inspector.index.call_keys import keys_of
 from inspector.index.packing import packed
 from inspector.index.records import Call, Column, Finding, Record, Timeline, spending_of
-from inspector.model.names import one_line, title_of
-from inspector.model.said import Said
+from inspector.model.names import one_line
 from inspector.model.turns import Turn
 from inspector.present.catalogue.cost import gap_sentences
 from inspector.present.catalogue.findings import word
 from inspector.present.figures import UNKNOWN, place
 from inspector.present.safe_text import visible
 from inspector.present.timeline import timeline_of
+from inspector.present.title import first_prompt
 from inspector.present.wording import Quoter
 from inspector.simulation.levers import fixes_called_for
 
@@ -40,7 +40,7 @@ def record_of(report: Report) -> Record:
     return Record(
         agent=agent.name if agent else report.trace.facts.format,
         project=visible(_WORKTREE.sub("", report.cwd or "")),
-        title=visible(_title(said, report.timeline[0])),
+        title=visible(one_line(first_prompt(report), _TITLE_WIDTH)),
         typed=visible("\n".join(dict.fromkeys(one_line(each.text, _LONGEST_TYPED) for each in said))),
         started=min(times, default=None),
         ended=max(times, default=None),
@@ -77,12 +77,6 @@ def _call(report: Report, turn: Turn) -> Call:
         prompt = usage.input
     model = visible(turn.model or UNKNOWN)
     return Call(time=turn.time, model=model, usd=paid_for(report, turn), read_tokens=read, prompt_tokens=prompt)
-
-
-def _title(said: list[Said], first: Turn) -> str:
-    """A command such as /model says little about the work."""
-    telling = [each for each in said if each.how != "command"] or said
-    return one_line(telling[0].text, _TITLE_WIDTH) if telling else title_of(first)
 
 
 def _findings(report: Report, quoter: Quoter) -> Iterator[Finding]:

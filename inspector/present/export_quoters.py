@@ -139,6 +139,9 @@ class SilentQuoter(Quoter):
     def text(self, text: str, width: int | None = None) -> str:
         return text if _SETTING_WORD.fullmatch(text) else LEFT_OUT
 
+    def heading(self, text: str, width: int) -> str:
+        return ""
+
     def subject(self, subject: str) -> str:
         return ""
 

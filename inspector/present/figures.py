@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ _CENT = 0.01
 _MAX_TOKENS = 2**31
 _MULTIPLES = {"": 1, "k": 1e3, "m": 1e6}
 _TIME_UNITS = (("d", 86400), ("h", 3600), ("min", 60))
+_AGE_UNITS = (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
 
 
 def short(tokens: float | None) -> str:
@@ -61,6 +63,23 @@ def duration(seconds: float) -> str:
         if seconds >= size:
             return f"{seconds / size:.1f}".removesuffix(".0") + f" {unit}"
     return f"{seconds:.1f}".removesuffix(".0") + " s"
+
+
+def ago(seconds: float) -> str:
+    """As in "3 months ago"."""
+    unit, size = next(((unit, size) for unit, size in _AGE_UNITS if seconds >= size), _AGE_UNITS[-1])
+    return f"{plural(int(seconds // size), unit)} ago"
+
+
+def clock(moment: float) -> str:
+    """In the user's own time zone, as are the days."""
+    return time.strftime("%H:%M", time.localtime(moment))
+
+
+def day(moment: float, *, with_year: bool = False) -> str:
+    """As in "3 Mar"."""
+    local = time.localtime(moment)
+    return f"{local.tm_mday} " + time.strftime("%b %Y" if with_year else "%b", local)
 
 
 def plural(count: int, noun: str) -> str:

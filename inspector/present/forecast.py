@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from inspector.analysis.forecast import Forecast
-from inspector.present.figures import about, dollars, plural, short
+from inspector.present.figures import about, clock, dollars, plural, short
 
 SEPARATOR = " · "
 
@@ -45,10 +44,6 @@ def cold_cache_warning(forecast: Forecast, now: float) -> str:
         f" anew: {_cost(forecast.cold_usd)} instead of {_cost(forecast.warm_usd)}."
         " Before a long break, /compact makes that smaller; for a new task, start a new session."
     )
-
-
-def clock(moment: float) -> str:
-    return time.strftime("%H:%M", time.localtime(moment))
 
 
 def _turn_and_cache(forecast: Forecast, now: float, brief: bool) -> list[Phrase]:

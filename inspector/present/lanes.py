@@ -1,4 +1,4 @@
-"""Each lane's colour and pattern, the same everywhere."""
+"""Each lane's words, colour and pattern, the same everywhere."""
 
 from inspector.model.blocks import Lane
 
@@ -14,16 +14,39 @@ COLOURS: dict[Lane, str] = {
     "task": "#e3d63b",
     "unrecorded": "#7d8590",
 }
-SHORT: dict[Lane, str] = {
-    "system": "sys",
-    "tools": "defs",
-    "memory": "mem",
-    "retrieval": "retr",
-    "history": "hist",
-    "scratchpad": "pad",
-    "tool_output": "out",
-    "task": "task",
-    "unrecorded": "unre",
+# What people read. A lane's own name is for policies, options and JSON.
+LABELS: dict[Lane, str] = {
+    "system": "system text",
+    "tools": "tool definitions",
+    "memory": "memory",
+    "retrieval": "retrieved text",
+    "history": "conversation",
+    "scratchpad": "thinking",
+    "tool_output": "tool results",
+    "task": "latest prompt",
+    "unrecorded": "not in the file",
+}
+SHORT_LABELS: dict[Lane, str] = {
+    "system": "system",
+    "tools": "tools",
+    "memory": "memory",
+    "retrieval": "retrieved",
+    "history": "chat",
+    "scratchpad": "thinking",
+    "tool_output": "results",
+    "task": "prompt",
+    "unrecorded": "unseen",
+}
+MEANINGS: dict[Lane, str] = {
+    "system": "the agent's standing rules",
+    "tools": "what the model may call",
+    "memory": "instruction files and stored notes",
+    "retrieval": "chunks from a search",
+    "history": "earlier prompts, replies and tool calls",
+    "scratchpad": "the model's reasoning",
+    "tool_output": "files read, and what commands printed",
+    "task": "what this turn is to answer",
+    "unrecorded": "counted by the provider, but not recorded",
 }
 # What fills a lane where there is no colour.
 LETTERS: dict[Lane, str] = {

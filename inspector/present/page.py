@@ -9,19 +9,19 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from msgspec import Struct
 
 from inspector.analysis.report import Report
-from inspector.model.blocks import Lane
 from inspector.model.names import one_line
 from inspector.present import tables
 from inspector.present.catalogue.judgements import SUBJECTS, why
 from inspector.present.export_file import check_target, write_whole
 from inspector.present.export_quoters import export_quoter
 from inspector.present.figures import about, dollars, short
-from inspector.present.lanes import COLOURS, STACKING
+from inspector.present.lanes import COLOURS, LABELS, STACKING
 from inspector.present.page_profile import drawn_profile
 from inspector.present.safe_text import visible
 from inspector.present.savings import WordedSaving
 from inspector.present.shared_finding import shared
 from inspector.present.timeline import MARKS, Column, Mark, timeline_of
+from inspector.present.title import title_for
 from inspector.present.wording import Quoter
 
 # Limits that keep the page small enough to attach, however long the trace.
@@ -53,7 +53,7 @@ class _Chart(Struct, frozen=True, kw_only=True):
     budget_y: float | None
     first_number: int
     last_number: int
-    lanes: dict[Lane, str]
+    lanes: dict[str, str]
     """The colour of each lane that is drawn, for the legend."""
     marks: list[Mark]
     """Those that are drawn."""
@@ -88,14 +88,14 @@ def _render(name: str, report: Report, savings: Sequence[WordedSaving], excerpts
         undefined=StrictUndefined,
     )
     return environment.get_template("page.html.j2").render(
-        name=_safe(name),
+        name=visible(str(title_for(name, report, quoter))),
         subtitle=f"{report.trace.facts.format} · {len(report.turns):,} turns",
         skipped=len(report.trace.skipped),
         what_if=_safe(tables.describe_what_if(report.what_if)) if report.what_if else None,
         config=_safe(report.config_path.name) if report.config_path else None,
         summary=tables.summary_rows(report, quoter) if report.turns else [],
         runbooks=[
-            (f"{runbook} {SUBJECTS[runbook]}", judged.status, visible(why(judged, quoter)))
+            (f"{SUBJECTS[runbook].capitalize()} ({runbook})", judged.status, visible(why(judged, quoter)))
             for runbook, judged in report.runbooks.items()
         ],
         excerpts=excerpts,
@@ -129,7 +129,7 @@ def _chart(report: Report) -> _Chart:
         budget_y=budget_y,
         first_number=turns[0].number if turns else 0,
         last_number=turns[-1].number if turns else 0,
-        lanes={lane: COLOURS[lane] for lane in STACKING if lane in drawn_lanes},
+        lanes={LABELS[lane]: COLOURS[lane] for lane in STACKING if lane in drawn_lanes},
         marks=[MARKS[problem] for problem in timeline.problems],
     )
 
@@ -172,7 +172,13 @@ def _evictions(report: Report, quoter: Quoter) -> _Table:
     evictions = [(turn, eviction) for turn in report.turns for eviction in turn.evicted]
     largest = sorted(evictions, key=lambda pair: -pair[1].tokens)[:_MOST_ROWS]
     rows = [
-        [str(turn.number), eviction.how, eviction.lane, short(eviction.tokens), _safe(quoter.name(eviction.block))]
+        [
+            str(turn.number),
+            eviction.how,
+            LABELS[eviction.lane],
+            short(eviction.tokens),
+            _safe(quoter.name(eviction.block)),
+        ]
         for turn, eviction in sorted(largest, key=lambda pair: pair[0].index)
     ]
     headings = ["Turn", "How", "Lane", "Tokens", "Block"]

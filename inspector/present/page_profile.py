@@ -9,7 +9,7 @@ from inspector.analysis.cost.profile_tree import USUAL_LEVELS, leaves
 from inspector.analysis.report import Report
 from inspector.model.names import one_line
 from inspector.present.figures import percent, short
-from inspector.present.profile import NO_PRICE, amount, counted, described, label_of, named, printable
+from inspector.present.profile import NO_PRICE, amount, counted, described, label_of, name_of_node, named, printable
 from inspector.present.profile_icicle import Frame, colour_of, frames_of
 from inspector.present.tables import Rows
 from inspector.present.wording import Quoter
@@ -73,7 +73,7 @@ def _drawn(frame: Frame) -> DrawnFrame:
         y=frame.depth * _ROW_HEIGHT,
         width=width,
         colour=colour_of(frame.node, frame.depth),
-        name=label_of(printable(frame.node.name), room),
+        name=label_of(name_of_node(frame.node), room),
         amount=figure if len(figure) <= room else "",
         tooltip=_safe(described(frame.node)),
     )

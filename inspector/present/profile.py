@@ -14,6 +14,7 @@ from inspector.analysis.cost.profile_charges import Charge
 from inspector.analysis.cost.profile_tree import Level, Node, branch, leaf, tree_of
 from inspector.analysis.report import Report
 from inspector.present.figures import about, dollars, plural, short
+from inspector.present.lanes import LABELS
 from inspector.present.profile_names import Namer
 from inspector.present.safe_text import visible
 from inspector.present.wording import Quoter
@@ -111,7 +112,7 @@ def described(node: Node) -> str:
     """As in "explain.go: 30 reads, 24k tokens, $1.90"."""
     figures = [counted(node), f"{short(node.tokens)} tokens" if node.tokens else ""]
     figures.append(amount(node) if node.is_priced else f"{amount(node)} carried")
-    return f"{node.name}: {', '.join(filter(None, figures))}"
+    return f"{name_of_node(node)}: {', '.join(filter(None, figures))}"
 
 
 def shortened(name: str, width: int) -> str:
@@ -125,6 +126,11 @@ def shortened(name: str, width: int) -> str:
 def printable(name: str) -> str:
     """On one line, with nothing that could steer a terminal."""
     return visible(" ".join(name.split()))
+
+
+def name_of_node(node: Node) -> str:
+    """The same for a node. A lane goes by its label."""
+    return LABELS[node.lane] if node.lane and node.name == node.lane else printable(node.name)
 
 
 def label_of(name: str, width: int) -> str:

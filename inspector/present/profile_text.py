@@ -21,7 +21,17 @@ from inspector.present.json_data import Data
 from inspector.present.json_text import SCHEMA
 from inspector.present.lanes import COLOURS
 from inspector.present.layout import bar
-from inspector.present.profile import NO_PRICE, NamedProfile, NamedTree, amount, counted, printable, shortened, together
+from inspector.present.profile import (
+    NO_PRICE,
+    NamedProfile,
+    NamedTree,
+    amount,
+    counted,
+    name_of_node,
+    printable,
+    shortened,
+    together,
+)
 from inspector.present.safe_text import visible
 from inspector.present.savings import WordedSaving
 from inspector.present.tables import describe_what_if
@@ -75,7 +85,7 @@ def tree_lines(shown: NamedTree) -> Iterator[str]:
     yield ""
     rows = list(_rows(shown, shown.tree, None))
     room = max(shutil.get_terminal_size((_WIDTH_IN_A_PIPE, 0)).columns - _FIGURES_WIDTH, _NARROWEST_NAME)
-    names = [row.lead + shortened(printable(row.node.name), room - len(row.lead)) for row in rows]
+    names = [row.lead + shortened(name_of_node(row.node), room - len(row.lead)) for row in rows]
     width = max(map(len, names))
     measure = "Cost" if shown.tree.is_priced else "Carried"
     heading = f"By {', '.join(shown.levels)}"

@@ -80,9 +80,8 @@ def for_agent(said: Sequence[Said], agent: Agent | None, *, for_compact: bool) -
     listed = list_said(said)
     lines = plural(len(listed.said), "line")
     if not for_compact:
-        return Copy(listed.text, f"Copied {lines} for {agent.instruction_file if agent else 'the system prompt'}.")
+        return Copy(listed.text, f"{lines} for {agent.instruction_file if agent else 'the system prompt'}.")
     instruction = f"Keep these words of mine in the summary, word for word:\n{listed.text}"
     if agent and not agent.compaction_takes_instruction:
-        notice = f"Copied {lines}. {agent.name}'s /compact takes no instruction, so send this before it."
-        return Copy(instruction, notice)
-    return Copy(f"/compact {instruction}", f"Copied {lines} as a /compact instruction.")
+        return Copy(instruction, f"{lines}. {agent.name}'s /compact takes no instruction, so send this before it.")
+    return Copy(f"/compact {instruction}", f"{lines} as a /compact instruction.")

@@ -10,6 +10,7 @@ from msgspec import Struct
 from inspector.analysis.finding import Finding
 from inspector.model.textdiff import differing_span
 from inspector.present.catalogue.findings import word
+from inspector.present.catalogue.judgements import SUBJECTS
 from inspector.present.figures import turn_ranges
 from inspector.present.safe_text import visible
 from inspector.present.wording import Quoter
@@ -58,8 +59,9 @@ def _diff(finding: Finding[Any], quoter: Quoter) -> tuple[Excerpt, Excerpt] | No
 
 def shared(finding: Finding[Any], quoter: Quoter) -> SharedFinding:
     wording = word(finding, quoter)
+    turns = turn_ranges(turn.number for turn in finding.turns)
     return SharedFinding(
-        heading=f"{finding.runbook} {finding.code}, {turn_ranges(turn.number for turn in finding.turns)}",
+        heading=f"{SUBJECTS[finding.runbook].capitalize()}: {finding.code}, {turns}",
         severity=finding.severity,
         message=visible(wording.message),
         fix=visible(wording.fix),

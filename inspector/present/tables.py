@@ -11,12 +11,13 @@ from inspector.assembly.what_if import WhatIf
 from inspector.model.turns import Turn
 from inspector.present.catalogue.cost import gap_sentences, split_sentence
 from inspector.present.figures import about, dollars, duration, percent, plural, short
+from inspector.present.lanes import LABELS
 from inspector.present.wording import Quoter
 from inspector.simulation.experiments import Trial, smallest_lossless, tracks_decisions
 
 Rows = list[list[str]]
 
-TRIAL_HEADINGS = ["Policy", "Budget", "Overflow", "Evicted", "Lost", "Hits", "Cost", ""]
+TRIAL_HEADINGS = ["Policy", "Budget", "Turns full", "Evicted", "Decisions lost", "Hit rate", "Cost", ""]
 # Naming every block of a common phrase would take long, and only the first name and a count are shown.
 _HOLDERS_NAMED = 50
 _NEAR_MATCH_WIDTH = 200
@@ -81,15 +82,12 @@ def summary_rows(report: Report, quoter: Quoter | None = None) -> Rows:
         hit_rates.append(f"{percent(summary.cache_hit_rate)} reported")
     if summary.predicted_hit_rate is not None:
         hit_rates.append(f"{_predicted_hit_rate(summary)} predicted")
-    overflow = f"{summary.overflow_turns:,} of {summary.turns:,} turns ({percent(summary.overflow_rate)})"
-    if summary.overflow_lane:
-        overflow += f", mostly paid by {summary.overflow_lane}"
     rows = [
         ["Peak window", f"{_peak(summary)} tokens ({summary.basis})"],
         ["Cache hit rate", ", ".join(hit_rates) or "unknown"],
         ["Cost", "unknown: no call was answered" if all_failed else cost],
         *(["Cost gap", gap] for gap in gaps),
-        ["Overflow", overflow],
+        ["Out of room", _out_of_room(summary)],
     ]
     if summary.evidence_attribution is not None:
         share = percent(summary.evidence_attribution)
@@ -101,6 +99,13 @@ def summary_rows(report: Report, quoter: Quoter | None = None) -> Rows:
     return rows
 
 
+def _out_of_room(summary: Summary) -> str:
+    if not summary.overflow_turns:
+        return "never"
+    told = f"on {summary.overflow_turns:,} of {plural(summary.turns, 'turn')}"
+    return f"{told}; what left was mostly {LABELS[summary.overflow_lane]}" if summary.overflow_lane else told
+
+
 def side_by_side(one: Summary, other: Summary, *, predicted: bool) -> Rows:
     """A what-if has no reported hit rate, so with `predicted` both rates are the model's."""
     hit_rate = _predicted_hit_rate if predicted else hit_rate_of
@@ -109,11 +114,11 @@ def side_by_side(one: Summary, other: Summary, *, predicted: bool) -> Rows:
         ["Hit rate", hit_rate(one), hit_rate(other)],
         ["Cost", cost_of(one), cost_of(other)],
         ["Decisions lost", _decisions(one), _decisions(other)],
-        ["Turns that overflow", f"{one.overflow_turns:,}", f"{other.overflow_turns:,}"],
+        ["Turns out of room", f"{one.overflow_turns:,}", f"{other.overflow_turns:,}"],
     ]
     for lane in one.evicted_tokens | other.evicted_tokens:
         evicted = [short(summary.evicted_tokens.get(lane, 0)) for summary in (one, other)]
-        rows.append([f"Evicted {lane}", *evicted])
+        rows.append([f"Evicted {LABELS[lane]}", *evicted])
     return rows
 
 

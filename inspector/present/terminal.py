@@ -23,6 +23,7 @@ from inspector.present.figures import percent, place, plural, short
 from inspector.present.headline import headline
 from inspector.present.layout import paste_lines, wrapped
 from inspector.present.safe_text import visible
+from inspector.present.title import Title, title_for
 from inspector.present.what_if_text import no_effect_line
 from inspector.present.wording import Quoter
 from inspector.simulation.experiments import Trial
@@ -53,12 +54,18 @@ def table(rows: Sequence[Sequence[str]], *, heading: bool = False) -> list[str]:
 
 
 def title_lines(name: str, report: Report) -> Iterator[str]:
+    title = title_for(name, report, Quoter.of(report))
     parts = [name, report.trace.facts.format, plural(len(report.turns), "turn")]
     if len(report.threads) > 1:
         parts.append(plural(len(report.threads), "thread"))
     models = dict.fromkeys(turn.model for turn in report.turns if turn.model)
     parts.append(one_line(", ".join(models), _MODELS_WIDTH))
-    yield style(visible(" · ".join(filter(None, parts))), bold=True)
+    facts = visible(" · ".join(filter(None, parts)))
+    if title == Title(name=name):
+        yield style(facts, bold=True)
+    else:
+        yield style(visible(str(title)), bold=True)
+        yield style(facts, dim=True)
     yield from config_lines(report)
     yield from _what_if_lines(report)
 
@@ -161,7 +168,8 @@ def _runbook_lines(report: Report, quoter: Quoter) -> Iterator[str]:
 
 def _finding_heading(finding: Finding[Any]) -> str:
     severity = style(finding.severity, fg=_COLOURS[finding.severity], bold=True)
-    return f"{severity} {finding.runbook} {style(finding.code, bold=True)} · {visible(place(*finding.turns))}"
+    code = style(finding.code, bold=True)
+    return f"{severity} {code} · {SUBJECTS[finding.runbook]} · {visible(place(*finding.turns))}"
 
 
 def skipped_lines(report: Report) -> Iterator[str]:

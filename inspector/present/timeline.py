@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
+from collections.abc import Sequence
+from operator import sub
+
 from msgspec import Struct
 
 from inspector.analysis.report import Problem, Report
@@ -9,8 +13,10 @@ from inspector.model.blocks import Lane
 from inspector.model.turns import Turn
 from inspector.present.lanes import STACKING
 
-# A budget further above the peak than this would flatten the columns, so the scale leaves it out.
-_BUDGET_IN_SIGHT = 2
+# A budget further above the peak than this would leave the chart's top empty, so the scale leaves it out.
+_BUDGET_IN_SIGHT = 1.25
+# In seconds: the shortest lifetime of any provider's cache.
+_IDLE_FROM = 300
 
 
 class Mark(Struct, frozen=True, kw_only=True):
@@ -23,19 +29,11 @@ class Mark(Struct, frozen=True, kw_only=True):
 # The most telling first: a column has room for one.
 MARKS: dict[Problem, Mark] = {
     "compaction": Mark(symbol="◆", label="compaction"),
-    "stale": Mark(symbol="!", label="stale"),
+    "stale": Mark(symbol="!", label="stale source"),
     "miss": Mark(symbol="✗", label="cache miss"),
     "eviction": Mark(symbol="▼", label="evicted"),
     "other": Mark(symbol="•", label="finding"),
 }
-
-
-class CacheSplit(Struct, frozen=True, kw_only=True):
-    """What the cache did with some prompt tokens. What was neither read nor lost is new."""
-
-    tokens: int
-    read: int
-    lost: int
 
 
 class Column(Struct, frozen=True, kw_only=True):
@@ -47,6 +45,10 @@ class Column(Struct, frozen=True, kw_only=True):
     """That turn's tokens in each lane that has any, from the bottom up."""
     problem: Problem | None
     """The most telling one on any of its turns."""
+    has_prompt: bool
+    """The person said something before one of them."""
+    idle: float
+    """The seconds of the longest pause before any of them. 0 if none was long enough for a cache to expire."""
 
 
 class Timeline(Struct, frozen=True, kw_only=True, eq=False):
@@ -71,16 +73,16 @@ class Timeline(Struct, frozen=True, kw_only=True, eq=False):
 
     def column_of(self, position: int) -> int:
         """Which column stands for this place in `report.timeline`."""
-        turn_count = self.columns[-1].positions.stop
-        return ((position + 1) * len(self.columns) - 1) // turn_count
+        return bisect_right(self.columns, position, key=lambda column: column.positions.start) - 1
 
 
-def timeline_of(report: Report, most_columns: int) -> Timeline:
-    """A column for each turn. Where turns outnumber `most_columns`, neighbours share one."""
+def timeline_of(report: Report, most_columns: int, in_sight: range | None = None) -> Timeline:
+    """A column for each turn, or each at these places. Where they outnumber `most_columns`, neighbours share one."""
     turns = report.timeline
-    count = min(len(turns), most_columns)
+    positions = in_sight or range(len(turns))
+    count = min(len(positions), most_columns)
     columns = tuple(
-        _column(report, range(number * len(turns) // count, (number + 1) * len(turns) // count))
+        _column(report, positions[number * len(positions) // count : (number + 1) * len(positions) // count])
         for number in range(count)
     )
     peak = max((column.largest.tokens for column in columns), default=0)
@@ -101,15 +103,13 @@ def _column(report: Report, positions: range) -> Column:
         largest=largest,
         lanes={lane: lanes[lane] for lane in STACKING if lanes[lane]},
         problem=next((problem for problem in MARKS if problem in problems), None),
+        has_prompt=any(turn.recorded.said for turn in turns),
+        idle=_longest_pause(report.timeline[max(positions.start - 1, 0) : positions.stop]),
     )
 
 
-def cache_split(report: Report, column: Column) -> CacheSplit:
-    """Summed over all the column's turns. It is no field, because most charts lack it and it is slow to work out."""
-    tokens = read = lost = 0
-    for turn in report.timeline[column.positions.start : column.positions.stop]:
-        verdict = report.verdict(turn)
-        tokens += turn.window.tokens
-        read += verdict.read
-        lost += verdict.lost
-    return CacheSplit(tokens=tokens, read=read, lost=lost)
+def _longest_pause(turns: Sequence[Turn]) -> float:
+    """From the start of one call to the start of the next, which is how a cache's lifetime is counted."""
+    times = [turn.time for turn in turns if turn.time is not None]
+    longest = max(map(sub, times[1:], times), default=0)
+    return longest if longest >= _IDLE_FROM else 0

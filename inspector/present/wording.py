@@ -73,6 +73,10 @@ class Quoter:
         """Words from a prompt, a reply or a setting, cut to `width` if one is given."""
         return text if width is None else one_line(text, width)
 
+    def heading(self, text: str, width: int) -> str:
+        """Words from a prompt, as part of a title. Empty if they may not be quoted."""
+        return self.text(text, width)
+
     def subject(self, subject: str) -> str:
         """A command, a pattern or a query, as the name of a group. Empty if it may not be quoted."""
         return relative(subject, self.cwd)

@@ -72,6 +72,15 @@ GROUPS: dict[str, list[Action]] = {
             shown_as="N",
             description="Previous problem, or previous match",
         ),
+        Action(
+            name="zoom_timeline",
+            runs="zoom_timeline(True)",
+            keys="full_stop",
+            shown_as=".",
+            description="Zoom the timeline in",
+            hint=Hint(",/.", "zoom"),
+        ),
+        Action(name="zoom_timeline(False)", keys="comma", shown_as=",", description="Zoom the timeline out"),
         Action(name="play", keys="space", shown_as="space", description="Play or pause", hint=Hint("space", "play")),
         Action(name="faster", runs="speed(2)", keys="greater_than_sign", shown_as=">", description="Play faster"),
         Action(name="slower", runs="speed(0.5)", keys="less_than_sign", shown_as="<", description="Play slower"),
@@ -99,8 +108,8 @@ GROUPS: dict[str, list[Action]] = {
             name="open_evidence",
             keys="enter",
             shown_as="enter",
-            description="Go to the evidence",
-            hint=Hint("enter", "evidence"),
+            description="Open a group, or go to the evidence",
+            hint=Hint("enter", "open"),
         ),
         Action(
             name="scroll_down",
@@ -173,13 +182,13 @@ GROUPS: dict[str, list[Action]] = {
             hint=Hint("I", "as rules"),
         ),
     ],
-    "Cost view": [
+    "Window and Cost views": [
         Action(
             name="zoom_out",
-            runs="zoom_cost(-1)",
+            runs="step_out",
             keys="backspace",
-            shown_as="← bksp",
-            description="Zoom out; → and enter zoom in",
+            shown_as="bksp",
+            description="Close the group; in Cost, zoom out",
             hint=Hint("←→", "zoom"),
         ),
         Action(
@@ -187,11 +196,17 @@ GROUPS: dict[str, list[Action]] = {
             runs="regroup(1)",
             keys="v",
             shown_as="v",
-            description="Group by lane, tool, file or prompt",
+            description="Group by prompt, lane, tool or file",
             hint=Hint("v", "group"),
         ),
         Action(name="regroup(-1)", keys="V", shown_as="V", description="The grouping before"),
-        Action(name="sort", keys="S", shown_as="S", description="Sort by the next column", hint=Hint("S", "sort")),
+        Action(
+            name="sort",
+            keys="S",
+            shown_as="S",
+            description="Sort by size; in Cost, the next column",
+            hint=Hint("S", "sort"),
+        ),
     ],
     "What if": [
         Action(

@@ -15,7 +15,7 @@ from inspector.model.blocks import Lane
 from inspector.model.turns import Turn
 from inspector.model.window import Window
 from inspector.present.figures import about, dollars, short
-from inspector.present.lanes import COLOURS, LETTERS, SHORT
+from inspector.present.lanes import COLOURS, LABELS, LETTERS, SHORT_LABELS
 from inspector.tui.palette import ON_LANE, Palette
 from inspector.tui.text import GUTTER, Part, Styled, in_gutter, joined, line
 
@@ -23,6 +23,7 @@ from inspector.tui.text import GUTTER, Part, Styled, in_gutter, joined, line
 _REACH_GROWTH = 4
 # The cells that must show on each side of the label on what spilled out.
 _SPILL_MARGIN = 2
+_SLIVER = 0.005
 
 
 def block_at(turn: Turn, x: int, width: int) -> int:
@@ -43,27 +44,28 @@ def window_bars(report: Report, turn: Turn, palette: Palette, width: int, tall: 
     earlier = _earlier_window(turn, scale, palette)
     cache = _cache_line(report.verdict(turn), scale, palette, width)
     if tall:
-        return [earlier, line(), this_window("now", labelled=True), this_window("", labelled=False), cache]
+        return [earlier, this_window("now", labelled=True), this_window("", labelled=False), cache]
     return [earlier, this_window("now", labelled=True), cache]
 
 
 def legend(lanes: dict[Lane, int], palette: Palette, width: int) -> Text:
-    """On one line, so that the panes below stay put from turn to turn. It gets terser until it fits."""
+    """The largest lane first. It takes one line, so that the panes stay put, and gets terser until it fits."""
+    largest_first = sorted((lane for lane in lanes if lanes[lane]), key=lambda lane: -lanes[lane])
 
-    def written(*, indent: int, short_names: bool, tight: bool) -> Text:
-        space = "" if tight else " "
+    def written(labels: dict[Lane, str], indent: int) -> Text:
         entries = [
-            line(palette.swatch(lane), f"{space}{SHORT[lane] if short_names else lane} ", (short(size), palette.quiet))
-            for lane, size in lanes.items()
-            if size
+            line(palette.swatch(lane), f" {labels[lane]} ", (short(lanes[lane]), palette.quiet))
+            for lane in largest_first
         ]
-        return line(" " * indent).append_text(line(f" {space}").join(entries))
+        return line(" " * indent).append_text(line("  ").join(entries))
 
-    for indent, short_names in ((GUTTER, False), (0, False), (0, True)):
-        text = written(indent=indent, short_names=short_names, tight=False)
+    # Whole words for the lanes that matter come before a figure for one that is too thin to see.
+    while written(LABELS, 0).cell_len > width and lanes[largest_first[-1]] < sum(lanes.values()) * _SLIVER:
+        largest_first.pop()
+    for text in (written(LABELS, GUTTER), written(LABELS, 0), written(SHORT_LABELS, GUTTER)):
         if text.cell_len <= width:
             return text
-    return written(indent=0, short_names=True, tight=True)
+    return written(SHORT_LABELS, 0)
 
 
 def _tokens_a_cell(turn: Turn, width: int) -> float:
@@ -91,16 +93,24 @@ def _earlier_window(turn: Turn, scale: float, palette: Palette) -> Text:
     if earlier is None:
         return line((in_gutter("before"), palette.quiet), ("no earlier turn in this thread", palette.faint))
     title = "before" if turn.parent else "was"
-    return line((in_gutter(title), palette.quiet), *joined(_cells(earlier, scale, palette, (), labelled=True)))
+    lanes = [earlier.lane_of(earlier.window[position]) for position in _positions(earlier, scale)]
+    # Half a cell high, which sets it apart from the bar below.
+    cells = [(LETTERS[lane] if palette.plain else "▀", COLOURS[lane]) for lane in lanes]
+    return line((in_gutter(title), palette.quiet), *joined(cells))
 
 
-def _cells(turn: Turn, scale: float, palette: Palette, stale_keys: Container[int], labelled: bool) -> list[Styled]:
+def _positions(turn: Turn, scale: float) -> list[int]:
     """Each cell shows the block at its middle."""
     positions = []
     position = 0
     for cell in range(round(turn.tokens / scale)):
         position = _position_at(turn.window, (cell + 0.5) * scale, position)
         positions.append(position)
+    return positions
+
+
+def _cells(turn: Turn, scale: float, palette: Palette, stale_keys: Container[int], labelled: bool) -> list[Styled]:
+    positions = _positions(turn, scale)
     placed = {position: turn.window[position] for position in set(positions)}
     stale = {position for position, each in placed.items() if each.block.key in stale_keys}
 
@@ -111,7 +121,8 @@ def _cells(turn: Turn, scale: float, palette: Palette, stale_keys: Container[int
             continue
         glyphs = _glyphs(list(run), stale, " ")
         if labelled:
-            label = next((text for text in (f" {lane} ", f" {SHORT[lane]} ") if len(text) <= len(glyphs)), "")
+            labels = (f" {LABELS[lane]} ", f" {SHORT_LABELS[lane]} ")
+            label = next((text for text in labels if len(text) <= len(glyphs)), "")
             glyphs[: len(label)] = label
         style = f"{ON_LANE} on {COLOURS[lane]}"
         cells += [(glyph, style) for glyph in glyphs]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -9,24 +10,29 @@ from rich.text import Text
 
 from inspector.analysis.cost.bill import Parts
 from inspector.analysis.report import Report
+from inspector.ingest.discovery import LIVE_FOR
 from inspector.model.agents import agent_of
 from inspector.model.names import one_line
 from inspector.present import tables
 from inspector.present.catalogue.cost import NOTABLE_BILL, split_within
-from inspector.present.figures import about, dollars, plural, short
+from inspector.present.figures import about, ago, dollars, plural, short
 from inspector.present.headline import headline
 from inspector.present.savings import leading_saving, summary_of, word_saving
+from inspector.present.title import Title, title_for
 from inspector.present.wording import Quoter
 from inspector.simulation.savings import Saving
 from inspector.tui.actions import ACTIONS, VIEW_NAMES, Action
 from inspector.tui.palette import Palette
 from inspector.tui.playback import Playback
 from inspector.tui.text import Part, line, spread
+from inspector.tui.trace_worker import TraceUpdate
 from inspector.tui.view_state import ViewState
 
 _PROGRESS_CELLS = 10
 # The header leaves out figures before it cuts the file's name below this.
 _ROOM_FOR_NAME = 12
+_ROOM_FOR_BUDGET = 90
+_ROOM_FOR_PROMPT = 12
 # More than two lines of any terminal.
 _HEADLINE_WIDTH = 600
 _DOT = " · "
@@ -38,33 +44,44 @@ def progress_bar(progress: float, palette: Palette) -> list[Part]:
     return [*bar, (f" {progress:.0%}", palette.accent)]
 
 
-def status(state: ViewState, progress: float | None, playback: Playback) -> list[Part]:
-    """Loading, playing, live or paused."""
+def status(state: ViewState, update: TraceUpdate, playback: Playback) -> list[Part]:
+    """Loading, playing, live, paused, or how long ago the file came to rest."""
     palette = state.palette
-    if progress is not None:
-        return progress_bar(progress, palette)
+    if update.progress is not None:
+        return progress_bar(update.progress, palette)
     if playback.is_playing:
         return [(f"▶ {playback.speed:g}/s", palette.accent)]
+    quiet_for = time.time() - update.active_at
+    if quiet_for >= LIVE_FOR:
+        return [(f"○ {ago(quiet_for)}" if update.active_at else "○ ended", palette.quiet)]
     if state.is_on_newest:
         return [("● live", palette.good)]
     return [("‖ paused", palette.quiet)]
 
 
-def header(name: str, state: ViewState, status: Sequence[Part], width: int) -> Text:
-    """The file on the left and the turn on the right, each with as much about it as fits."""
+def header(file_name: str, state: ViewState, status: Sequence[Part], width: int) -> Text:
+    """The session on the left and the turn on the right, each with as much about it as fits."""
     _, turn = state.shown
     quiet = state.palette.quiet
     right = line(*status, "  ", (f"turn {turn.number}/{_last_number(state)}", "bold"))
-    for figure in _figures(state):
-        if right.cell_len + len(_DOT + figure) + _ROOM_FOR_NAME <= width:
+    title = _title(file_name, state.recording)
+    left = line((title.name, "bold"))
+    for figure in _figures(state, with_budget=width >= _ROOM_FOR_BUDGET):
+        if right.cell_len + len(_DOT + figure) + min(left.cell_len, _ROOM_FOR_NAME) < width:
             right.append_text(line((_DOT, quiet), figure))
 
-    left = line((name, "bold"))
-    thread_name = turn.thread.name if state.has_threads else None
-    for detail in (turn.model, thread_name):
-        if detail and left.cell_len + len(_DOT + detail) + right.cell_len < width:
-            left.append_text(line((_DOT + detail, quiet)))
+    room = width - right.cell_len - left.cell_len - len(_DOT * 2 + title.day) - 2
+    prompt = one_line(title.prompt, room) if room >= _ROOM_FOR_PROMPT else ""
+    for detail, style in ((prompt, ""), (title.day, quiet)):
+        part = line((_DOT, quiet), (detail, style))
+        if detail and left.cell_len + part.cell_len + right.cell_len < width:
+            left.append_text(part)
     return spread(left, right, width)
+
+
+@lru_cache(maxsize=1)
+def _title(file_name: str, recording: Report) -> Title:
+    return title_for(file_name, recording, Quoter.of(recording))
 
 
 def _last_number(state: ViewState) -> int:
@@ -75,11 +92,11 @@ def _last_number(state: ViewState) -> int:
     return sum(len(history.turns) for thread, history in threads.items() if not thread.own_file)
 
 
-def _figures(state: ViewState) -> list[str]:
+def _figures(state: ViewState, *, with_budget: bool) -> list[str]:
     report, turn = state.shown
     summary = state.report.summary
     size = tables.size_of(turn)
-    if budget := report.budgets.of(turn):
+    if with_budget and (budget := report.budgets.of(turn)):
         size += f" of {short(budget)}"
     cost = "cost unknown" if summary.cost_usd is None else tables.cost_of(summary)
     return [size, f"cache {tables.hit_rate_of(summary)}", cost]
@@ -116,11 +133,21 @@ def tabs(current: str, state: ViewState, width: int) -> Text:
     left = line(*parts)
     skipped = len(state.recording.trace.skipped)
     if not skipped:
-        return left
+        return _with_model(left, state, width)
     warning = f"{plural(skipped, 'line')} skipped"
     if left.cell_len + len(warning) >= width:
         warning = f"{skipped} skipped"
     return spread(left, line((warning, palette.warn)), width)
+
+
+def _with_model(tabs: Text, state: ViewState, width: int) -> Text:
+    _, turn = state.shown
+    thread_name = turn.thread.name if state.has_threads else None
+    for details in ((turn.model, thread_name), (thread_name,)):
+        right = line((_DOT.join(filter(None, details)), state.palette.quiet))
+        if tabs.cell_len + right.cell_len < width:
+            return spread(tabs, right, width)
+    return tabs
 
 
 def headline_line(state: ViewState, width: int, *, is_on_cost: bool) -> Text:

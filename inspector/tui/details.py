@@ -1,8 +1,7 @@
-"""Lines that several views share: labelled lines, a block's text, and diffs."""
+"""Lines that several views share: labelled lines and diffs."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
@@ -10,47 +9,41 @@ import orjson
 from rich.text import Text
 
 from inspector.analysis.finding import Runbook
+from inspector.analysis.judgement import Status
 from inspector.analysis.report import Report
-from inspector.analysis.search import phrase_pattern
-from inspector.model.blocks import Block
 from inspector.model.textdiff import differing_span
 from inspector.present.catalogue.judgements import why
-from inspector.present.wording import Quoter
+from inspector.present.wording import Quoter, Wording
 from inspector.tui.palette import Palette
-from inspector.tui.text import line
+from inspector.tui.text import Styled, line
 
-_LABEL_WIDTH = 11
-# Limits that keep a key press quick on any text. A longer line is cut into pieces, because a piece is wrapped whole.
-_LONGEST_LINE = 2000
+LABEL_WIDTH = 11
+# Limits that keep a key press quick on any text.
+LONGEST_LINE = 2000
 _LONGEST_JSON = 2 << 20
 _MOST_DIFF_LINES = 4000
 # The characters that a diff shows on each side of a change.
 _CONTEXT = 120
 
-_LINE = re.compile(rf"[^\n]{{1,{_LONGEST_LINE}}}\n?|\n")
-_JSON_KEY = re.compile(r'^\s*"[^"\\]*":')
-_MISSING = (
-    "The provider counted this, but the file does not hold it. Its size is what is left of the reported total.",
-    "To see it, record the requests: inspector record -o trace.jsonl -- COMMAND",
-)
-
 
 def labelled(label: str, text: str, palette: Palette, style: str = "") -> Text:
-    return line((label.ljust(_LABEL_WIDTH), palette.quiet), (text, style))
+    return line((label.ljust(LABEL_WIDTH), palette.quiet), (text, style))
 
 
 def hanging(text: Text, width: int) -> list[Text]:
     """A labelled line on two lines if it needs them, the second under the text and not the label."""
-    cut = text.plain.rfind(" ", _LABEL_WIDTH, width + 1)
+    cut = text.plain.rfind(" ", LABEL_WIDTH, width + 1)
     if text.cell_len <= width or cut < 0:
         return [text]
-    return [text[:cut], line(" " * _LABEL_WIDTH).append_text(text[cut + 1 :])]
+    return [text[:cut], line(" " * LABEL_WIDTH).append_text(text[cut + 1 :])]
 
 
-def paste_lines(paste: str | None, palette: Palette) -> Iterator[Text]:
-    if paste:
+def fix_lines(wording: Wording, palette: Palette) -> Iterator[Text]:
+    yield line()
+    yield line(("Fix  ", f"bold {palette.good}"), wording.fix)
+    if wording.paste:
         yield line()
-        yield from (line((text, palette.accent)) for text in paste.splitlines())
+        yield from (line((text, palette.accent)) for text in wording.paste.splitlines())
         yield line(palette.key("C"), (" copies it", palette.quiet))
 
 
@@ -58,44 +51,31 @@ def divider(width: int, palette: Palette) -> Text:
     return line(("─" * width, palette.faint))
 
 
+def verdict_mark(status: Status, palette: Palette) -> Styled:
+    marks = {
+        "ok": ("✓ ok", palette.good),
+        "problem": ("✗ problem", palette.bad),
+        "unknown": ("? unknown", palette.warn),
+    }
+    words, colour = marks[status]
+    return words, f"bold {colour}"
+
+
 def done_when(report: Report, runbook: Runbook, palette: Palette, width: int) -> list[Text]:
     """A runbook's verdict, and what it rests on."""
     judged = report.runbooks[runbook]
-    outcomes = {
-        "ok": ("✓ PASS", palette.good),
-        "problem": ("✗ FAIL", palette.bad),
-        "unknown": ("? UNKNOWN", palette.warn),
-    }
-    outcome, colour = outcomes[judged.status]
-    text = labelled("Done when", outcome, palette, f"bold {colour}")
-    text.append_text(line((f" {why(judged, Quoter.of(report))}", palette.quiet)))
+    reason = f" {why(judged, Quoter.of(report))}"
+    text = labelled("Verdict", "", palette)
+    text.append_text(line(verdict_mark(judged.status, palette), (reason, palette.quiet)))
     return hanging(text, width)
 
 
-def block_lines(block: Block, palette: Palette, phrase: str | None = None) -> Iterator[Text]:
-    """A block's text, with JSON indented and the phrase picked out."""
-    if block.kind == "missing":
-        yield from (line((sentence, palette.quiet)) for sentence in _MISSING)
-    elif not block.text:
-        why = "It is encrypted or withheld, so it cannot be read." if block.opaque else "It has no text."
-        yield line((why, palette.quiet))
-    indented = _indented_json(block.text)
-    pattern = re.compile(phrase_pattern(phrase).pattern, re.IGNORECASE) if phrase else None
-    for found in _LINE.finditer(indented or block.text):
-        shown = line(found[0].rstrip("\r\n"))
-        if indented:
-            shown.highlight_regex(_JSON_KEY, palette.accent)
-        if pattern:
-            shown.highlight_regex(pattern, f"bold reverse {palette.good}")
-        yield shown
-
-
 def diff_lines(before: str, after: str, palette: Palette) -> Iterator[Text]:
-    """From the first line that differs."""
+    """From the first line that differs to the last."""
     from rapidfuzz.distance import Levenshtein
 
-    indented_before = _indented_json(before)
-    indented_after = _indented_json(after)
+    indented_before = indented_json(before)
+    indented_after = indented_json(after)
     # Where only the spacing differs, indenting would hide the change.
     if indented_before and indented_after and indented_before != indented_after:
         before = indented_before
@@ -106,6 +86,8 @@ def diff_lines(before: str, after: str, palette: Palette) -> Iterator[Text]:
     new = after[start:].split("\n", _MOST_DIFF_LINES)[:_MOST_DIFF_LINES]
     for step in Levenshtein.opcodes(old, new):
         old_lines = old[step.src_start : step.src_end]
+        if step.tag == "equal" and (step.src_end, step.dest_end) == (len(old), len(new)):
+            return
         if step.tag == "equal":
             same = old_lines[0][:_CONTEXT] if len(old_lines) == 1 else f"… {len(old_lines):,} lines unchanged"
             yield line((f"  {same}", palette.quiet))
@@ -117,7 +99,7 @@ def diff_lines(before: str, after: str, palette: Palette) -> Iterator[Text]:
                 yield _changed_line("+", added, removed, palette.good, palette.added)
 
 
-def _indented_json(text: str) -> str | None:
+def indented_json(text: str) -> str | None:
     if not text.startswith(("{", "[")) or len(text) > _LONGEST_JSON:
         return None
     try:
@@ -129,7 +111,7 @@ def _indented_json(text: str) -> str | None:
 def _changed_line(sign: str, text: str, other: str | None, colour: str, highlight: str) -> Text:
     """With the characters that differ from `other` picked out, and far context cut."""
     if other is None:
-        return line((f"{sign} {text[:_LONGEST_LINE]}", colour))
+        return line((f"{sign} {text[:LONGEST_LINE]}", colour))
     same_start, same_end = differing_span(text, other)
     stop = len(text) - same_end
     lead = text[:same_start]
@@ -138,5 +120,5 @@ def _changed_line(sign: str, text: str, other: str | None, colour: str, highligh
     rest = text[stop:]
     if len(rest) > _CONTEXT:
         rest = rest[:_CONTEXT] + "…"
-    changed = text[same_start:stop][:_LONGEST_LINE]
+    changed = text[same_start:stop][:LONGEST_LINE]
     return line((f"{sign} {lead}", colour), (changed, f"bold {highlight}"), (rest, colour))

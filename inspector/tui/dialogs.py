@@ -16,6 +16,7 @@ from inspector.model.blocks import LANES
 from inspector.model.names import title_of
 from inspector.model.trace import TraceSnapshot
 from inspector.present.figures import plural
+from inspector.present.lanes import LABELS, MEANINGS
 from inspector.tui.actions import GROUPS, Action
 from inspector.tui.palette import Palette
 from inspector.tui.text import line
@@ -23,6 +24,19 @@ from inspector.tui.widgets import Clicked, Prose, Rows, row_within
 
 _HELP_COLUMN = 46
 _BORDER_LINES = 2
+_WORD_WIDTH = 19
+_WORDS = {
+    "turn": "one call to the model",
+    "window": "all that the model was sent in a turn",
+    "block": "one piece of a window: a message, a tool's result, a chunk",
+    "cache miss": "text that the provider had cached, and that was paid for in full again",
+    "stale": "in the window, but no longer true of its file or source",
+    "evicted": "taken out of the window to make room",
+    "compaction": "the history was replaced by a summary",
+    "what-if": "the session replayed with one thing changed",
+    "R1, R2, R3": "the three checks: the cache, stale sources, lost decisions",
+    "~ before a figure": "an estimate or a prediction",
+}
 
 
 class Question(ModalScreen[str]):
@@ -140,13 +154,18 @@ class Help(ModalScreen[None]):
         yield from self.legend()
 
     def legend(self) -> Iterator[Text]:
-        yield line(("Marks  ", "bold"), "✗ cache miss  ! stale  ▼ evicted  ◆ compaction  + new  ← reply")
-        yield line(("Sizes  ", "bold"), "~ is an estimate or a prediction; a plain figure was reported or counted")
-        lanes = line(("Lanes  ", "bold"))
+        yield line(("Words", "bold"))
+        for word, meaning in _WORDS.items():
+            yield line((word.ljust(_WORD_WIDTH), self._palette.accent), meaning)
+        yield line()
+        yield line(("Lanes", "bold"), (" (in brackets: the name in policies and JSON)", self._palette.quiet))
         for lane in LANES:
-            # A no-break space keeps each name with its swatch.
-            lanes.append_text(line(self._palette.swatch(lane), f"\u00a0{lane}  "))
-        yield lanes
+            label = f" {LABELS[lane]}".ljust(_WORD_WIDTH - 1)
+            yield line(self._palette.swatch(lane), label, MEANINGS[lane], (f" ({lane})", self._palette.quiet))
+        yield line()
+        yield line(("Marks", "bold"))
+        yield line("✗ cache miss  ! stale source  ▼ evicted  ◆ compaction  • another finding  ┸ prompt  ┊ idle")
+        yield line("+ new in this turn  ~ changed  ← the model's answer  ▸ a group, which enter opens")
 
     def _keys(self, titles: Sequence[str]) -> Iterator[Text]:
         for title in titles:

@@ -9,7 +9,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from inspector.analysis.cost.profile_tree import Node, Path
-from inspector.present.profile import amount, label_of, printable
+from inspector.present.profile import amount, label_of, name_of_node
 from inspector.present.profile_icicle import Frame, colour_of, frames_of, paler
 from inspector.tui.palette import ON_LANE, Palette
 from inspector.tui.text import Styled, line
@@ -65,7 +65,7 @@ def _words(frame: Frame, text_line: int, tall: bool) -> str:
     figure = amount(frame.node)
     if text_line:
         return figure if len(figure) <= room else ""
-    name = printable(frame.node.name)
+    name = name_of_node(frame.node)
     if not tall and cell_len(name) + len(figure) < room:
         return f"{name} {figure}"
     return label_of(name, room)

@@ -34,12 +34,14 @@ _PADDING = 2
 _NARROWEST = 20
 # In percent.
 _WHOLE_WIDTH = 100
-# In lines. From this height on there is room for gaps, a legend and a second line of headline.
+# In lines. From this height on there is room for gaps, the chart's title and a second line of headline.
 _TALL = 34
+_VERY_TALL = 44
 _HEADLINE_LINES = 2
 # The chart gets a third of what the frame and a usual lead leave, within bounds.
 _FRAME_LINES = 12
 _USUAL_LEAD_LINES = 4
+_TALL_LEAD_LINES = 6
 _LOWEST_CHART = 2
 _HIGHEST_CHART = 12
 
@@ -89,7 +91,7 @@ class Painter:
         """The open view, which is made again only when what it was made from has changed."""
         kind = _VIEWS[self.view_name]
         shown = state.shown if kind.follows_turn else None
-        made_from = (kind, state, state.report, state.palette, shown)
+        made_from = (kind, state, state.report, state.palette, state.arrangement, shown)
         if self._view is None or made_from != self._view_made_from:
             self._view = kind(state)
             self._view_made_from = made_from
@@ -105,10 +107,10 @@ class Painter:
             self.selected = suited
         selected = self.selected = row_within(self.selected, view.row_count)
 
-        self._header.show([chrome.header(self._title, state, status, width)])
-        self._tabs.show([chrome.tabs(self.view_name, state, width), *gap])
-        # The Cost view says all of this itself.
-        money = [] if self.view_name == CostView.name or self.zoomed else chrome.money_lines(state, width)
+        self.draw_header(state, status)
+        spare = [line()] if self._screen.size.height >= _VERY_TALL else []
+        self._tabs.show([chrome.tabs(self.view_name, state, width), *spare])
+        money = [] if view.tells_of_money or self.zoomed else chrome.money_lines(state, width)
         self._headline.show([*self._headline_lines(state, tall), *money, *gap])
         if self.zoomed:
             self._timeline.show([])
@@ -118,7 +120,7 @@ class Painter:
             chart = view.chart(width, tall, selected)
             if chart is None:
                 height = self._chart_height(state, len(lead), tall, len(money))
-                chart = timeline_lines(state, width, height, by_cache=view.charts_cache, with_legend=tall)
+                chart = timeline_lines(state, width, height, by_cost=view.charts_cost, with_title=tall)
             self._timeline.show([*chart, *gap])
             self._lead.show(lead)
         self._footer.show([chrome.footer(self._offered_actions(state, view), state.palette, width)])
@@ -129,6 +131,9 @@ class Painter:
         self.rows.show(view.row_count, view.row, selected, state.palette.selected)
         self.detail.set_title(view.detail_title(selected))
         self.detail.show(lambda room: view.detail(selected, room), keep_place=keep_place and not reselect)
+
+    def draw_header(self, state: ViewState, status: Sequence[Part]) -> None:
+        self._header.show([chrome.header(self._title, state, status, self.width)])
 
     def _divide_panes(self, list_percent: int, *, shows_list: bool) -> None:
         self.rows.display = shows_list
@@ -158,20 +163,20 @@ class Painter:
         return headline.wrap(self._screen.app.console, self.width, no_wrap=False)[:_HEADLINE_LINES]
 
     def _chart_height(self, state: ViewState, lead_lines: int, tall: bool, money_lines: int) -> int:
+        usual_lead = _TALL_LEAD_LINES if tall else _USUAL_LEAD_LINES
         height = min((self._screen.size.height - _FRAME_LINES) // 3, _HIGHEST_CHART) - money_lines
-        if not tall:
-            # The panes have no lines to spare, so the chart pays for the phrases' bands and a long lead.
-            height -= len(state.followed()) + max(lead_lines - _USUAL_LEAD_LINES, 0)
+        # The chart pays for the phrases' bands and a long lead, so that the panes keep their lines.
+        height -= len(state.phrases.followed) + max(lead_lines - usual_lead, 0)
         return max(height, _LOWEST_CHART)
 
     def _offered_actions(self, state: ViewState, view: View) -> list[str]:
         """For the footer, the most useful first."""
         names = []
-        if self.zoomed or state.search or state.study or state.what_if.changes_anything:
+        if self.zoomed or state.phrases.search or state.zoom.span or state.study or state.what_if.changes_anything:
             names.append("back")
         if state.tried_saving:
             names.append("copy_paste")
-        if state.search:
+        if state.phrases.search:
             names.append("pin_phrase")
         has_fix = state.what_if.fixes or any(finding.gain for finding in state.recording.findings)
         is_of_use = {

@@ -33,10 +33,8 @@ LIGHT = Theme(
     panel="#e6eaef",
     dark=False,
 )
-# The same in both themes: text on a lane's colour, and what the cache read and lost.
+# Text on a lane's colour, in both themes.
 ON_LANE = "#0b0f14"
-CACHE_READ = COLOURS["system"]
-CACHE_LOST = COLOURS["tool_output"]
 
 
 class Palette(Struct, frozen=True, kw_only=True):
@@ -49,6 +47,7 @@ class Palette(Struct, frozen=True, kw_only=True):
     good: str
     accent: str
     what_if: str
+    string: str
     selected: str
     removed: str
     added: str
@@ -79,6 +78,7 @@ _DARK_PALETTE = Palette(
     good="#56d364",
     accent="#79c0ff",
     what_if="#d2a8ff",
+    string="#9ecf9a",
     selected="on #243447",
     removed="on #6e2028",
     added="on #17552c",
@@ -91,6 +91,7 @@ _LIGHT_PALETTE = Palette(
     good="#16733a",
     accent="#0a5fc4",
     what_if="#8250df",
+    string="#2b6e4f",
     selected="on #d5e5fa",
     removed="on #ffc4c0",
     added="on #a9edb8",

@@ -25,27 +25,31 @@ from inspector.session.session import Options
 from inspector.tui import chrome
 from inspector.tui.actions import ACTIONS
 from inspector.tui.bars import block_at
+from inspector.tui.copying import copy
 from inspector.tui.inbox import Inbox, Replaced
 from inspector.tui.painter import Painter
 from inspector.tui.palette import palette_of
+from inspector.tui.phrases import Searched
 from inspector.tui.playback import Playback
 from inspector.tui.savings_worker import Saved, SavingsWorker
 from inspector.tui.simulation_worker import Outcome, Study
-from inspector.tui.timeline import position_at
+from inspector.tui.timeline_grid import position_at
 from inspector.tui.trace_worker import TraceUpdate, TraceWorker
 from inspector.tui.view_state import ViewState
 from inspector.tui.views.cost import CostView
 from inspector.tui.views.evictions import EvictionsView
 from inspector.tui.views.window import WindowView
 from inspector.tui.what_if_controller import WhatIfController
-from inspector.tui.widgets import Clicked, row_within
+from inspector.tui.widgets import Clicked, Wheeled, row_within
+from inspector.tui.window_rows import ARRANGEMENTS, Arrangement
 
 _NOTICE_SECONDS = 4
+_STATUS_SECONDS = 10
 _NOTICE_WIDTH = 200
 _ACTIONS_WITHOUT_A_TRACE = ("help", "view", "pick_thread", "toggle_bell")
 _VIEWS_OF_FINDINGS = ("Cache", "Stale", "Evictions", "Findings")
 
-News = TraceUpdate | Outcome | NamedProfile | Saved | Exception
+News = TraceUpdate | Outcome | NamedProfile | Saved | Searched | Exception
 
 
 class Published(Message):
@@ -93,6 +97,7 @@ class TraceScreen(Screen[None]):
         self._trace_worker.start()
         self._what_ifs.start()
         self._savings_worker.start()
+        self.set_interval(_STATUS_SECONDS, self._draw_status)
         self.app.theme_changed_signal.subscribe(self, lambda _theme: self._draw())
 
     def on_unmount(self) -> None:
@@ -120,8 +125,15 @@ class TraceScreen(Screen[None]):
             self.state.palette = palette
             if self._is_on_cost and (work := self.state.cost.work_for(self.state.report)):
                 self.run_worker(lambda: self._publish(work()), thread=True)
-            status = chrome.status(self.state, update.progress, self._playback)
+            if search := self.state.phrases.work_for(self.state.report):
+                self.run_worker(lambda: self._publish(search()), thread=True)
+            status = chrome.status(self.state, update, self._playback)
             self._painter.draw(self.state, status, reselect=reselect, keep_place=keep_place)
+
+    def _draw_status(self) -> None:
+        """A session stops being live with no news to say so."""
+        if self._inbox.state and self._inbox.update:
+            self._painter.draw_header(self.state, chrome.status(self.state, self._inbox.update, self._playback))
 
     def _tell(self, message: str) -> None:
         self.notify(visible(message), markup=False, timeout=_NOTICE_SECONDS)
@@ -155,6 +167,8 @@ class TraceScreen(Screen[None]):
             self._draw()
         elif isinstance(news, NamedProfile):
             self._take_profile(news)
+        elif isinstance(news, Searched):
+            self._take_search(news)
         elif isinstance(news, InspectorError):
             self._take_refusal(news)
         elif isinstance(news, Exception):
@@ -165,6 +179,15 @@ class TraceScreen(Screen[None]):
     def _draw_news(self, replaced: Replaced) -> None:
         """The selected row stays, unless its list is a new one."""
         self._draw(reselect=replaced == "trace" or (replaced == "window" and self._painter.follows_turn))
+
+    def _take_search(self, searched: Searched) -> None:
+        """The first answer to a new search moves the cursor. Those for a newer report do not."""
+        if self._inbox.state:
+            self.state.phrases.take(searched)
+            found = self.state.phrases.newly_found()
+            if found:
+                self.state.go_to_phrase(found)
+            self._draw(reselect=found is not None)
 
     def _take_refusal(self, error: InspectorError) -> None:
         """The what-if cannot be simulated, as when its reserve is larger than its budget."""
@@ -206,7 +229,12 @@ class TraceScreen(Screen[None]):
             self.state.go_to(stop)
             self._draw(reselect=True)
         else:
-            self._tell("No window held this phrase." if self.state.search else "No turn has a problem.")
+            self._tell("No window held this phrase." if self.state.phrases.search else "No turn has a problem.")
+
+    def action_zoom_timeline(self, closer: bool) -> None:
+        zoom = self.state.zoom.closer if closer else self.state.zoom.wider
+        zoom(len(self.state.turns))
+        self._draw()
 
     def action_play(self) -> None:
         if self._playback.is_playing:
@@ -272,7 +300,7 @@ class TraceScreen(Screen[None]):
 
     def action_open_evidence(self) -> None:
         view = self._painter.view(self.state)
-        if isinstance(view, EvictionsView) and view.toggle_fold(self._painter.selected):
+        if view.toggle_fold(self._painter.selected):
             self._draw()
             return
         evidence = view.evidence(self._painter.selected)
@@ -289,16 +317,16 @@ class TraceScreen(Screen[None]):
 
     def action_find(self) -> None:
         def search(phrase: str) -> None:
-            self.state.start_search(phrase)
+            self.state.phrases.start_search(phrase)
             self.action_view("Window")
 
-        self._ask("Follow a phrase", search, self.state.search or "")
+        self._ask("Follow a phrase", search, self.state.phrases.search or "")
 
     def action_pin_phrase(self) -> None:
-        if self.state.search:
-            self.state.pin_search()
-        elif self.state.pinned_phrases:
-            self.state.pinned_phrases.pop()
+        if self.state.phrases.search:
+            self.state.phrases.pin_search()
+        elif self.state.phrases.pinned:
+            self.state.phrases.pinned.pop()
         else:
             self._tell("Press / to follow a phrase, then * to pin it.")
         self._draw()
@@ -309,16 +337,15 @@ class TraceScreen(Screen[None]):
 
         view = self._painter.view(self.state)
         if finding := view.finding(self._painter.selected):
-            self.app.copy_to_clipboard(as_markdown(finding, export_quoter(view.report, excerpts=excerpts)))
+            markdown = as_markdown(finding, export_quoter(view.report, excerpts=excerpts))
             holds = "with masked excerpts" if excerpts else "with no prompt text; Y adds excerpts"
-            self._tell(f"Copied {finding.code} as Markdown, {holds}.")
+            copy(self.app, markdown, f"{finding.code} as Markdown, {holds}.")
         else:
             self._tell("There is no finding here to copy.")
 
     def action_copy_paste(self) -> None:
         if paste := self._paste_at_hand():
-            self.app.copy_to_clipboard(visible(paste))
-            self._tell(f"Copied: {one_line(paste, _NOTICE_WIDTH)}")
+            copy(self.app, visible(paste), one_line(paste, _NOTICE_WIDTH))
         else:
             self._tell("There is nothing to paste here.")
 
@@ -340,8 +367,10 @@ class TraceScreen(Screen[None]):
             state.study = None
         elif self._is_on_cost and state.cost.path:
             self._painter.selected = state.cost.zoom_out(self._painter.selected)
-        elif state.search:
-            state.search = None
+        elif state.phrases.search:
+            state.phrases.search = None
+        elif state.zoom.span:
+            state.zoom.span = None
         else:
             self._what_ifs.leave(state)
             self._draw_what_if()
@@ -380,13 +409,12 @@ class TraceScreen(Screen[None]):
 
         view = self._painter.view(self.state)
         if isinstance(view, EvictionsView) and (said := view.said_to_copy(self._painter.selected)):
-            copy = for_agent(said, view.quoter.reader, for_compact=for_compact)
-            self.app.copy_to_clipboard(visible(copy.text))
-            self._tell(copy.notice)
+            lines = for_agent(said, view.quoter.reader, for_compact=for_compact)
+            copy(self.app, visible(lines.text), lines.notice)
         else:
             self._tell("Tick lines in the Evictions view with m first.")
 
-    # The Cost view.
+    # Grouping, and the Cost view.
 
     @property
     def _is_on_cost(self) -> bool:
@@ -404,14 +432,30 @@ class TraceScreen(Screen[None]):
             zoom = self.state.cost.zoom_in if direction > 0 else self.state.cost.zoom_out
             self._select(zoom(self._painter.selected))
 
+    def action_step_out(self) -> None:
+        if self._is_on_cost:
+            self.action_zoom_cost(-1)
+        else:
+            self._select(self._painter.view(self.state).close_around(self._painter.selected))
+
     def action_regroup(self, step: int) -> None:
         if self._is_on_cost:
             self.state.cost.regroup(step)
-        self.action_view(CostView.name)
+            self.action_view(CostView.name)
+        else:
+            place = ARRANGEMENTS.index(self.state.arrangement) + step
+            self._arrange(ARRANGEMENTS[place % len(ARRANGEMENTS)])
 
     def action_sort(self) -> None:
         if self._is_on_cost:
             self._select(self.state.cost.sort())
+        else:
+            self._arrange("prompt" if self.state.arrangement == "size" else "size")
+
+    def _arrange(self, arrangement: Arrangement) -> None:
+        self.state.arrangement = arrangement
+        self.state.target = None
+        self.action_view(self._painter.view_name if self._painter.follows_turn else WindowView.name)
 
     def _click_icicle(self, view: CostView, event: Clicked) -> None:
         if event.double:
@@ -448,8 +492,8 @@ class TraceScreen(Screen[None]):
 
     def _change_selected_block(self, change: Callable[[ViewState, Block], None]) -> None:
         view = self._painter.view(self.state)
-        if isinstance(view, WindowView) and view.row_count:
-            change(self.state, view.block(self._painter.selected))
+        if isinstance(view, WindowView) and (block := view.block(self._painter.selected)):
+            change(self.state, block)
             self._draw_what_if()
         else:
             self._tell("Select a block in the Window or Budget view first.")
@@ -491,6 +535,10 @@ class TraceScreen(Screen[None]):
 
     # The mouse.
 
+    def on_wheeled(self, event: Wheeled) -> None:
+        if self._inbox.state and event.widget.id == "timeline" and not self._is_on_cost:
+            self.action_zoom_timeline(event.is_up)
+
     def on_clicked(self, event: Clicked) -> None:
         if self._inbox.state is None:
             return
@@ -507,11 +555,11 @@ class TraceScreen(Screen[None]):
             case "rows" if isinstance(view, CostView) and event.y < 0:
                 self._select(view.explorer.sort(view.order_at(event.x, self._painter.rows.width)))
             case "timeline":
-                self._go(position_at(self.state.report, self._painter.width, event.x))
+                self._go(position_at(self.state, self._painter.width, event.x))
             case "lead":
                 _, turn = self.state.shown
-                if self._painter.view_name == "Window" and len(turn.window):
-                    self._select(block_at(turn, event.x, self._painter.width))
+                if isinstance(view, WindowView) and view.name == WindowView.name and len(turn.window):
+                    self._select(view.row_of(block_at(turn, event.x, self._painter.width)))
             case "rows":
                 self._select(event.y)
                 if event.double:

@@ -1,229 +1,206 @@
-"""Draws the timeline in a terminal's cells: each column stacked by lane, or by what the cache did."""
+"""Draws the timeline: each column stacked by lane, or by what its turn was paid for."""
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+import math
+from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
 
+from msgspec import Struct, field
 from rich.text import Text
 
-from inspector.analysis.report import Problem, Report
-from inspector.analysis.search import Found
-from inspector.model.blocks import Lane
-from inspector.model.names import one_line
-from inspector.model.turns import INDEX, Turn
-from inspector.present.figures import short
-from inspector.present.lanes import COLOURS, LETTERS
-from inspector.present.timeline import MARKS, CacheSplit, cache_split, timeline_of
-from inspector.tui.palette import CACHE_LOST, CACHE_READ, Palette
-from inspector.tui.text import GUTTER, Styled, in_gutter, joined, line
+from inspector.present.figures import clock, day, dollars, duration, short
+from inspector.present.timeline import MARKS
+from inspector.present.turn_spend import ITEM_COLOURS, ITEM_LABELS, ITEM_LETTERS, dearest_of, has_prices, spend_of
+from inspector.tui.columns import Layer, lane_stack, stack
+from inspector.tui.palette import Palette
+from inspector.tui.text import GUTTER, Part, Styled, in_gutter, joined, line, spread
+from inspector.tui.timeline_axes import IDLE_MARK, PROMPT_MARK, band_line, marks_line, problem_mark, ticks_line
+from inspector.tui.timeline_grid import Grid, grid_of
 from inspector.tui.view_state import ViewState
 
-EIGHTHS = " ▁▂▃▄▅▆▇█"
-_LEVELS = 8
-# In cells. A few turns are not stretched over the whole screen, and only a wide column can spare a gap.
-_WIDEST_COLUMN = 12
-_GAP_FROM = 4
-# The cache chart is drawn in thousandths of each column's tokens.
-_WHOLE = 1000
+# What one row may stand for, times a power of ten. They lie close, so that little of the chart stays empty.
+_ROUND_STEPS = (1, 1.2, 1.5, 1.75, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 10)
+# One miss can cost thirty ordinary turns. The scale ends at this many times the ninth decile, or they would be flat.
+_OUTLIER_TIMES = 2.5
+_ORDINARY_SHARE = 0.9
+# From this many rows on, only every other has a label.
+_SPARSE_LABELS_FROM = 5
+_MOST_PAUSES_NAMED = 5
+_MINUTE = 60
+_TEN_CENTS = 0.1
+_BLANK: Styled = (" ", "")
 
 
-class _Layer(NamedTuple):
-    size: int
-    colour: str
-    letter: str
-    """What fills it where there is no colour."""
+class _Plot(Struct, kw_only=True):
+    stacks: list[list[Styled]]
+    """Each column's cells, from the bottom up."""
+    step: float
+    """What one row stands for."""
+    figure: Callable[[float], str]
+    budget_row: int | None = None
+    cut_off: dict[int, str] = field(default_factory=dict)
+    """The true size of each column that is higher than the chart, by its number. The highest comes first."""
 
 
-class _Grid:
-    """A report's timeline spread over the cells of a line. `x` counts from the gutter."""
-
-    def __init__(self, report: Report, width: int) -> None:
-        room = max(width - GUTTER, 1)
-        self.report = report
-        self.timeline = timeline_of(report, room)
-        self.room = room
-        count = len(self.timeline.columns)
-        self.width = min(room, count * _WIDEST_COLUMN)
-        self.has_gaps = self.width >= count * _GAP_FROM
-        self.numbers = [x * count // self.width for x in range(self.width)]
-        """The number of the column at each x."""
-
-    def positions_at(self, x: int) -> range:
-        nearest = min(max(x, 0), self.width - 1)
-        return self.timeline.columns[self.numbers[nearest]].positions
-
-    def is_gap(self, x: int) -> bool:
-        ends_a_column = x == self.width - 1 or self.numbers[x + 1] != self.numbers[x]
-        return self.has_gaps and ends_a_column
-
-    def middle_of(self, number: int) -> int:
-        """The x under the middle of a column."""
-        first = bisect_left(self.numbers, number)
-        last = bisect_right(self.numbers, number) - 1
-        if self.has_gaps:
-            last -= 1
-        return (first + last) // 2
-
-    def x_of(self, position: int) -> int:
-        return self.middle_of(self.timeline.column_of(position))
+def timeline_lines(state: ViewState, width: int, height: int, *, by_cost: bool, with_title: bool) -> list[Text]:
+    grid = grid_of(state, width)
+    palette = state.palette
+    lines = [_title(grid, state, width, by_cost)] if with_title else []
+    lines += _chart(grid, height, palette, by_cost)
+    lines.append(marks_line(grid, state.position, palette))
+    lines += [band_line(grid, found, palette) for found in state.phrases.found()]
+    return [*lines, ticks_line(grid, palette)]
 
 
-# Two, so that going back and forth between a recording and its what-if works nothing out again.
-_grid = lru_cache(maxsize=2)(_Grid)
+def _title(grid: Grid, state: ViewState, width: int, by_cost: bool) -> Text:
+    """What the chart shows, and as much of its legend as fits."""
+    palette = state.palette
+    what = "Tokens in the window"
+    if by_cost:
+        what = "Cost of each turn" if has_prices(grid.report) else "Tokens of each turn (no price is known)"
+    title = line(" " * GUTTER, (what, "bold"))
+    if state.zoom.span:
+        turns = grid.turns_at(grid.in_sight)
+        title.append(f" · turns {turns[0].number}-{turns[-1].number}", palette.accent)
+    if moment := state.turn.time:
+        title.append(f" · ▲ {day(moment)} {clock(moment)}", palette.quiet)
+    legend = line()
+    for mark, label in _legend(grid, palette, by_cost):
+        entry = line("  ", mark, (f" {label}", palette.quiet))
+        if title.cell_len + legend.cell_len + entry.cell_len < width:
+            legend.append_text(entry)
+    return spread(title, legend, width)
 
 
-def position_at(report: Report, width: int, x: int) -> int:
-    """The place in `report.timeline` that a click means: of a column's turns, the first with a problem if any."""
-    positions = _grid(report, width).positions_at(x - GUTTER)
-    return next((position for position in positions if report.timeline[position] in report.problems), positions[0])
-
-
-def timeline_lines(state: ViewState, width: int, height: int, *, by_cache: bool, with_legend: bool) -> list[Text]:
-    """The chart, its axis with the marks and the cursor, and a band for each phrase that is followed."""
-    grid = _grid(state.report, width)
-    lines = [*_chart(grid, height, state.palette, by_cache), _axis(grid, state.position, state.palette)]
-    lines += [_band(grid, found, state.turns, state.palette) for found in state.followed()]
-    if with_legend:
-        lines.append(_legend(grid, state.turn, state.palette))
-    return lines
+def _legend(grid: Grid, palette: Palette, by_cost: bool) -> list[tuple[Part, str]]:
+    timeline = grid.timeline
+    entries: list[tuple[Part, str]] = []
+    if by_cost:
+        for item in spend_of(grid.report, timeline.columns[0].largest):
+            swatch = ITEM_LETTERS[item] if palette.plain else "■"
+            entries.append(((swatch, ITEM_COLOURS[item]), ITEM_LABELS[item]))
+    entries += [(problem_mark(problem, palette), MARKS[problem].label) for problem in timeline.problems]
+    if any(column.has_prompt for column in timeline.columns):
+        entries.append(((PROMPT_MARK, palette.quiet), "prompt"))
+    if any(column.idle for column in timeline.columns):
+        entries.append(((IDLE_MARK, palette.accent), "idle"))
+    return entries
 
 
 @lru_cache(maxsize=2)
-def _chart(grid: _Grid, height: int, palette: Palette, by_cache: bool) -> list[Text]:
+def _chart(grid: Grid, height: int, palette: Palette, by_cost: bool) -> list[Text]:
     """The rows from the top down."""
-    timeline = grid.timeline
-    top = height - 1
-    labels: dict[int, str] = {}
-    captions: dict[int, str] = {}
-    budget_row = None
-    if by_cache:
-        splits = [cache_split(grid.report, column) for column in timeline.columns]
-        stacks = [_stack(_cache_layers(split, palette), _WHOLE, height, palette) for split in splits]
-        labels[top] = "100%"
-    else:
-        stacks = [lane_stack(column.lanes, timeline.scale, height, palette) for column in timeline.columns]
-        labels[top] = short(timeline.scale)
-        if timeline.budget_line:
-            budget_row = (timeline.budget_line * height - 1) // timeline.scale
-            labels[budget_row] = short(timeline.budget)
-            captions[budget_row] = " budget "
-        elif timeline.budget:
-            captions[top] = f"budget {short(timeline.budget)} ↑"
+    plot = _cost_plot(grid, height, palette) if by_cost else _lane_plot(grid, height, palette)
+    canvas = [[_BLANK] * grid.room for _ in range(height)]
+    for x, number in enumerate(grid.numbers):
+        if not grid.is_gap(x):
+            for row, cell in enumerate(plot.stacks[number]):
+                canvas[row][x] = cell
+    for number, size in plot.cut_off.items():
+        _write_beside(canvas[-1], grid, number, (f"↑{size}", f"bold {palette.bad}"))
+    if not by_cost:
+        _name_budget(canvas, grid, plot, palette)
+    _mark_pauses(canvas, grid, plot, palette)
 
+    labels = _row_labels(plot, height)
+    if plot.budget_row is not None:
+        labels[plot.budget_row] = short(grid.timeline.budget)
+        dash = ("╌", palette.quiet)
+        canvas[plot.budget_row] = [dash if cell is _BLANK else cell for cell in canvas[plot.budget_row]]
     rows = []
     for row in reversed(range(height)):
-        empty = ("╌", palette.quiet) if row == budget_row else (" ", "")
-        cells = [empty] * grid.room
-        for x, number in enumerate(grid.numbers):
-            if row < len(stacks[number]) and not grid.is_gap(x):
-                cells[x] = stacks[number][row]
-        caption = captions.get(row)
-        if caption and all(cell is empty for cell in cells[1 : len(caption) + 2]):
-            cells[1 : len(caption) + 1] = [(letter, palette.quiet) for letter in caption]
         gutter = in_gutter(labels[row], "┤") if row in labels else in_gutter("", "│")
-        rows.append(line((gutter, palette.quiet), *joined(cells)))
+        rows.append(line((gutter, palette.quiet), *joined(canvas[row])))
     return rows
 
 
-def lane_stack(lanes: dict[Lane, int], scale: int, height: int, palette: Palette) -> list[Styled]:
-    """A column's cells from the bottom up. One of full height holds `scale` tokens."""
-    layers = [_Layer(tokens, COLOURS[lane], LETTERS[lane]) for lane, tokens in lanes.items()]
-    return _stack(layers, scale, height, palette)
+def _row_step(peak: float, height: int) -> float:
+    least = peak / height
+    power = 10.0 ** math.floor(math.log10(least))
+    return next((step * power for step in _ROUND_STEPS if step * power >= least), least)
 
 
-def _cache_layers(split: CacheSplit, palette: Palette) -> list[_Layer]:
-    tokens = max(split.tokens, 1)
-    read = min(_WHOLE * split.read // tokens, _WHOLE)
-    lost = min(_WHOLE * split.lost // tokens, _WHOLE - read)
-    new = _WHOLE - read - lost
-    return [_Layer(read, CACHE_READ, "█"), _Layer(lost, CACHE_LOST, "x"), _Layer(new, palette.faint, "·")]
+def _row_labels(plot: _Plot, height: int) -> dict[int, str]:
+    """Each is the figure at the top of its row."""
+    every = 2 if height >= _SPARSE_LABELS_FROM else 1
+    return {row: plot.figure(plot.step * (row + 1)) for row in range(height - 1, -1, -every)}
 
 
-def _stack(layers: list[_Layer], scale: int, height: int, palette: Palette) -> list[Styled]:
-    """A column's cells from the bottom up, as far as it reaches."""
-    most_levels = height * _LEVELS
-    levels: list[_Layer] = []
-    total = 0
-    for layer in layers:
-        total += layer.size
-        reached = min(round(total * most_levels / scale), most_levels)
-        levels += [layer] * (reached - len(levels))
-    if total and not levels:
-        levels = [max(layers)]  # However small, a turn shows.
-    return [_cell(levels[start : start + _LEVELS], palette) for start in range(0, len(levels), _LEVELS)]
+def _lane_plot(grid: Grid, height: int, palette: Palette) -> _Plot:
+    timeline = grid.timeline
+    step = _row_step(timeline.scale, height)
+    stacks = [lane_stack(column.lanes, step * height, height, palette) for column in timeline.columns]
+    budget_row = min(math.ceil(timeline.budget_line / step), height) - 1 if timeline.budget_line else None
+    return _Plot(stacks=stacks, step=step, figure=short, budget_row=budget_row)
 
 
-def _cell(levels: list[_Layer], palette: Palette) -> Styled:
-    """A cell has two colours, and the edge between them can lie at any eighth of its height."""
-    main = max(levels, key=levels.count)
-    if len(levels) < _LEVELS:
-        return EIGHTHS[len(levels)], main.colour
-    if palette.plain:
-        return main.letter, ""
-    upper = levels[-1]
-    if levels[0] is upper:
-        return "█", f"{main.colour} on {main.colour}"
-    lower = levels[0] if main is upper else main
-    return EIGHTHS[levels.index(upper)], f"{lower.colour} on {upper.colour}"
+def _cost_plot(grid: Grid, height: int, palette: Palette) -> _Plot:
+    """Of the turns that share a column, the dearest is drawn."""
+    report = grid.report
+    spends = [spend_of(report, dearest_of(report, grid.turns_at(column.positions))) for column in grid.timeline.columns]
+    totals = [sum(spend.values()) for spend in spends]
+    ordinary = sorted(totals)[int(len(totals) * _ORDINARY_SHARE)]
+    step = _row_step(min(max(totals), ordinary * _OUTLIER_TIMES) or max(totals) or 1, height)
+    stacks = []
+    for spend in spends:
+        layers = [Layer(size, ITEM_COLOURS[item], ITEM_LETTERS[item]) for item, size in spend.items()]
+        stacks.append(stack(layers, step * height, height, palette))
+    highest_first = sorted(enumerate(totals), key=lambda numbered: -numbered[1])
+    figure = dollars if has_prices(report) else short
+    return _Plot(
+        stacks=stacks,
+        step=step,
+        figure=_row_dollars if has_prices(report) else short,
+        cut_off={number: figure(total) for number, total in highest_first if total > step * height},
+    )
 
 
-def problem_mark(problem: Problem, palette: Palette) -> Styled:
-    colours = {
-        "compaction": palette.what_if,
-        "stale": palette.warn,
-        "miss": palette.bad,
-        "eviction": palette.accent,
-        "other": palette.warn,
-    }
-    return MARKS[problem].symbol, colours[problem]
+def _row_dollars(amount: float) -> str:
+    """With as many decimals as tell two rows apart and fit the gutter."""
+    figure = dollars(amount) if amount >= _TEN_CENTS else f"${amount:.4f}".rstrip("0").ljust(len("$0.00"), "0")
+    return figure if len(figure) < GUTTER else figure.replace("$0.", "$.")
 
 
-@lru_cache(maxsize=2)
-def _marks(grid: _Grid, palette: Palette) -> dict[int, Styled]:
-    """By x."""
-    columns = enumerate(grid.timeline.columns)
-    return {
-        grid.middle_of(number): problem_mark(column.problem, palette) for number, column in columns if column.problem
-    }
+def _name_budget(canvas: list[list[Styled]], grid: Grid, plot: _Plot, palette: Palette) -> None:
+    if plot.budget_row is not None:
+        _write(canvas[plot.budget_row], 1, (" budget ", palette.quiet))
+    elif budget := grid.timeline.budget:
+        _write(canvas[-1], 1, (f"↑ the window holds {short(budget)}", palette.quiet))
 
 
-def _axis(grid: _Grid, position: int, palette: Palette) -> Text:
-    marks = _marks(grid, palette)
-    unmarked = ("─", palette.faint)
-    cells = [marks.get(x, unmarked) for x in range(grid.width)]
-    cursor = grid.x_of(position)
-    if cursor in marks:
-        symbol, colour = marks[cursor]
-        cells[cursor] = (symbol, f"bold reverse {colour}")
-    else:
-        cells[cursor] = ("▲", "bold")
-    return line((in_gutter("", "└"), palette.quiet), *joined(cells))
+def _mark_pauses(canvas: list[list[Styled]], grid: Grid, plot: _Plot, palette: Palette) -> None:
+    """The longest pauses get a line, and their length where there is room. The very longest is always named."""
+    paused = [(column.idle, number) for number, column in enumerate(grid.timeline.columns) if column.idle]
+    longest = sorted(paused, reverse=True)[:_MOST_PAUSES_NAMED]
+    for seconds, number in longest:
+        words = (f"{duration(round(seconds / _MINUTE) * _MINUTE)} idle", palette.accent)
+        is_named = any(_write_beside(row, grid, number, words) for row in reversed(canvas))
+        if not is_named and seconds == longest[0][0] and not plot.cut_off:
+            _write_over(canvas[-1], grid.start_of(number), (f" {words[0]} {IDLE_MARK}", palette.accent))
+    for _, number in longest:
+        for row in canvas:
+            _write(row, grid.start_of(number), (IDLE_MARK, palette.faint))
 
 
-def _band(grid: _Grid, found: Found, turns: Sequence[Turn], palette: Palette) -> Text:
-    """Where the window held a phrase. An exact match is drawn over a near one."""
-    cells = [("·", palette.faint)] * grid.width
-    threads = {turn.thread for turn in turns}
-    for presences, cell in ((found.near, ("≈", palette.warn)), (found.present, ("━", palette.good))):
-        for presence in presences:
-            start = bisect_left(turns, presence.first.index, key=INDEX)
-            stop = bisect_right(turns, presence.last.index, key=INDEX)
-            if presence.first.thread in threads:
-                for x in range(grid.width):
-                    positions = grid.positions_at(x)
-                    if positions.start < stop and positions.stop > start:
-                        cells[x] = cell
-            if presence.cannot_tell and stop < len(turns):
-                cells[grid.x_of(stop)] = ("?", palette.warn)
-    label = in_gutter(one_line(found.phrase, GUTTER - 1))
-    return line((label, palette.good), *joined(cells))
+def _write_beside(row: list[Styled], grid: Grid, number: int, words: Styled) -> bool:
+    """Right of a column's start, or of the whole column, or else left of it."""
+    text, style = words
+    start = grid.start_of(number)
+    places = (start + 1, grid.start_of(number + 1), start - len(text) - 1)
+    return any(_write(row, x, (f"{text} ", style)) for x in places)
 
 
-def _legend(grid: _Grid, turn: Turn, palette: Palette) -> Text:
-    legend = line(" " * GUTTER, (f"▲ turn {turn.number}   ", palette.quiet))
-    for problem in grid.timeline.problems:
-        legend.append_text(line(problem_mark(problem, palette), (f" {MARKS[problem].label}   ", palette.quiet)))
-    return legend
+def _write_over(row: list[Styled], end: int, words: Styled) -> None:
+    text, style = words
+    if len(text) <= end:
+        row[end - len(text) : end] = [(letter, style) for letter in text]
+
+
+def _write(row: list[Styled], x: int, words: Styled) -> bool:
+    """Only where nothing is drawn yet."""
+    text, style = words
+    if x < 0 or x + len(text) > len(row) or any(cell is not _BLANK for cell in row[x : x + len(text)]):
+        return False
+    row[x : x + len(text)] = [(letter, style) for letter in text]
+    return True

@@ -32,6 +32,7 @@ _POLL = 0.4
 # Between two reports of a file that is still loading lie this long, and this many times what the last one took.
 _LEAST_BETWEEN_REPORTS = 0.25
 _READING_TO_REPORTING = 5
+_LONGEST_TOOL_RUN = 3600
 # A trace with fewer turns has its fixes replayed at once. A longer one waits for a lull.
 _SHORT_TRACE = 200
 
@@ -52,6 +53,8 @@ class TraceUpdate(Struct, frozen=True, kw_only=True):
     """Why there is no report."""
     progress: float | None = None
     """The share that has been read, while loading."""
+    active_at: float = 0
+    """When the session last did anything, in epoch seconds. 0 for a pipe that has ended and gives no times."""
 
 
 class TraceWorker(threading.Thread):
@@ -65,6 +68,7 @@ class TraceWorker(threading.Thread):
         self._session = self._new_session()
         self._reading = 1
         self._last_published: object = None
+        self._loaded_bytes: int | None = None
         self._gains_are_old = False
         self._resume_at = 0.0
         self._wake = threading.Event()
@@ -200,8 +204,24 @@ class TraceWorker(threading.Thread):
             forecast=session.forecast(report) if report and progress is None else None,
             waiting=waiting,
             progress=progress,
+            active_at=self._active_at(is_loading=progress is not None),
         )
         self._publish(update)
+
+    def _active_at(self, *, is_loading: bool) -> float:
+        """A file that was copied is new and its calls are not, so its own time counts only once it is seen to grow."""
+        loader = self._session.loader
+        if is_loading:
+            return 0
+        if self._loaded_bytes is None:
+            self._loaded_bytes = loader.bytes_read
+        written_at = max(time.time() - loader.idle_seconds(), 0)
+        last = loader.trace.turns[-1] if loader.trace.turns else None
+        if last is None or last.time is None or (written_at and loader.bytes_read != self._loaded_bytes):
+            return written_at
+        called_at = last.time + (last.latency or 0)
+        # A tool may run for long after the call that asked for it, and then only the file's time shows life.
+        return written_at if written_at and written_at - called_at < _LONGEST_TOOL_RUN else called_at
 
     def _watch_folder(self) -> None:
         """Events only wake the loop early. A file that is replaced by rename goes silent, so its folder is watched."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -15,8 +16,12 @@ from inspector.model.turns import INDEX, Turn
 from inspector.simulation.experiments import Trial
 from inspector.simulation.savings import Saving
 from inspector.tui.cost_explorer import CostExplorer
+from inspector.tui.outline import Folds
 from inspector.tui.palette import Palette
+from inspector.tui.phrases import Phrases
 from inspector.tui.simulation_worker import Study
+from inspector.tui.timeline_zoom import TimelineZoom
+from inspector.tui.window_rows import Arrangement
 
 
 @dataclass(eq=False, kw_only=True)
@@ -44,17 +49,16 @@ class ViewState:
     """A turn's index in the trace. None stays on the newest."""
     target: Block | None = None
     """The block to select, after a jump to evidence."""
+    zoom: TimelineZoom = field(default_factory=TimelineZoom)
     cost: CostExplorer = field(default_factory=CostExplorer)
+    phrases: Phrases = field(default_factory=Phrases)
 
-    # The ledger.
-    unfolded: set[int] = field(default_factory=set)
-    """The indexes of the turns whose every line and block is listed."""
+    # The lists.
+    arrangement: Arrangement = "prompt"
+    """Of the window's."""
+    folds: defaultdict[str, Folds] = field(default_factory=lambda: defaultdict(Folds))
+    """By the name of the view."""
     ticked: set[Said] = field(default_factory=set)
-
-    # The phrases that are followed through the turns.
-    pinned_phrases: list[str] = field(default_factory=list)
-    search: str | None = None
-    _found: dict[tuple[str, Report], Found] = field(default_factory=dict, init=False)
 
     @property
     def report(self) -> Report:
@@ -126,43 +130,21 @@ class ViewState:
         self.cursor = None if turn is self.turns[-1] else turn.index
         self.target = block
 
-    def followed(self) -> list[Found]:
-        """Where each phrase is in the report on screen: the pinned ones, then the search."""
-        phrases = [*self.pinned_phrases, self.search] if self.search else self.pinned_phrases
-        keys = [(phrase, self.report) for phrase in dict.fromkeys(phrases)]
-        self._found = {key: self._found.get(key) or self.report.find(key[0]) for key in keys}
-        return list(self._found.values())
-
-    def searched(self) -> Found | None:
-        """Where the search's phrase is, if there is a search."""
-        if not self.search:
-            return None
-        self.followed()
-        return self._found[self.search, self.report]
-
-    def start_search(self, phrase: str) -> None:
-        """Go to where the phrase first left the window, or else to where it came."""
-        self.search = phrase
-        found = self.searched()
-        stops = self.stops()
-        if found and stops:
+    def go_to_phrase(self, found: Found) -> None:
+        """To where it first left the window, or else to where it came."""
+        if stops := self.stops():
             departures = (presence.left_at for presence in found.present if presence.left_at in stops)
             self.go_to(next(departures, None) or stops[0])
 
-    def pin_search(self) -> None:
-        if self.search and self.search not in self.pinned_phrases:
-            self.pinned_phrases.append(self.search)
-        self.search = None
-
     def stops(self) -> list[Turn]:
         """Where `n` goes: where the phrase came and went if there is a search, else the problems."""
-        found = self.searched()
+        found = self.phrases.searched()
         if found is None:
             problems = self.report.problems
             return [turn for turn in self.turns if turn in problems]
         presences = (*found.present, *found.near)
-        edges = {turn for presence in presences for turn in (presence.first, presence.left_at)}
-        return [turn for turn in self.turns if turn in edges]
+        edges = {turn.index for presence in presences for turn in (presence.first, presence.left_at) if turn}
+        return [turn for turn in self.turns if turn.index in edges]
 
     def next_stop(self, *, backwards: bool) -> Turn | None:
         """From the last it goes round to the first."""

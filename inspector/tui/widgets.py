@@ -54,6 +54,13 @@ class Clicked(Message):
         self.double = double
 
 
+class Wheeled(Message):
+    def __init__(self, widget: Widget, *, is_up: bool) -> None:
+        super().__init__()
+        self.widget = widget
+        self.is_up = is_up
+
+
 class Lines(Widget):
     """As tall as the lines that it is given."""
 
@@ -78,6 +85,12 @@ class Lines(Widget):
 
     def on_click(self, event: events.Click) -> None:
         self.post_message(Clicked(self, x=event.x - self.gutter.left, y=event.y, double=event.chain > 1))
+
+    def on_mouse_scroll_up(self) -> None:
+        self.post_message(Wheeled(self, is_up=True))
+
+    def on_mouse_scroll_down(self) -> None:
+        self.post_message(Wheeled(self, is_up=False))
 
 
 class _Pane(Widget):

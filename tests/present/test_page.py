@@ -28,8 +28,12 @@ def test_the_turns_on_which_a_source_went_stale_are_marked():
 async def test_the_page_and_the_app_show_the_same_marks(demo):
     on_page = list(marks_by_turn(page_of("report", demo_path(demo))).values())
     async with opened(demo_path(demo)) as pilot:
-        axis = next(line for line in (await sees(pilot, "live")).splitlines() if line.startswith("       └"))
-    assert on_page == re.findall(r"[^ └─▲]", axis)
+        axis = next(
+            line
+            for line in (await sees(pilot, "Tokens in the window", gone=["━"])).splitlines()
+            if line.startswith("       └")
+        )
+    assert on_page == re.findall(r"[^ └─▲┸┊]", axis)
     assert bool(on_page) == (demo != "healthy")
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from inspector.present.timeline import CacheSplit, cache_split, timeline_of
+from inspector.present.timeline import timeline_of
 from inspector.session.demos import demo_path
 from inspector.session.session import Options, Session
 from tests.traces import block, write
@@ -39,23 +39,11 @@ def test_lanes_are_stacked_with_what_stays_put_lowest():
 
 
 @pytest.mark.parametrize(
-    ("budget", "scale", "budget_line"), [(None, 100, None), (80, 100, 80), (200, 200, 200), (201, 100, None)]
+    ("budget", "scale", "budget_line"), [(None, 100, None), (80, 100, 80), (125, 125, 125), (126, 100, None)]
 )
-def test_the_scale_takes_in_a_budget_of_up_to_twice_the_peak(budget, scale, budget_line):
+def test_the_scale_takes_in_a_budget_only_near_the_peak(budget, scale, budget_line):
     timeline = timeline_of(sized(50, 100, budget=budget), 10)
     assert (timeline.scale, timeline.budget_line, timeline.budget) == (scale, budget_line, budget)
-
-
-@pytest.mark.parametrize("demo", ["r1", "healthy"])
-def test_a_columns_cache_split_is_summed_over_its_turns(demo):
-    report = report_of(demo_path(demo))
-    (column,) = timeline_of(report, 1).columns
-    read = sum(turn.usage.cache_read for turn in report.turns)
-    lost = sum(verdict.lost for verdict in report.verdicts)
-    assert (lost > 0, read > 0) == (demo == "r1", demo == "healthy")
-    assert cache_split(report, column) == CacheSplit(
-        tokens=sum(turn.tokens for turn in report.turns), read=read, lost=lost
-    )
 
 
 def test_a_shared_column_has_the_most_telling_mark_of_its_turns():

@@ -23,7 +23,7 @@ async def test_stepping_jumping_and_playing():
         await pilot.press("space")
         await sees(pilot, "▶ 4/s")
         await pilot.press(*">>>>")
-        await sees(pilot, "turn 30/30", "live")
+        await sees(pilot, "turn 30/30", gone=["▶"])
 
 
 async def test_following_a_phrase_and_the_compaction_audit():
@@ -31,25 +31,25 @@ async def test_following_a_phrase_and_the_compaction_audit():
         await pilot.press("slash", *"postgresql", "enter")
         await sees(pilot, "turn 20/30", "turns 2-19, in q2; compacted at turn 20", "━━")
         await pilot.press("asterisk", "4")
-        await sees(pilot, "postg…", "FAIL decision-lost", 'lost "Decision: we will use', "reworded", "20k →")
+        await sees(pilot, "postg…", "✗ problem decision-lost", 'lost "Decision: we will use', "reworded", "20k →")
 
 
 async def test_the_stale_view_and_the_jump_from_a_finding():
     async with opened(demo_path("r2")) as pilot:
         await pilot.press("3")
-        await sees(pilot, "2 stale", "superseded", "FAIL stale-source", "version 7", "create_payment")
+        await sees(pilot, "2 stale", "superseded", "✗ problem stale-source", "version 7", "create_payment")
         await pilot.press("6", "enter")
         await sees(pilot, "turn 9/16", "Stale (superseded)")
 
 
 async def test_the_mouse():
     async with opened(demo_path("r3")) as pilot:
-        await pilot.click("#timeline", offset=(8, 2))
+        await pilot.click("#timeline", offset=(8, 3))
         await sees(pilot, "turn 1/30")
         await pilot.click("#rows", offset=(5, 1))
         await sees(pilot, "You maintain a billing service")
         await pilot.click("#tabs", offset=(14, 0))
-        await sees(pilot, "Causes, by cost")
+        await sees(pilot, "Cost of each turn")
 
 
 async def test_switching_thread():

@@ -35,7 +35,7 @@ async def test_a_sub_agents_file_that_appears_and_a_file_that_is_edited_while_we
         await pilot.press("3")
         await sees(pilot, "1 fresh")
         Path("api.py").write_text(RENAMED)
-        await sees(pilot, "file-changed", "+ def get_user")
+        await sees(pilot, "1 stale", "+ def get_user")
         helper = Transcript(isSidechain=True)
         helper.say("Help out.")
         write(helper.done(), "logs/session/subagents/agent-new.jsonl")

@@ -20,24 +20,24 @@ SIX = [
 async def test_the_r1_demo_reaches_the_character_and_the_saving_in_two_keys_and_tries_the_fix():
     async with opened(demo_path("r1"), size=(80, 24)) as pilot:
         await pilot.press("2")
-        await sees(pilot, "FAIL", "volatile-text")
+        await sees(pilot, "✗ problem", "volatile-text")
         await pilot.press("enter")
-        await sees(pilot, "turn 2/24", "character 75", "+ Current time: 2026-09-01 09:01:01", "$0.31")
+        await sees(pilot, "turn 2/24", "character 75", "+ Current time: 2026-09-01 09:01:01", "A clock in the prefix")
         await pilot.press("y")
-        assert pilot.app.clipboard.startswith("### R1 volatile-text")
+        assert pilot.app.clipboard.startswith("### Cache: volatile-text")
         assert ("09:01:01" in pilot.app.clipboard, "Current time" in pilot.app.clipboard) == (True, False)
         await pilot.press("Y")
         assert "Current time" in pilot.app.clipboard
         await pilot.press("2", "f")
-        await sees(pilot, "WHAT-IF", "PASS", "~0% to ~94%")
+        await sees(pilot, "WHAT-IF", "✓ ok", "~0% to ~94%")
         await pilot.press("escape")
-        await sees(pilot, "FAIL", gone=["WHAT-IF"])
+        await sees(pilot, "✗ problem", gone=["WHAT-IF"])
 
 
 async def test_the_budget_keys_redraw_the_window_under_the_priority_policy():
     async with opened(write([{"budget": 130, "blocks": SIX}])) as pilot:
         await pilot.press("minus")
-        await sees(pilot, "WHAT-IF", "106 of 110", "5 blocks, 1 evicted", "dropped")
+        await sees(pilot, "WHAT-IF", "106 of 110", "5 blocks by prompt, 1 evicted", "dropped")
         await pilot.press("5", "p")
         await sees(pilot, "1 pinned", "110 of 110")
         await pilot.press("c")
@@ -66,7 +66,7 @@ async def test_a_block_is_pinned_or_dropped_but_never_both():
         await pilot.press("p")
         await sees(pilot, "1 pinned", gone=["working"])
         await pilot.press("x")
-        await sees(pilot, "1 dropped", "5 blocks, 1 evicted", gone=["pinned", "working"])
+        await sees(pilot, "1 dropped", "5 blocks by prompt, 1 evicted", gone=["pinned", "working"])
         await pilot.press("x")
         await sees(pilot, "WHAT-IF", "6 blocks", gone=["1 dropped"])
 
@@ -86,4 +86,4 @@ async def test_the_cache_view_offers_a_fix_only_where_one_was_measured_to_help()
         await sees(pilot, "f tries", gone=["WHAT-IF"])
     async with opened(demo_path("healthy")) as pilot:
         await pilot.press("2", "f")
-        await sees(pilot, "None needed.", "No replayable fix", gone=["try the fix"])
+        await sees(pilot, "No miss was found", "✓ ok", "No replayable fix", gone=["try the fix"])

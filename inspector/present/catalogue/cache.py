@@ -156,17 +156,17 @@ def _evidence_of(verdict: Verdict, quoter: Quoter) -> str | None:
 def _evidence(cause: Cause | None, where: Break | None, detail: str | None, quoter: Quoter) -> str | None:
     """One sentence: the text that changed, or else the detail, or else the place."""
     if where and where.earlier and where.offset is not None and where.earlier.text != where.block.text:
-        at = f"At character {where.offset} of {_place(where.block, quoter)}"
+        at = f"At character {where.offset} of {block_in_words(where.block, quoter)}"
         change = quoter.change(where.earlier.text, where.block.text, _EXCERPT_WIDTH)
         return f'{at}, "{change[0]}" became "{change[1]}".' if change else f"{at}, the text differs."
     if detail:
         return f"{detail}."
     if where and cause != "compaction":
-        return f"The prefix breaks at {_place(where.block, quoter)}."
+        return f"The prefix breaks at {block_in_words(where.block, quoter)}."
     return None
 
 
-def _place(block: Block, quoter: Quoter) -> str:
+def block_in_words(block: Block, quoter: Quoter) -> str:
     if block.lane == "system" and not (block.id or block.name):
         return "the system text"
     name = quoter.name(block)

@@ -35,6 +35,7 @@ _REASONS = {
     "file-changed": "changed",
     "file-deleted": "deleted",
     "behind-head": "behind HEAD",
+    "own-edit": "agent edited",
 }
 _NOTES: dict[PlainNote | Unreadable, str] = {
     "change-noticed": "the client noticed a change",
@@ -75,6 +76,11 @@ _NAMES_LISTED = 3
 _NAME_WIDTH = 60
 _COMMIT_WIDTH = 8
 _VALUE_WIDTH = 12
+
+
+def reason_of(state: SourceState) -> str:
+    """In a word or two."""
+    return _REASONS[state.reason] if state.reason else state.state
 
 
 def note_of(state: SourceState, quoter: Quoter) -> str:

@@ -10,11 +10,11 @@ from datetime import date, timedelta
 from rich.text import Text
 from textual.color import Color
 
+from inspector.tui.columns import EIGHTHS
 from inspector.tui.home.figures import day_name
 from inspector.tui.home.topics import Topic
 from inspector.tui.palette import Palette
 from inspector.tui.text import Styled, joined, line
-from inspector.tui.timeline import EIGHTHS
 
 _LEVELS = 8
 # In cells. A few days are not stretched over the whole pane.

@@ -18,6 +18,7 @@ from inspector.model.names import one_line
 from inspector.present.safe_text import visible
 from inspector.session.demos import demo_path
 from inspector.session.session import Options
+from inspector.tui.copying import copy
 from inspector.tui.home import chrome
 from inspector.tui.home.actions import ACTIONS
 from inspector.tui.home.columns import WHEN, Column
@@ -172,11 +173,9 @@ class HomeScreen(Screen[None]):
 
     def action_copy_paste(self) -> None:
         if paste := self._paste_at_hand():
-            self.app.copy_to_clipboard(visible(paste))
-            notice = f"Copied: {one_line(paste, _NOTICE_WIDTH)}"
+            copy(self.app, visible(paste), one_line(paste, _NOTICE_WIDTH))
         else:
-            notice = "There is nothing to paste here."
-        self.notify(visible(notice), markup=False, timeout=_NOTICE_SECONDS)
+            self.notify("There is nothing to paste here.", timeout=_NOTICE_SECONDS)
 
     def _paste_at_hand(self) -> str | None:
         """The one that the detail shows."""

@@ -10,10 +10,11 @@ from inspector.index.records import Column, Timeline
 from inspector.model.blocks import Lane
 from inspector.present.lanes import STACKING
 from inspector.present.timeline import MARKS
+from inspector.tui.columns import lane_stack
 from inspector.tui.home.figures import in_thousands
 from inspector.tui.palette import Palette
 from inspector.tui.text import Styled, joined, line
-from inspector.tui.timeline import lane_stack, problem_mark
+from inspector.tui.timeline_axes import problem_mark
 
 # In cells. A few turns are not stretched over the whole pane, and only a wide column can spare a gap.
 _WIDEST_COLUMN = 8

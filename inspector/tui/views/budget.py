@@ -9,7 +9,7 @@ from rich.text import Text
 from inspector.analysis.summary import Summary
 from inspector.present import tables
 from inspector.present.figures import short
-from inspector.present.lanes import COLOURS, SHORT
+from inspector.present.lanes import COLOURS, LABELS, SHORT_LABELS
 from inspector.present.what_if_text import cheapest_line, no_effect_line
 from inspector.simulation.experiments import Trial, cheapest, smallest_lossless
 from inspector.tui.bars import window_bars
@@ -17,7 +17,7 @@ from inspector.tui.text import line
 from inspector.tui.views.window import WindowView
 
 # For the first rows of `tables.side_by_side`, which lie on their side here.
-_FIGURE_HEADINGS = ("Peak", "Hits", "Cost", "Lost", "Overflow")
+_FIGURE_HEADINGS = ("Peak", "Hit rate", "Cost", "Decisions lost", "Turns full")
 # In cells.
 _ROOM_FOR_LANE_NAMES = 101
 _SWEEP_FIGURES_WIDTH = 48
@@ -139,6 +139,6 @@ def _evicted(summary: Summary, width: int) -> str:
     """Each lane's evicted tokens, the most first."""
     parts = []
     for lane, tokens in sorted(summary.evicted_tokens.items(), key=lambda item: -item[1]):
-        name = lane if width >= _ROOM_FOR_LANE_NAMES else SHORT[lane]
+        name = LABELS[lane] if width >= _ROOM_FOR_LANE_NAMES else SHORT_LABELS[lane]
         parts.append(f"{name} {short(tokens)}")
     return ", ".join(parts) or "nothing"

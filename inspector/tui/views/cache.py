@@ -1,97 +1,230 @@
-"""Runbook R1: symptom, evidence, action and the done-when test."""
+"""Runbook R1: what each turn cost, each miss under its cause, and the evidence for the chosen one."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from heapq import nlargest
+from itertools import islice
+from typing import Any
 
+from msgspec import Struct
 from rich.text import Text
 
+from inspector.analysis.cache.verdict import Verdict
+from inspector.analysis.finding import Finding
 from inspector.analysis.summary import Summary
+from inspector.model.turns import Turn
 from inspector.present import tables
-from inspector.present.catalogue.cache import describe_gain
-from inspector.present.catalogue.judgements import why
-from inspector.present.figures import dollars, duration, percent, short
-from inspector.tui.details import done_when, hanging, labelled
-from inspector.tui.palette import CACHE_LOST, CACHE_READ
-from inspector.tui.text import line
+from inspector.present.catalogue.cache import block_in_words, describe, describe_gain, what_happened
+from inspector.present.figures import about, clock, day, dollars, duration, percent, place, short
+from inspector.present.layout import bar
+from inspector.present.turn_spend import ITEM_COLOURS, ITEM_LABELS, has_prices, spend_of
+from inspector.tui.details import LABEL_WIDTH, diff_lines, done_when, fix_lines, hanging, labelled
+from inspector.tui.outline import Branch, group
+from inspector.tui.text import Part, line, spread
 from inspector.tui.view_state import ViewState
-from inspector.tui.views.findings import FindingListView
+from inspector.tui.views.view import WIDE_ROW, OutlineView, Place
+
+# A cause with more misses starts closed, so that the other causes stay in sight.
+_MISSES_SHOWN = 6
+_DEAREST_LISTED = 10
+_MOST_DIFF_LINES = 40
+# In cells.
+_FIGURE_WIDTH = 9
+_TURN_WIDTH = 9
+_LONGEST_BAR = 50
 
 
-class CacheView(FindingListView):
-    """Rows are the causes of misses, the dearest first."""
+class _Row(Struct, frozen=True, kw_only=True):
+    turn: Turn
+    """For a heading, the dearest of its turns."""
+    finding: Finding[Any] | None = None
+    """None among the dearest turns."""
+    is_heading: bool = False
+
+
+class CacheView(OutlineView[_Row]):
+    """Rows are the causes of misses, the dearest first, and then the dearest turns."""
 
     name = "Cache"
     runbook = "R1"
-    keys = ("open_evidence", "try_fix", "copy_paste", "next_row", "next_turn", "copy_finding")
-    charts_cache = True
-    shows_runbook = False
+    keys = ("next_row", "open_evidence", "try_fix", "copy_paste", "next_turn", "zoom_timeline", "copy_finding")
+    charts_cost = True
+    row_moves_cursor = True
 
     def __init__(self, state: ViewState) -> None:
-        causes = [finding for finding in state.report.findings if finding.runbook == "R1"]
-        causes.sort(key=lambda finding: (-(finding.usd or 0), -(finding.tokens or 0)))
-        super().__init__(state, causes)
+        super().__init__(state)
+        self._causes = [finding for finding in state.report.findings if finding.runbook == "R1"]
+        self._causes.sort(key=lambda finding: (-(finding.usd or 0), -(finding.tokens or 0)))
+        self._is_priced = has_prices(self.report)
+        self.lay_out([*map(self._cause, self._causes), self._dearest_turns()])
+
+    def _cause(self, finding: Finding[Any]) -> Branch[_Row]:
+        worst = max(finding.turns, key=lambda turn: self.report.verdict(turn).lost)
+        heading = _Row(turn=worst, finding=finding, is_heading=True)
+        if len(finding.turns) == 1:
+            return Branch(heading)
+        misses = [_Row(turn=turn, finding=finding) for turn in finding.turns]
+        key = (finding.code, finding.turns[0].index)
+        return group(heading, misses, key, starts_open=len(misses) <= _MISSES_SHOWN)
+
+    def _dearest_turns(self) -> Branch[_Row]:
+        turns = nlargest(_DEAREST_LISTED, self.report.timeline, key=self._weight)
+        return group(
+            _Row(turn=turns[0], is_heading=True), [_Row(turn=turn) for turn in turns], "dearest", starts_open=True
+        )
+
+    def _weight(self, turn: Turn) -> float:
+        return (self.report.cost(turn).paid or 0) if self._is_priced else turn.tokens
 
     def lead(self, width: int, tall: bool) -> list[Text]:
-        action = hanging(self._action(), width)
-        return [self._symptom(width), self._this_turn(), *action, *done_when(self.report, "R1", self.palette, width)]
-
-    def _symptom(self, width: int) -> Text:
-        """With the chart's legend after it, if there is room."""
         summary = self.report.summary
-        told = f"hit rate {tables.hit_rate_of(summary)}, cost {tables.cost_of(summary)}"
+        told = tables.hit_rate_of(summary)
         if summary.hit_latency_s and summary.miss_latency_s:
             told += f"; a hit takes {duration(summary.hit_latency_s)}, a miss {duration(summary.miss_latency_s)}"
-        symptom = labelled("Symptom", told, self.palette)
-        read, lost = "█x" if self.palette.plain else "■■"
-        legend = line("   ", (read, CACHE_READ), " read  ", (lost, CACHE_LOST), " paid again")
-        if symptom.cell_len + legend.cell_len <= width:
-            symptom.append_text(legend)
-        return symptom
+        lines = [labelled("Hit rate", told, self.palette), self._this_turn()]
+        if offer := self._offer():
+            lines += hanging(offer, width)
+        return lines + done_when(self.report, "R1", self.palette, width)
 
     def _this_turn(self) -> Text:
         turn = self.state.turn
         verdict = self.report.verdict(turn)
-        reported = "not reported" if verdict.reported is None else f"{short(verdict.reported)} reported"
-        told = f"read {reported}, ~{short(verdict.prediction.read)} predicted, of {tables.size_of(turn)}"
+        read = about(short(verdict.read), estimated=verdict.reported is None)
+        told = f"{read} of {tables.size_of(turn)} from the cache"
+        if verdict.reported is not None:
+            told += f" (~{short(verdict.prediction.read)} predicted)"
+        if self._is_priced:
+            told += f", {self._cost_of(turn)}"
         cause = line((f"  {verdict.cause or ''}", self.palette.bad))
         return labelled(f"Turn {turn.number}", told, self.palette).append_text(cause)
 
-    def _action(self) -> Text:
+    def _cost_of(self, turn: Turn) -> str:
+        return about(dollars(self.report.cost(turn).paid), estimated=turn.usage is None)
+
+    def _offer(self) -> Text | None:
+        """The fix in words is in the detail. This is what a replay says of it."""
         palette = self.palette
         if simulated := self.state.simulated:
             change = _change(self.state.recording.summary, simulated.summary)
             return labelled("What-if", f"{change}; esc goes back", palette, palette.what_if)
-        gain = next((finding.gain for finding in self.findings if finding.gain), None)
+        gain = next((finding.gain for finding in self._causes if finding.gain), None)
         if gain and self.quoter.reader is None:
-            offer = line(palette.key("f"), f" tries {describe_gain(gain)}.")
-            return labelled("Action", "", palette).append_text(offer)
-        if self.findings:
-            return labelled("Action", self.wording(self.findings[0]).in_one_line, palette)
-        return labelled("Action", self.nothing_to_do("R1"), palette)
+            return labelled("Action", "", palette).append_text(line(palette.key("f"), f" tries {describe_gain(gain)}."))
+        return None
 
     @property
     def rows_title(self) -> str:
-        return "Causes, by cost"
+        return "Causes, by cost" if self._causes else "No miss was found"
 
-    @property
-    def row_count(self) -> int:
-        return len(self.findings)
+    def heading(self, width: int) -> Text:
+        columns = f"{'Tokens':>{_FIGURE_WIDTH}}" + (f"{'Cost':>{_FIGURE_WIDTH}}" if self._is_priced else "")
+        return spread(line(), line((columns, self.palette.quiet)), width)
 
     def row(self, index: int, width: int) -> Text:
-        return self.finding_row(self.findings[index], width)
+        row = self.outline[index]
+        left = line(self.indent(index), *self._words(row, is_wide=width >= WIDE_ROW))
+        return spread(left, line(self._figures(row)), width)
+
+    def _words(self, row: _Row, *, is_wide: bool) -> list[Part]:
+        palette = self.palette
+        finding = row.finding
+        if not row.is_heading:
+            when = f" {day(row.turn.time):>6} {clock(row.turn.time)}" if row.turn.time and is_wide else ""
+            return [f" {place(row.turn):<{_TURN_WIDTH}}", (when, palette.quiet)]
+        if finding is None:
+            return [("  Dearest turns" if self._is_priced else "  Largest turns", "bold")]
+        count = f" ×{len(finding.turns):,}" if len(finding.turns) > 1 else f" {place(row.turn)}"
+        return [palette.severity_mark(finding.severity), (f" {finding.code}", "bold"), (count, palette.quiet)]
+
+    def _figures(self, row: _Row) -> str:
+        """Under a cause they are what was paid again, and else the whole turn's."""
+        if row.finding is None:
+            figures = [] if row.is_heading else [short(row.turn.tokens), self._cost_of(row.turn)]
+        elif row.is_heading:
+            figures = [short(row.finding.tokens or 0), dollars(row.finding.usd)]
+        else:
+            verdict = self.report.verdict(row.turn)
+            figures = [short(verdict.lost), dollars(verdict.lost_usd)]
+        return "".join(figure.rjust(_FIGURE_WIDTH) for figure in figures[: 2 if self._is_priced else 1])
+
+    def row_for_turn(self) -> int | None:
+        """The miss of the turn on screen. At the end of the trace, the dearest cause, or a lone cause's first miss."""
+        turn = self.state.turn
+        if self.state.is_on_newest:
+            if len(self._causes) != 1:
+                return None
+            turn = self._causes[0].turns[0]
+        return self.outline.reveal(
+            lambda row: row.finding is not None and (turn in row.finding.turns if row.is_heading else turn is row.turn)
+        )
 
     def detail_title(self, index: int) -> str:
-        finding = self.finding(index)
-        return self.finding_title(finding) if finding else "Evidence"
+        turn = self.outline[index].turn
+        return f"{'The miss at' if self.report.verdict(turn).cause else 'The bill for'} {place(turn)}"
 
     def detail(self, index: int, width: int) -> Iterator[Text]:
-        if finding := self.finding(index):
-            yield from self.finding_lines(finding)
-        elif self.report.runbooks["R1"].status == "ok":
-            yield line(("No cache miss. ", self.palette.good), "Every turn read what the one before it had paid for.")
+        verdict = self.report.verdict(self.outline[index].turn)
+        if verdict.cause:
+            yield from self._what_broke(verdict)
+            yield line()
+            yield from self._shortfall(verdict, width)
         else:
-            yield line(f"No miss was found, but {why(self.report.runbooks['R1'], self.quoter)}.")
+            yield from self._bill(verdict.turn, width)
+        yield from self._when(verdict.turn)
+        if finding := self.finding(index):
+            yield from fix_lines(self.wording(finding), self.palette)
+
+    def _what_broke(self, verdict: Verdict) -> Iterator[Text]:
+        where = verdict.where
+        if where and where.earlier and where.earlier.text != where.block.text:
+            block = block_in_words(where.block, self.quoter)
+            at = f" At character {where.offset} of {block}:" if where.offset is not None else ""
+            yield line((f"{what_happened(verdict)}.", "bold"), at)
+            yield from islice(diff_lines(where.earlier.text, where.block.text, self.palette), _MOST_DIFF_LINES)
+        else:
+            yield line((describe(verdict, self.quoter), "bold"))
+
+    def _shortfall(self, verdict: Verdict, width: int) -> Iterator[Text]:
+        """What the cache could have served, over what it did."""
+        could = verdict.read + verdict.lost
+        for label, tokens in (("Could read", could), ("Did read", verdict.read)):
+            yield self._bar_line(label, short(tokens), tokens / max(could, 1), ITEM_COLOURS["read"], width)
+        lost = self._bar_line("Paid again", short(verdict.lost), 0, "", 0)
+        if verdict.lost_usd:
+            lost.append(f"{dollars(verdict.lost_usd)} of this turn's {self._cost_of(verdict.turn)}", self.palette.bad)
+        yield lost
+
+    def _bill(self, turn: Turn, width: int) -> Iterator[Text]:
+        spend = spend_of(self.report, turn)
+        figure = dollars if self._is_priced else short
+        for item, amount in spend.items():
+            if amount:
+                label = ITEM_LABELS[item].capitalize()
+                yield self._bar_line(label, figure(amount), amount / max(spend.values()), ITEM_COLOURS[item], width)
+        if turn.parent and (largest := max(turn.change.added, key=lambda placed: placed.tokens, default=None)):
+            yield labelled("Newest", f"{self.quoter.name(largest.block)}, {largest.tokens:,} tokens", self.palette)
+
+    def _bar_line(self, label: str, figure: str, share: float, colour: str, width: int) -> Text:
+        cells = max(min(width - LABEL_WIDTH - _FIGURE_WIDTH, _LONGEST_BAR), 0)
+        text = labelled(label, figure.ljust(_FIGURE_WIDTH), self.palette)
+        return text.append_text(line((bar(share, cells), colour)))
+
+    def _when(self, turn: Turn) -> Iterator[Text]:
+        if turn.time:
+            told = f"{day(turn.time)} {clock(turn.time)}"
+            if turn.parent and turn.parent.time:
+                told += f", {duration(max(turn.time - turn.parent.time, 0))} after turn {turn.parent.number}"
+            yield labelled("Sent", told, self.palette)
+
+    def finding(self, index: int) -> Finding[Any] | None:
+        row = self.outline[index]
+        return row.finding or next((finding for finding in self._causes if row.turn in finding.turns), None)
+
+    def evidence(self, index: int) -> Place:
+        turn = self.outline[index].turn
+        where = self.report.verdict(turn).where
+        return Place(turn=turn, block=where.block if where else None)
 
 
 def _change(before: Summary, after: Summary) -> str:

@@ -15,11 +15,12 @@ from inspector.present.catalogue.cost import gap_sentences, split_within, told_p
 from inspector.present.figures import percent, place, short
 from inspector.present.lanes import COLOURS
 from inspector.present.layout import bar
-from inspector.present.profile import NO_PRICE, amount, counted, dearest, described, printable, shortened
-from inspector.present.savings import NO_SAVING, STILL_REPLAYING, summary_of, word_saving, worded_savings
+from inspector.present.profile import NO_PRICE, amount, counted, dearest, described, name_of_node, shortened
+from inspector.present.savings import NO_SAVING, STILL_REPLAYING, leading_saving, word_saving, worded_savings
 from inspector.tui import icicle
+from inspector.tui.block_text import block_lines
 from inspector.tui.cost_explorer import Order
-from inspector.tui.details import block_lines, divider
+from inspector.tui.details import divider
 from inspector.tui.text import Part, line
 from inspector.tui.view_state import ViewState
 from inspector.tui.views.view import Place, View
@@ -44,6 +45,7 @@ class CostView(View):
     name = "Cost"
     keys = ("try_saving", "copy_paste", "zoom_out", "open_evidence", "regroup", "sort", "next_row")
     steps_through_turns = False
+    tells_of_money = True
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
@@ -81,13 +83,15 @@ class CostView(View):
         return [line((shown.total, "bold"), f": {split}" if split else ""), *self._saving_lines(width, tall)]
 
     def _saving_lines(self, width: int, tall: bool) -> list[Text]:
-        """The saving at hand, with how to make it. A tall screen has a line for each of the others."""
+        """The saving at hand, with how to make it. The others are in the detail."""
         palette = self.palette
         saving = self.state.saving_at_hand
         if saving is None:
             return [line((STILL_REPLAYING if self.state.savings is None else NO_SAVING, palette.quiet))]
         worded = word_saving(saving, self.quoter.reader)
-        lines = [line((worded.summary, f"bold {palette.good}"), f" {worded.forgets}")]
+        is_headline = not self.state.what_if.changes_anything and leading_saving([saving], self.report)
+        summary = "" if is_headline else f"{worded.summary} "
+        lines = [line((summary, f"bold {palette.good}"), worded.forgets)]
         fix = line(worded.fix)
         paste = line((worded.paste or "", palette.accent))
         if fix.cell_len + paste.cell_len < width:
@@ -95,8 +99,7 @@ class CostView(View):
         else:
             lines += filter(None, [fix, paste])
         if tall:
-            others = [summary_of(other) for other in self.state.savings or () if other is not saving]
-            lines += [line((text, palette.quiet)) for text in (worded.assumes, *others)]
+            lines.append(line((worded.assumes, palette.quiet)))
         return lines
 
     def paste(self, index: int) -> str | None:
@@ -110,7 +113,7 @@ class CostView(View):
     def rows_title(self) -> str:
         shown = self.explorer.shown
         by = f"By {', '.join(shown.levels)}" if shown else ""
-        return " › ".join([by, *self.explorer.path])
+        return " › ".join([by, *map(name_of_node, self.explorer.trail[1:])])
 
     @property
     def row_count(self) -> int:
@@ -148,7 +151,7 @@ class CostView(View):
             return line()
         room = _name_width(width)
         opens = " ›" if node.children else ""
-        name = shortened(printable(node.name), room - len(opens)) + opens
+        name = shortened(name_of_node(node), room - len(opens)) + opens
         widest = self.explorer.trail[-1].children[0].weight
         quiet = self.palette.quiet
         return line(
@@ -179,7 +182,8 @@ class CostView(View):
             yield line()
             yield from block_lines(charge.block, self.palette)
         elif not self.explorer.path:
-            for saving in worded_savings(self.state.savings or (), self.report):
+            others = [saving for saving in self.state.savings or () if saving is not self.state.saving_at_hand]
+            for saving in worded_savings(others, self.report):
                 yield line()
                 yield line((saving.summary, self.palette.good), f" {saving.forgets} {saving.assumes}")
             for gap in gap_sentences(self.report.summary, self.quoter):

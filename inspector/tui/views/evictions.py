@@ -5,9 +5,11 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
-from typing import Any, NamedTuple
+from functools import partial
+from itertools import groupby
+from typing import Any
 
+from msgspec import Struct
 from rich.text import Text
 
 from inspector.analysis.decisions.compactions import Compaction
@@ -22,32 +24,42 @@ from inspector.model.names import one_line
 from inspector.model.said import Said
 from inspector.model.turns import INDEX, Eviction, Turn
 from inspector.present.figures import plural, short
+from inspector.present.lanes import LABELS
 from inspector.present.tables import size_of
-from inspector.tui.details import block_lines, divider, done_when, labelled
+from inspector.tui.block_text import block_lines
+from inspector.tui.details import divider, done_when, labelled
 from inspector.tui.ledger_lines import HOW_SAID, entry_lines, ledger_lines, mark_of, words_of
 from inspector.tui.lifetimes import lifetime_lines
+from inspector.tui.outline import Branch, group
 from inspector.tui.text import line, spread
 from inspector.tui.view_state import ViewState
-from inspector.tui.views.view import WIDE_ROW, Place, View
+from inspector.tui.views.view import WIDE_ROW, OutlineView, Place
 
 # A folded turn shows this many lines, so that the next compaction stays in sight.
 _GONE_SHOWN = 8
+_TRIMS_SHOWN = 3
 _ABOUT_WORDS = ("summary-forgot", "said-missing", "collapsed-summary", "instructions-left")
 _LIFETIMES_ROW = 0
 _LIFETIMES_TITLE = "Lifetimes of the largest blocks"
 
 
-class _Fold(NamedTuple):
-    """The row that stands for what a folded turn does not show."""
+class _Row(Struct, frozen=True, kw_only=True):
+    """With neither an entry nor evictions, it is its turn's heading."""
 
-    hidden: int
+    turn: Turn
+    entry: Entry | None = None
+    evictions: Sequence[Eviction] = ()
+    label: str = ""
+    """For a row that stands for several others."""
+    last: Turn | None = None
+    """For a run of trims."""
+
+    @property
+    def is_heading(self) -> bool:
+        return not (self.entry or self.evictions or self.label)
 
 
-_Row = Entry | Eviction | _Fold | None
-"""None is a turn's heading."""
-
-
-class EvictionsView(View):
+class EvictionsView(OutlineView[_Row | None]):
     """The first row is the lifetime chart. Each turn that evicted has a heading, and under it what is gone."""
 
     name = "Evictions"
@@ -63,20 +75,49 @@ class EvictionsView(View):
         self._decisions: dict[Turn, list[DecisionOutcome]] = {}
         for outcome in self.report.decisions:
             self._decisions.setdefault(outcome.turn, []).append(outcome)
-        self._lay_out()
+        roots: list[Branch[_Row | None]] = [Branch(None)]
+        for is_trim, neighbours in groupby(self._turns, key=lambda turn: not turn.compacted):
+            turns = list(neighbours)
+            roots += [self._run_of_trims(turns)] if is_trim and len(turns) > _TRIMS_SHOWN else map(self._branch, turns)
+        self.lay_out(roots)
 
-    def _lay_out(self) -> None:
-        self._sections = [self._rows_under(turn) for turn in self._turns]
-        self._heading_rows = list(accumulate((1 + len(rows) for rows in self._sections), initial=1))
-        """One for each of `_turns`, and then the number of all rows."""
+    def _run_of_trims(self, turns: Sequence[Turn]) -> Branch[_Row | None]:
+        """A sliding window trims on every turn. Such a run starts open only if it took the person's words."""
+        label = f"{plural(len(turns), 'trim')}, turns {turns[0].number}-{turns[-1].number}"
+        row = _Row(turn=turns[0], last=turns[-1], label=label)
+        starts_open = any(map(self._gone, turns))
+        return Branch(row, lambda: list(map(self._branch, turns)), ("trims", turns[0].index), starts_open)
 
-    def _rows_under(self, turn: Turn) -> Sequence[_Row]:
-        if turn.index in self.state.unfolded:
-            return [*by_concern(self._listing(turn)), *turn.evicted]
-        gone = self._gone(turn)
-        if not turn.compacted and len(gone) <= _GONE_SHOWN:
-            return gone
-        return [*gone[:_GONE_SHOWN], _Fold(hidden=max(len(gone) - _GONE_SHOWN, 0))]
+    def _branch(self, turn: Turn) -> Branch[_Row | None]:
+        starts_open = turn.compacted or bool(self._gone(turn))
+        return Branch(_Row(turn=turn), partial(self._under, turn), turn.index, starts_open)
+
+    def _under(self, turn: Turn) -> list[Branch[_Row | None]]:
+        """What is gone of the person's words comes first, then the rest that they said, then the blocks."""
+        shown = self._gone(turn)[:_GONE_SHOWN]
+        branches: list[Branch[_Row | None]] = [Branch(_Row(turn=turn, entry=entry)) for entry in shown]
+        if not (shown or turn.compacted):
+            return self._blocks_of(turn)
+        said_shown = {entry.said for entry in shown}
+        if rest := [entry for entry in by_concern(self._listing(turn)) if entry.said not in said_shown]:
+            heading = _Row(turn=turn, label=f"{len(rest):,} {'more ' if shown else ''}that you said")
+            branches.append(group(heading, [_Row(turn=turn, entry=entry) for entry in rest], ("said", turn.index)))
+        if turn.evicted:
+            heading = _Row(turn=turn, label=plural(len(turn.evicted), "block"), evictions=turn.evicted)
+            branches.append(Branch(heading, partial(self._blocks_of, turn), ("blocks", turn.index)))
+        return branches
+
+    def _blocks_of(self, turn: Turn) -> list[Branch[_Row | None]]:
+        """The largest first. Blocks of one name, such as the reads of one file, share a row."""
+        by_name: dict[str, list[Eviction]] = {}
+        for eviction in turn.evicted:
+            by_name.setdefault(self.quoter.name(eviction.block), []).append(eviction)
+        branches: list[Branch[_Row | None]] = []
+        for name, alike in sorted(by_name.items(), key=lambda item: -_tokens_of(item[1])):
+            rows = [_Row(turn=turn, evictions=[eviction]) for eviction in alike]
+            heading = _Row(turn=turn, label=f"{len(alike):,} × {name}", evictions=alike)
+            branches.append(group(heading, rows, (name, turn.index)) if len(alike) > 1 else Branch(rows[0]))
+        return branches
 
     def _listing(self, turn: Turn) -> Sequence[Entry]:
         return self.report.ledger.listing(self._cuts[turn]) if turn in self._cuts else ()
@@ -104,68 +145,57 @@ class EvictionsView(View):
     def rows_title(self) -> str:
         compactions = sum(turn.compacted for turn in self._turns)
         counts = {"compaction": compactions, "trim": len(self._turns) - compactions}
-        return "Ledger: " + ", ".join(plural(count, noun) for noun, count in counts.items() if count)
-
-    @property
-    def row_count(self) -> int:
-        return self._heading_rows[-1]
+        return "What left: " + ", ".join(plural(count, noun) for noun, count in counts.items() if count)
 
     @property
     def needs_full_width(self) -> bool:
         return not self._turns
 
-    def _at(self, index: int) -> tuple[Turn, _Row]:
-        section = bisect_right(self._heading_rows, index) - 1
-        below_heading = index - self._heading_rows[section]
-        if below_heading == 0:
-            return self._turns[section], None
-        return self._turns[section], self._sections[section][below_heading - 1]
-
     def row_for_turn(self) -> int:
         """The heading of the latest eviction so far. At the end of the trace, that of the last compaction."""
-        so_far = bisect_right(self._turns, self.state.turn.index, key=INDEX)
+        so_far = self._turns[: bisect_right(self._turns, self.state.turn.index, key=INDEX)]
+        if not so_far:
+            return _LIFETIMES_ROW
+        wanted = so_far[-1]
         if self.state.is_on_newest:
-            compactions = (count for count in range(so_far, 0, -1) if self._turns[count - 1].compacted)
-            so_far = next(compactions, so_far)
-        return self._heading_rows[so_far - 1] if so_far else _LIFETIMES_ROW
+            wanted = next((turn for turn in reversed(so_far) if turn.compacted), wanted)
 
-    def toggle_fold(self, index: int) -> bool:
-        """False if the row is not one that folds."""
-        if index == _LIFETIMES_ROW:
-            return False
-        turn, row = self._at(index)
-        if isinstance(row, Entry | Eviction):
-            return False
-        self.state.unfolded ^= {turn.index}
-        self._lay_out()
-        return True
+        def holds(row: _Row | None) -> bool:
+            if row and row.last:
+                return row.turn.index <= wanted.index <= row.last.index
+            return row is not None and row.is_heading and row.turn is wanted
+
+        return self.outline.reveal(holds) or _LIFETIMES_ROW
 
     def said_at(self, index: int) -> list[Said]:
         """A row's own words. Any other row stands for all that is gone at its turn."""
-        if index == _LIFETIMES_ROW:
+        row = self.outline[index]
+        if row is None:
             return []
-        turn, row = self._at(index)
-        return [row.said] if isinstance(row, Entry) else [entry.said for entry in self._gone(turn)]
+        return [row.entry.said] if row.entry else [entry.said for entry in self._gone(row.turn)]
 
     def said_to_copy(self, index: int) -> list[Said]:
         """In the order that it was said: what is ticked, or else all that is gone at the row's turn."""
         chosen = self.state.ticked
-        if not chosen and index != _LIFETIMES_ROW:
-            chosen = {entry.said for entry in self._gone(self._at(index)[0])}
+        if not chosen and (row := self.outline[index]):
+            chosen = {entry.said for entry in self._gone(row.turn)}
         return [said for turn in self.report.timeline for said in turn.said or () if said in chosen]
 
     def row(self, index: int, width: int) -> Text:
-        if index == _LIFETIMES_ROW:
-            return line((f"≡ {_LIFETIMES_TITLE}", self.palette.accent))
-        turn, row = self._at(index)
-        if isinstance(row, Entry):
-            return self._entry_row(row, width)
-        if isinstance(row, Eviction):
-            return self._eviction_row(row, width)
+        row = self.outline[index]
+        indent = line(self.indent(index))
+        room = width - indent.cell_len
         if row is None:
-            return self._heading_row(turn, width)
-        more = f"{row.hidden:,} more, " if row.hidden else ""
-        return line((f"  ▸ {more}{plural(len(turn.evicted), 'block')}", self.palette.quiet))
+            text = line((f"≡ {_LIFETIMES_TITLE}", self.palette.accent))
+        elif row.entry:
+            text = self._entry_row(row.entry, room)
+        elif row.evictions:
+            text = self._evictions_row(row, room)
+        elif row.label:
+            text = line(("▼ " if row.last else "", self.palette.accent), (row.label, self.palette.quiet))
+        else:
+            text = self._heading_row(row.turn, room)
+        return indent.append_text(text)
 
     def _heading_row(self, turn: Turn, width: int) -> Text:
         palette = self.palette
@@ -175,50 +205,51 @@ class EvictionsView(View):
         if missing := sum(entry.fate == "missing" for entry in judged):
             left.append(f"  {missing:,} missing", palette.bad if self._gone(turn) else palette.quiet)
         how = turn.evicted[0].how if turn.evicted and (width >= WIDE_ROW or not missing) else ""
-        tokens = sum(eviction.tokens for eviction in turn.evicted)
-        return spread(left, line((how, palette.quiet), f" {short(tokens):>5}"), width)
+        return spread(left, line((how, palette.quiet), f" {_tokens_of(turn.evicted):>7,}"), width)
 
     def _entry_row(self, entry: Entry, width: int) -> Text:
         tick = ("●" if entry.said in self.state.ticked else " ", f"bold {self.palette.accent}")
-        text = line(tick, " ", mark_of(entry, self.palette), " ", words_of(entry, width))
+        text = line(tick, mark_of(entry, self.palette), " ", words_of(entry, width))
         if entry.said.question:
             text.append_text(line((f" ({one_line(entry.said.question, width)})", self.palette.quiet)))
         return text
 
-    def _eviction_row(self, eviction: Eviction, width: int) -> Text:
-        palette = self.palette
-        left = line("  ", palette.swatch(eviction.lane), " ", self.quoter.name(eviction.block))
-        how = eviction.how if width >= WIDE_ROW else ""
-        return spread(left, line((how, palette.quiet), f" {short(eviction.tokens):>5}"), width)
+    def _evictions_row(self, row: _Row, width: int) -> Text:
+        first = row.evictions[0]
+        left = line(self.palette.swatch(first.lane), " ", row.label or self.quoter.name(first.block))
+        if row.evictions is row.turn.evicted:
+            left = line((row.label, self.palette.quiet))
+        return spread(left, line(f" {_tokens_of(row.evictions):>7,}"), width)
 
     def detail_title(self, index: int) -> str:
-        if index == _LIFETIMES_ROW:
+        row = self.outline[index]
+        if row is None:
             return _LIFETIMES_TITLE
-        turn, row = self._at(index)
-        if isinstance(row, Entry):
-            return f"{HOW_SAID[row.said.how]} before turn {row.item.turn.number}"
-        if isinstance(row, Eviction):
-            return f"{row.lane} · {row.how} at turn {turn.number} · {self.quoter.name(row.block)}"
+        turn = row.turn
+        if row.entry:
+            return f"{HOW_SAID[row.entry.said.how]} before turn {row.entry.item.turn.number}"
+        if eviction := _eviction_of(row):
+            name = self.quoter.name(eviction.block)
+            return f"{LABELS[eviction.lane]} · {eviction.how} at turn {turn.number} · {name}"
         event = f"Compaction {self._cuts[turn].number}" if turn.compacted else "Evictions"
         return f"{event} at turn {turn.number}"
 
     def detail(self, index: int, width: int) -> Iterator[Text]:
         palette = self.palette
-        if index == _LIFETIMES_ROW:
+        row = self.outline[index]
+        if row is None:
             if not self._turns:
                 advice = "Press - to see what a smaller budget would push out."
                 yield line(("Nothing was evicted. ", palette.good), advice)
             yield from lifetime_lines(self.report, palette, width)
-            return
-        turn, row = self._at(index)
-        if isinstance(row, Entry):
-            yield from entry_lines(row, palette, width)
-        elif isinstance(row, Eviction):
-            if row.reason:
-                yield labelled("Reason", row.reason, palette)
-            yield from block_lines(row.block, palette, self.state.search)
+        elif row.entry:
+            yield from entry_lines(row.entry, palette, width)
+        elif eviction := _eviction_of(row):
+            if eviction.reason:
+                yield labelled("Reason", eviction.reason, palette)
+            yield from block_lines(eviction.block, palette, self.state.phrases.search)
         else:
-            yield from self._turn_lines(turn, width)
+            yield from self._turn_lines(row.turn, width)
 
     def _turn_lines(self, turn: Turn, width: int) -> Iterator[Text]:
         palette = self.palette
@@ -236,13 +267,13 @@ class EvictionsView(View):
         by_lane: Counter[Lane] = Counter()
         for eviction in turn.evicted:
             by_lane[eviction.lane] += eviction.tokens
-        yield labelled("Left", ", ".join(f"{lane} {short(tokens)}" for lane, tokens in by_lane.items()), palette)
+        yield labelled("Left", ", ".join(f"{LABELS[lane]} {short(n)}" for lane, n in by_lane.most_common()), palette)
         if compaction and compaction.read_again:
             paths = dict.fromkeys(self.quoter.path(source.name) for source in compaction.read_again)
             yield labelled("Re-read", ", ".join(paths), palette)
         if compaction and compaction.summary:
             yield divider(width, palette)
-            yield from block_lines(compaction.summary, palette, self.state.search)
+            yield from block_lines(compaction.summary, palette, self.state.phrases.search)
 
     def _summary_line(self, compaction: Compaction) -> Text:
         sizes = f"{short(compaction.summary_size)} tokens for {short(compaction.replaced)}"
@@ -252,17 +283,27 @@ class EvictionsView(View):
         return labelled("Summary", sizes, self.palette)
 
     def evidence(self, index: int) -> Place | None:
-        if index == _LIFETIMES_ROW:
+        row = self.outline[index]
+        if row is None:
             return None
-        turn, row = self._at(index)
-        if isinstance(row, Entry):
-            summary = turn.summary.block if turn.summary else None
-            return Place(turn=turn, block=row.holder or summary)
-        return Place(turn=turn, block=row.block if isinstance(row, Eviction) else None)
+        if row.entry:
+            summary = row.turn.summary.block if row.turn.summary else None
+            return Place(turn=row.turn, block=row.entry.holder or summary)
+        eviction = _eviction_of(row)
+        return Place(turn=row.turn, block=eviction.block if eviction else None)
 
     def finding(self, index: int) -> Finding[Any] | None:
         evidence = self.evidence(index)
         return self.finding_at(evidence.turn, "R3") if evidence else None
+
+
+def _tokens_of(evictions: Sequence[Eviction]) -> int:
+    return sum(eviction.tokens for eviction in evictions)
+
+
+def _eviction_of(row: _Row) -> Eviction | None:
+    """The one that a row shows. The row for all of a turn's blocks shows none."""
+    return row.evictions[-1] if row.evictions and row.evictions is not row.turn.evicted else None
 
 
 def _growth(turn: Turn, room: Room) -> str:

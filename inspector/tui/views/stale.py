@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import Any
 
@@ -11,16 +11,16 @@ from rich.text import Text
 
 from inspector.analysis.finding import Finding
 from inspector.analysis.stale.states import SourceState
-from inspector.present.catalogue.stale import condition_of, note_of
+from inspector.present.catalogue.stale import condition_of, note_of, reason_of
 from inspector.present.figures import duration, plural, short
 from inspector.present.remedies.stale import REMEDIES
 from inspector.tui.details import diff_lines, done_when, hanging, labelled
+from inspector.tui.outline import Branch, fold_alike
 from inspector.tui.text import line, spread, tail
 from inspector.tui.view_state import ViewState
-from inspector.tui.views.view import Place, View, is_about
+from inspector.tui.views.view import WIDE_ROW, OutlineView, Place, is_about
 
-# A row's mark, and a space on each side of its name.
-_AROUND_NAME = 3
+_SHORTEST_NAME = 4
 
 _CHECK_SOURCES = "Pass --root, or give sources a condition."
 
@@ -41,25 +41,26 @@ def _group_of(source: SourceState) -> _Group:
     return {"stale": _Group.OWN_EDIT, "fresh": _Group.FRESH, "unchecked": _Group.UNCHECKED}[source.state]
 
 
-def _rows(sources: Iterable[SourceState]) -> list[list[SourceState]]:
-    """A row for each source, except that all the reads of one file that the agent edited share one."""
-    rows: dict[str | SourceState, list[SourceState]] = {}
+_Row = Sequence[SourceState]
+"""One read, or a heading's several of one source in one state. The last stands for them."""
+
+
+def _branches(sources: Iterable[SourceState]) -> list[Branch[_Row]]:
+    by_kind: dict[tuple[_Group, str, str | None], list[SourceState]] = {}
     for source in sorted(sources, key=_group_of):
-        rows.setdefault(source.name if source.reason == "own-edit" else source, []).append(source)
-    return list(rows.values())
+        by_kind.setdefault((_group_of(source), source.name, source.reason), []).append(source)
+    return [branch for kind, alike in by_kind.items() for branch in fold_alike(alike, kind, shortest=2)]
 
 
-class StaleView(View):
+class StaleView(OutlineView[_Row]):
     name = "Stale"
     runbook = "R2"
     keys = ("next_row", "open_evidence", "copy_paste", "scroll_down", "copy_finding")
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
-        self._rows = _rows(self.report.sources)
-        self._sources = [row[-1] for row in self._rows]
-        """The newest of each row, which stands for it."""
         self._counts = Counter(map(_group_of, self.report.sources))
+        self.lay_out(_branches(self.report.sources))
 
     def lead(self, width: int, tall: bool) -> list[Text]:
         counts = self._counts
@@ -87,12 +88,9 @@ class StaleView(View):
     def rows_title(self) -> str:
         return plural(len(self.report.sources), "source")
 
-    @property
-    def row_count(self) -> int:
-        return len(self._sources)
-
     def row(self, index: int, width: int) -> Text:
-        source = self._sources[index]
+        row = self.outline[index]
+        source = row[-1]
         marks = {
             _Group.FAILING: ("!", self.palette.warn),
             _Group.CLEARED: ("✓", self.palette.quiet),
@@ -101,22 +99,26 @@ class StaleView(View):
             _Group.UNCHECKED: ("?", self.palette.quiet),
         }
         mark, colour = marks[_group_of(source)]
-        tokens = sum(each.tokens for each in self._rows[index])
-        right = line((_label(self._rows[index]), colour), f" {short(tokens):>5}")
-        name = tail(self.quoter.path(source.name), width - right.cell_len - _AROUND_NAME)
-        return spread(line((mark, f"bold {colour}"), " ", name), right, width)
+        left = line(self.indent(index), (mark, f"bold {colour}"), " ")
+        label = "read again" if _group_of(source) is _Group.CLEARED else reason_of(source)
+        tokens = sum(each.tokens for each in row)
+        right = line((label if width >= WIDE_ROW else "", colour), f" {tokens:>7,}")
+        count = line((f" ×{len(row):,}" if len(row) > 1 else "", self.palette.quiet))
+        room = width - left.cell_len - count.cell_len - right.cell_len - 1
+        left.append_text(line(tail(self.quoter.path(source.name), max(room, _SHORTEST_NAME))))
+        return spread(left.append_text(count), right, width)
 
     def detail_title(self, index: int) -> str:
-        return self.quoter.path(self._sources[index].name) if self._sources else "Sources"
+        return self.quoter.path(self.outline[index][-1].name) if self.row_count else "Sources"
 
     def detail(self, index: int, width: int) -> Iterator[Text]:
         palette = self.palette
-        if not self._sources:
+        if not self.row_count:
             advice = "Give blocks a source with a ttl, version, sha256 or commit, or set conditions in inspector.toml."
             yield line("This trace reads no file and declares no source, so nothing can go stale.")
             yield line((advice, palette.quiet))
             return
-        source = self._sources[index]
+        source = self.outline[index][-1]
         note = note_of(source, self.quoter)
         yield line((f"{note[:1].upper()}{note[1:]}.", palette.warn if source.fails else ""))
         for finding in self.report.findings:
@@ -124,18 +126,15 @@ class StaleView(View):
                 yield line((self.wording(finding).message, palette.bad))
         for label, fact in _facts(source):
             yield labelled(label, fact, palette)
-        for earlier in reversed(self._rows[index][:-1]):
-            when = f"read at turn {earlier.first.number}, edited at turn {earlier.first_turn.number}"
-            yield labelled("Also", f"{when}, {short(earlier.tokens)} tokens", palette)
         if source.state == "stale" and (versions := source.versions(from_disk=True)):
             newer = "the newer copy" if source.on_disk is None else "the disk today"
             yield line((f"── against {newer} ".ljust(width, "─"), palette.quiet))
             yield from diff_lines(*versions, palette)
 
     def evidence(self, index: int) -> Place | None:
-        if not self._sources:
+        if not self.row_count:
             return None
-        source = self._sources[index]
+        source = self.outline[index][-1]
         return Place(turn=source.first_turn, block=source.block)
 
     def finding(self, index: int) -> Finding[Any] | None:
@@ -143,19 +142,11 @@ class StaleView(View):
         return self.finding_at(evidence.turn, "R2", evidence.block) if evidence else None
 
 
-def _label(row: list[SourceState]) -> str:
-    source = row[-1]
-    if len(row) > 1:
-        return f"{len(row)} × own-edit"
-    if _group_of(source) is _Group.CLEARED:
-        return "read again"
-    return source.reason or source.state
-
-
 def _facts(source: SourceState) -> Iterator[tuple[str, str]]:
     """Labels, and what they say."""
     last = source.last
-    yield "Condition", condition_of(source)
+    yield "Read at", f"turn {source.first.number}"
+    yield "Stale if", condition_of(source)
     if source.state == "stale":
         yield "Since", f"turn {source.since.number}" if source.since else "today's disk only"
     if source.fetched_at and last.time:
@@ -163,8 +154,6 @@ def _facts(source: SourceState) -> Iterator[tuple[str, str]]:
     else:
         yield "Age", "unknown"
     until = f"until turn {last.number}" if source.left_at else "still in the window"
-    yield "Occupies", f"{short(source.tokens)} tokens, {until}"
+    yield "Takes up", f"{short(source.tokens)} tokens, {until}"
     if source.source and source.source.refreshed_by:
-        yield "Refresher", source.source.refreshed_by
-    else:
-        yield "Refresher", "the agent" if source.is_read else "not named"
+        yield "Renewed by", source.source.refreshed_by

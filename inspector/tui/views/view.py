@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import Any, ClassVar
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, Generic
 
 from msgspec import Struct
 from rich.text import Text
@@ -14,11 +14,13 @@ from inspector.model.blocks import Block
 from inspector.model.turns import Turn
 from inspector.present.catalogue.findings import word
 from inspector.present.wording import Quoter, Wording
+from inspector.tui.outline import Branch, Item, Outline
+from inspector.tui.text import Styled
 from inspector.tui.view_state import ViewState
 
 WIDE_ROW = 47
 """From this width on, a row has room for whole words beside a block's name."""
-_LIST_PERCENT = 44
+_LIST_PERCENT = 50
 
 
 class Place(Struct, frozen=True, kw_only=True):
@@ -45,8 +47,10 @@ class View(ABC):
     """Its list is about the turn on screen, and starts over when that changes."""
     row_moves_cursor: ClassVar[bool] = False
     """Selecting a row goes to the turn of its evidence."""
-    charts_cache: ClassVar[bool] = False
-    """The timeline above it is stacked by what the cache did, and not by lane."""
+    charts_cost: ClassVar[bool] = False
+    """The timeline above it is stacked by what each turn was paid for, and not by lane."""
+    tells_of_money: ClassVar[bool] = False
+    """It says where the money went, so the line under the headline need not."""
     steps_through_turns: ClassVar[bool] = True
     """The left and right arrows move between turns."""
 
@@ -98,6 +102,14 @@ class View(ABC):
     def evidence(self, index: int) -> Place | None:
         return None
 
+    def toggle_fold(self, index: int) -> bool:
+        """False if the row is not one that folds."""
+        return False
+
+    def close_around(self, index: int) -> int:
+        """Close the group that a row is in, and return the row to select."""
+        return index
+
     def row_for_turn(self) -> int | None:
         """The row that goes with the turn on screen."""
         return None
@@ -137,3 +149,25 @@ class View(ABC):
         on_turn = [each for each in self.report.findings if runbook in (None, each.runbook) and turn in each.turns]
         about_block = [each for each in on_turn if block and is_about(each, block)]
         return next(iter(about_block or on_turn), None)
+
+
+class OutlineView(View, Generic[Item]):
+    """A view whose rows fold."""
+
+    outline: Outline[Item]
+
+    def lay_out(self, roots: Sequence[Branch[Item]]) -> None:
+        self.outline = Outline(roots, self.state.folds[self.name])
+
+    @property
+    def row_count(self) -> int:
+        return len(self.outline)
+
+    def indent(self, index: int) -> Styled:
+        return self.outline.indent(index), self.palette.accent
+
+    def toggle_fold(self, index: int) -> bool:
+        return self.outline.toggle(index)
+
+    def close_around(self, index: int) -> int:
+        return self.outline.close_around(index)

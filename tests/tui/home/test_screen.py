@@ -47,7 +47,7 @@ async def test_the_list_is_there_before_any_figure(monkeypatch):
     async with opened(None, "3 sessions") as pilot:
         await sees(pilot, "Fix the basket.", "site", "reading", "Not read yet", gone=["$"])
         await pilot.press("down", "enter")
-        await sees(pilot, "login.jsonl", "turn 2/2")
+        await sees(pilot, "1 Window", "login", "turn 2/2")
 
 
 async def test_o_comes_back_to_the_place_and_the_filter_and_esc_to_the_trace():
@@ -58,7 +58,7 @@ async def test_o_comes_back_to_the_place_and_the_filter_and_esc_to_the_trace():
         await pilot.press("escape", "slash", *"q/")
         await sees(pilot, "Nothing matches", "/ q/", "esc clear")
         await pilot.press("backspace", "backspace", *"the", "enter", "down", "enter")
-        await sees(pilot, "audit.jsonl", "turn 96/96")
+        await sees(pilot, "1 Window", "turn 96/96")
         await pilot.press("o")
         await sees(pilot, "2 of 3 sessions", "/the", "96 turns")
         await pilot.press("escape")
@@ -66,7 +66,7 @@ async def test_o_comes_back_to_the_place_and_the_filter_and_esc_to_the_trace():
         await pilot.press("escape")
         await sees(pilot, "turn 96/96")
         await pilot.press("o", "g", "enter", "enter")
-        await sees(pilot, "basket.jsonl")
+        await sees(pilot, "1 Window", "Fix the basket")
         assert len(pilot.app.screen_stack) == 2
 
 
@@ -82,7 +82,7 @@ async def test_a_saving_and_a_finding_lead_to_their_sessions(size):
         await sees(pilot, "It cost", "The cache expired on 1 turn")
         assert titles(pilot) == ["Add a login."]
         await pilot.press("enter")
-        await sees(pilot, "login.jsonl", "expired")
+        await sees(pilot, "1 Window", "login", "expired")
         await pilot.press("o", "escape", "1", "left", "left")
         assert titles(pilot) == ["Audit the modules."]
 
@@ -100,7 +100,7 @@ async def test_the_mouse_sorts_narrows_chooses_the_period_and_opens():
         await pilot.click(offset=place_of(pilot, "site"))
         await sees(pilot, "1 of 2 sessions")
         await pilot.double_click(offset=place_of(pilot, "Add a login."))
-        await sees(pilot, "login.jsonl", "turn 2/2")
+        await sees(pilot, "1 Window", "login", "turn 2/2")
 
 
 async def test_a_live_session_comes_first_grows_warns_and_goes_with_its_file():

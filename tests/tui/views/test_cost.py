@@ -18,7 +18,7 @@ async def test_nothing_is_worked_out_until_the_view_is_opened_and_enter_leads_do
         await pilot.press("7")
         await sees(pilot, TITLE, "reading the cache")
         await pilot.press("down", "enter", "enter")
-        await sees(pilot, f"{TITLE} › tool_output › Read", "src/explain.go: 2 reads")
+        await sees(pilot, f"{TITLE} › tool results › Read", "src/explain.go: 2 reads")
         await pilot.press("right")
         await sees(pilot, "turn 2: Read src/explain.go", "turn 3: Read src/explain.go")
         await pilot.press("left", "enter")
@@ -31,9 +31,9 @@ async def test_zooming_out_selects_where_it_came_from():
         await sees(pilot, TITLE)
         for key in ("left", "backspace", "escape"):
             await pilot.press("ctrl+u", "down", "right")
-            await sees(pilot, "› tool_output")
+            await sees(pilot, "› tool results")
             await pilot.press(key)
-            await sees(pilot, "tool_output: 6 calls", gone=["› tool_output"])
+            await sees(pilot, "tool results: 6 calls", gone=["› tool results"])
 
 
 async def test_the_mouse_zooms_sorts_and_opens():
@@ -42,11 +42,11 @@ async def test_the_mouse_zooms_sorts_and_opens():
         await sees(pilot, TITLE)
         await pilot.click(offset=place_of(pilot, "Name"))
         screen = await sees(pilot, "▾Name")
-        assert screen.index("history ›") < screen.index("unrecorded ›")
+        assert screen.index("conversation ›") < screen.index("not in the file ›")
         await pilot.click(offset=place_of(pilot, "▏Read"))
-        await sees(pilot, "› tool_output › Read")
+        await sees(pilot, "› tool results › Read")
         await pilot.click(offset=place_of(pilot, "▏all"))
-        await sees(pilot, gone=["› tool_output"])
+        await sees(pilot, gone=["› tool results"])
         await pilot.click(offset=place_of(pilot, "▏src/explain.go"), times=2)
         await sees(pilot, "turn 2/", gone=[TITLE])
 
@@ -64,18 +64,18 @@ async def test_the_zoom_stays_while_the_file_grows():
         await pilot.press("7")
         await sees(pilot, TITLE)
         await pilot.press("down", "right")
-        await sees(pilot, "› tool_output", gone=["Bash"])
+        await sees(pilot, "› tool results", gone=["Bash"])
         append(path, "".join(json.dumps(row) + "\n" for row in rows[4:]))
-        await sees(pilot, "› tool_output", "Bash", "2 reads")
+        await sees(pilot, "› tool results", "Bash", "2 reads")
 
 
 async def test_a_what_if_has_a_profile_of_its_own():
     blocks = [block(f"doc{n}", "retrieval", 1000, priority=n) for n in range(4)]
     async with opened(write([{"blocks": blocks}])) as pilot:
         await pilot.press("7")
-        await sees(pilot, "No price is known", "retrieval: 4 blocks")
+        await sees(pilot, "No price is known", "retrieved text: 4 blocks")
         await pilot.press("b", *"2500", "enter")
-        await sees(pilot, "WHAT-IF", "retrieval: 2 blocks")
+        await sees(pilot, "WHAT-IF", "retrieved text: 2 blocks")
 
 
 async def test_seven_tabs_and_a_warning_fit_80_columns_without_colour(monkeypatch):
@@ -85,4 +85,4 @@ async def test_seven_tabs_and_a_warning_fit_80_columns_without_colour(monkeypatc
     async with opened(path, size=(80, 24)) as pilot:
         await sees(pilot, "7 Cost", "1 skipped")
         await pilot.click(offset=place_of(pilot, "7 Cost"))
-        await sees(pilot, "│unrecorded $", "Tokens", "6 calls")
+        await sees(pilot, "│not in the file $", "Tokens", "6 calls")

@@ -16,7 +16,7 @@ async def test_it_opens_on_the_last_compaction_with_the_blocks_folded():
     async with opened(twice_compacted()) as pilot:
         await pilot.press("4")
         await sees(pilot, "Compaction 2 at turn 5", "2 things that you said were in summary 1", "↳ The checkout tests")
-        await pilot.press("k", "k")
+        await pilot.press("k")
         await sees(pilot, "Compaction 1 at turn 4", "2 quoted")
         assert "Noted." not in shown(pilot.app)
         await pilot.press("enter")

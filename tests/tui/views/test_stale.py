@@ -11,5 +11,5 @@ async def test_own_edits_are_folded_by_file_and_a_cleared_alarm_says_so():
         session.use("Read", numbered(content), file_path="web.py")
     async with opened(write(session.done())) as pilot:
         await pilot.press("3")
-        screen = await sees(pilot, "0 stale, 1 read again, 2 by the agent's own edits", "2 × own-edit")
+        screen = await sees(pilot, "0 stale, 1 read again, 2 by the agent's own edits", "api.py ×2", "agent edited")
         assert screen.count("~ api.py") == 1

@@ -1,0 +1,186 @@
+"""The rows of a window's list: calls paired with their results, and grouped by prompt, size, lane or file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Literal
+
+from msgspec import Struct
+
+from inspector.model.blocks import Block, Lane
+from inspector.model.file_events import ChangeNotice, FileRead, FileWrite, PastedFile, UnchangedRead
+from inspector.model.turns import Turn
+from inspector.present.figures import plural
+from inspector.present.lanes import LABELS
+from inspector.present.wording import Quoter
+from inspector.tui.outline import Branch, fold_runs, group
+
+Arrangement = Literal["prompt", "size", "lane", "file"]
+ARRANGEMENTS: tuple[Arrangement, ...] = ("prompt", "size", "lane", "file")
+
+# A window of up to this many blocks is taken in at a glance, so its groups start open.
+_SMALL_WINDOW = 30
+# Up to this many blocks ahead of the first prompt, or evicted by one turn, need no heading.
+_FEW = 8
+_ABOUT_A_FILE = (FileRead, FileWrite, PastedFile, ChangeNotice, UnchangedRead)
+
+
+class Row(Struct, frozen=True, eq=False):
+    """Its numbers are places in `WindowRows.blocks`."""
+
+    members: Sequence[int]
+    own: int | None = None
+    """The block that it stands for: a pair's result, or a group's prompt. None for any other group."""
+    label: str = ""
+    """For a row with no block of its own."""
+    call: int | None = None
+    """For a pair."""
+
+    @property
+    def is_group(self) -> bool:
+        return self.own is None or (self.call is None and len(self.members) > 1)
+
+
+class WindowRows:
+    def __init__(self, turn: Turn, quoter: Quoter) -> None:
+        self._turn = turn
+        self._quoter = quoter
+        self.in_window = range(len(turn.window))
+        self.evicted = range(self.in_window.stop, self.in_window.stop + len(turn.evicted))
+        self.reply = range(self.evicted.stop, self.evicted.stop + len(turn.reply))
+        self.blocks = [*turn.window.blocks(), *(eviction.block for eviction in turn.evicted), *turn.reply]
+        self._sizes = [placed.tokens for placed in turn.window]
+        self._sizes += [eviction.tokens for eviction in turn.evicted]
+        # The reply is in no window yet, and so has no size.
+        self._sizes += [0] * len(turn.reply)
+        self._is_small = len(turn.window) <= _SMALL_WINDOW
+
+    def lane(self, at: int) -> Lane:
+        if at in self.evicted:
+            return self._turn.evicted[at - self.evicted.start].lane
+        return "task" if at in self._turn.task else self.blocks[at].lane
+
+    def tokens(self, row: Row) -> int:
+        return sum(map(self._sizes.__getitem__, row.members))
+
+    def lanes(self, row: Row) -> dict[Lane, int]:
+        """The largest first."""
+        lanes: dict[Lane, int] = {}
+        for at in row.members:
+            lane = self.lane(at)
+            lanes[lane] = lanes.get(lane, 0) + self._sizes[at]
+        return dict(sorted(lanes.items(), key=lambda item: -item[1]))
+
+    def name(self, row: Row) -> str:
+        return row.label if row.own is None else self._quoter.name(self.blocks[row.own])
+
+    def largest_in(self, members: Sequence[int]) -> list[Row]:
+        return sorted(self._paired(members), key=self.tokens, reverse=True)
+
+    def arranged(self, by: Arrangement) -> list[Branch[Row]]:
+        """The window, then what this turn evicted, then the reply."""
+        if by == "prompt":
+            branches = self._by_prompt()
+        elif by == "size":
+            branches = self._folded(self.largest_in(self.in_window))
+        elif by == "lane":
+            branches = self._grouped([Row((at,), at) for at in self.in_window], self._lane_label)
+        else:
+            branches = self._grouped(self._paired(self.in_window), self._file_label)
+        branches += self._section(self.evicted, f"{plural(len(self.evicted), 'block')} left at this turn")
+        return branches + [Branch(Row((at,), at)) for at in self.reply]
+
+    def _by_prompt(self) -> list[Branch[Row]]:
+        blocks = self.blocks
+        # A message of several parts, or one that holds pasted chunks, is one prompt.
+        starts = [at for at in self.in_window if blocks[at].kind == "prompt"]
+        starts = [at for at in starts if not (at and _are_one_message(blocks[at - 1], blocks[at]))]
+        if not starts:
+            return self._in_order(self.in_window)
+        branches = self._section(range(starts[0]), "Before the first prompt")
+        for start, stop in pairwise([*starts, self.in_window.stop]):
+            members = range(start, stop)
+            children = partial(self._in_order, members[1:]) if len(members) > 1 else None
+            starts_open = self._is_small or stop == self.in_window.stop
+            branches.append(Branch(Row(members, start), children, ("prompt", blocks[start]), starts_open))
+        return branches
+
+    def _section(self, members: range, label: str) -> list[Branch[Row]]:
+        if len(members) <= _FEW:
+            return self._in_order(members)
+        return [Branch(Row(members, label=label), partial(self._in_order, members), label, self._is_small)]
+
+    def _in_order(self, members: Sequence[int]) -> list[Branch[Row]]:
+        return self._folded(self._paired(members))
+
+    def _paired(self, members: Sequence[int]) -> list[Row]:
+        """A pair stands where its call does."""
+        rows: list[Row] = []
+        waiting: dict[str, int] = {}
+        for at in members:
+            block = self.blocks[at]
+            if block.kind == "result" and block.call_id in waiting:
+                place = waiting.pop(block.call_id)
+                call = rows[place].members[0]
+                rows[place] = Row((call, at), at, call=call)
+                continue
+            if block.kind == "call" and block.call_id:
+                waiting[block.call_id] = len(rows)
+            rows.append(Row((at,), at))
+        return rows
+
+    def _folded(self, rows: Sequence[Row]) -> list[Branch[Row]]:
+        return fold_runs(rows, self._likeness, self._run_heading)
+
+    def _block_of(self, row: Row) -> Block:
+        return self.blocks[row.members[-1]]
+
+    def _likeness(self, row: Row) -> Hashable:
+        """Equal for rows that would read the same. Their names would tell too, but take far longer to make."""
+        block = self._block_of(row)
+        if block.kind == "tool":
+            return "tool"
+        return block.kind, block.id, block.name, block.tool, _file_of(block) or (block.call or block).text
+
+    def _run_heading(self, run: list[Row]) -> Branch[Row]:
+        first = self._block_of(run[0])
+        members = [at for row in run for at in row.members]
+        if first.kind == "tool":
+            heading = Row(members, label=plural(len(run), "tool definition"))
+            return group(heading, run, "tool definitions", starts_open=self._is_small)
+        return group(Row(members, label=f"{len(run):,} × {self.name(run[0])}"), run, ("run", first))
+
+    def _lane_label(self, row: Row) -> str:
+        return LABELS[self.lane(row.members[-1])]
+
+    def _file_label(self, row: Row) -> str:
+        """What is about no file goes by its tool, or else by its lane."""
+        block = self._block_of(row)
+        if path := _file_of(block):
+            return self._quoter.path(path)
+        tool = (block.call or block).tool
+        return f"({tool})" if tool and block.kind != "tool" else f"({self._lane_label(row)})"
+
+    def _grouped(self, rows: Sequence[Row], label_of: Callable[[Row], str]) -> list[Branch[Row]]:
+        """The largest first, both of the groups and within each."""
+        groups: dict[str, list[Row]] = {}
+        for row in sorted(rows, key=self.tokens, reverse=True):
+            groups.setdefault(label_of(row), []).append(row)
+        branches = []
+        for label, members in groups.items():
+            heading = Row([at for row in members for at in row.members], label=label)
+            branches.append(group(heading, members, ("group", label), starts_open=self._is_small))
+        return sorted(branches, key=lambda branch: -self.tokens(branch.item))
+
+
+def _are_one_message(earlier: Block, later: Block) -> bool:
+    return earlier.kind == "prompt" and (earlier.line, earlier.message) == (later.line, later.message)
+
+
+def _file_of(block: Block) -> str | None:
+    for event in block.file_events:
+        if isinstance(event, _ABOUT_A_FILE):
+            return event.path
+    return (block.source.path or block.source.uri) if block.source else None

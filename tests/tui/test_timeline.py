@@ -1,0 +1,53 @@
+import re
+import time
+
+import pytest
+
+from inspector.present.lanes import COLOURS
+from inspector.tui.columns import lane_stack
+from inspector.tui.palette import _DARK_PALETTE
+from inspector.tui.timeline_zoom import TimelineZoom
+from tests.traces import START
+from tests.tui.driving import opened, sees
+from tests.tui.sessions import long_session
+
+
+async def test_the_chart_fits_the_data_and_names_turns_times_prompts_and_pauses():
+    async with opened(long_session()) as pilot:
+        started = time.strftime("%H:%M", time.localtime(START))
+        screen = await sees(pilot, "2 h idle", "↑ the window holds", started)
+    top = re.search(r"([\d.]+)k┤", screen)
+    assert 25.2 <= float(top[1]) <= 25.2 * 1.25
+    axis, ticks = re.search(r" └(.*)\n +turn (.*)", screen).groups()
+    assert (axis.count("┸"), axis.count("✗")) == (3, 1)
+    assert re.findall(r"(?<![:\d])(\d+) (?:·|\d\d:)", ticks)[:3] == ["1", "10", "20"]
+
+
+async def test_zooming_follows_the_cursor_and_a_click_lands_in_sight():
+    async with opened(long_session()) as pilot:
+        await pilot.press("full_stop")
+        await sees(pilot, "turns 27-52")
+        await pilot.click("#timeline", offset=(8, 3))
+        await sees(pilot, "turn 27/52", "turns 27-52")
+        await pilot.press("left")
+        await sees(pilot, "turns 13-38")
+        await pilot.press("comma")
+        await sees(pilot, gone=["· turns "])
+        await pilot.press("full_stop", "escape")
+        await sees(pilot, gone=["· turns "])
+
+
+@pytest.mark.parametrize("turn_count", [1, 10, 11, 511, 5000])
+def test_zooming_out_as_often_as_in_shows_all_turns(turn_count):
+    zoom = TimelineZoom()
+    for _ in range(3):
+        zoom.closer(turn_count)
+        assert turn_count - 1 in zoom.in_sight(turn_count - 1, turn_count)
+    for _ in range(3):
+        zoom.wider(turn_count)
+    assert zoom.in_sight(0, turn_count) == range(turn_count)
+
+
+def test_a_thin_lane_does_not_take_the_place_of_a_thick_one():
+    (cell,) = lane_stack({"system": 10, "history": 40, "tool_output": 30}, 80, 1, _DARK_PALETTE)
+    assert cell == ("▅", f"{COLOURS['history']} on {COLOURS['tool_output']}")
