@@ -101,7 +101,7 @@ def main() -> None:
     \b
     Examples:
       inspector demo                     look around a bundled trace
-      inspector                          pick a Claude Code, Codex or pi session
+      inspector                          pick one of your coding agents' sessions
       inspector sessions --since 30d     print what all sessions cost, and what is wrong in them
       inspector trace.jsonl              follow a trace as it grows
       inspector report trace.jsonl       print what is wrong with it

@@ -3,6 +3,8 @@ import time
 from pathlib import Path
 
 from tests.analysis.stale.sessions import CODE, RENAMED, reading
+from tests.ingest.formats.cline import sessions as cline
+from tests.ingest.formats.opencode import sessions as opencode
 from tests.traces import Transcript, rollout, write
 from tests.tui.driving import append, opened, sees, turn_line
 
@@ -49,3 +51,22 @@ async def test_a_finished_session_with_no_usage_shows_the_turns_that_a_report_do
     os.utime(path, (0, time.time() - 3600))
     async with opened(path) as pilot:
         await sees(pilot, "turn 2/2")
+
+
+async def test_a_document_that_is_written_anew_keeps_the_users_place_and_its_reading():
+    task = cline.short()
+    async with opened(task.save(), "turn 2/2") as pilot:
+        await pilot.press("left")
+        task.say("More.")
+        task.reply("Yes.")
+        task.save()
+        await sees(pilot, "turn 1/3")
+        assert pilot.app.screen._inbox.update.reading == 1
+
+
+async def test_a_session_in_a_database_is_followed_while_another_is_written():
+    session = opencode.short()
+    async with opened(opencode.database(session) / "ses_main", "turn 2/2") as pilot:
+        session.reply("More.")
+        opencode.database(session, opencode.short("ses_other"))
+        await sees(pilot, "turn 3/3")

@@ -126,6 +126,8 @@ def statements_in(block: Block) -> list[str]:
 
 def _sentences(text: str) -> Iterator[str]:
     """Those that could be a statement: no code, question or heading."""
+    if text.startswith('"') and text.endswith('"'):
+        text = text[1:-1]  # `opencode run` sends its argument in quotes.
     for sentence in SENTENCE_END.split(_NOT_SPEECH.sub("", text[:_CHARACTERS_READ])):
         bare = sentence.replace("**", "").strip(" -*•")
         if _SHORTEST <= len(bare) <= _LONGEST and not bare.endswith(("?", ":")):

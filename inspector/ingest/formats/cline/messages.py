@@ -14,7 +14,7 @@ from inspector.model.patterns import lazy_pattern
 READ_TOOLS = ("read", "read_files")
 LONGEST_FILE = 50_000
 """The client's default limit for a file's text, in characters."""
-_LONGEST_RESULT = 8_000
+LONGEST_RESULT = 8_000
 # A tool's own structures are a few levels deep. This only keeps a damaged one from exhausting the stack.
 _DEEPEST_CUT = 50
 
@@ -41,7 +41,7 @@ def parts_of(message: Json) -> list[Json]:
     return objects(content, "a message's content")
 
 
-def message_blocks(factory: BlockFactory, message: Json) -> list[Block]:
+def message_blocks(factory: BlockFactory, message: Json, read_limit: int = LONGEST_FILE) -> list[Block]:
     role = message.get("role")
     if role not in ("user", "assistant"):
         raise RecordError("a message has no known role")
@@ -50,7 +50,9 @@ def message_blocks(factory: BlockFactory, message: Json) -> list[Block]:
     blocks: list[Block] = []
     for part in parts_of(message):
         text = as_text(part.get("text"))
-        if part.get("type") != "text":
+        if part.get("type") == "tool_result":
+            blocks.append(_result(factory, part, read_limit if part.get("name") in READ_TOOLS else LONGEST_RESULT))
+        elif part.get("type") != "text":
             blocks.append(_other_block(factory, role, part))
         elif metadata.get("kind") == "compaction_summary":
             blocks.append(factory.summary(text))
@@ -74,8 +76,6 @@ def _other_block(factory: BlockFactory, role: str, part: Json) -> Block:
     kind = part.get("type")
     if kind == "tool_use":
         return factory.call(part.get("id"), part.get("name"), part.get("input"))
-    if kind == "tool_result":
-        return _result(factory, part)
     if kind in ("thinking", "redacted_thinking"):
         return factory.thinking(as_text(part.get("thinking")), part.get("signature") or part.get("data"))
     if kind == "image":
@@ -88,9 +88,8 @@ def _other_block(factory: BlockFactory, role: str, part: Json) -> Block:
     return factory.other(role, part)
 
 
-def _result(factory: BlockFactory, part: Json) -> Block:
+def _result(factory: BlockFactory, part: Json, limit: int) -> Block:
     images: list[Block] = []
-    limit = LONGEST_FILE if part.get("name") in READ_TOOLS else _LONGEST_RESULT
     content = _as_sent(factory, part.get("content"), limit, images)
     if isinstance(content, list) and all(as_dict(item).get("type") == "text" for item in content):
         content = "\n".join(as_text(item.get("text")) for item in content)

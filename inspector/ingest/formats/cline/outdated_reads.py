@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from inspector.ingest.formats.cline.messages import LONGEST_FILE, READ_TOOLS, cut, parts_of
+from inspector.ingest.formats.cline.messages import READ_TOOLS, cut, parts_of
 from inspector.ingest.json_values import Json, as_dict, as_list, as_text, encode
 from inspector.ingest.tools.batches import LINE_RANGE
 
@@ -40,7 +40,7 @@ class OutdatedReads:
         self._outdated: list[_Read] = []
         self._outdated_bytes = 0
 
-    def follow(self, key: str, message: Json) -> None:
+    def follow(self, key: str, message: Json, read_limit: int) -> None:
         """`message` is changed in place when one of its reads is blanked."""
         for part in parts_of(message):
             if part.get("type") == "file":
@@ -52,7 +52,7 @@ class OutdatedReads:
                         if (call_id, query) in self._blanked:
                             entry["result"] = OUTDATED
                             continue
-                        size = len(encode(entry | {"result": cut(as_text(entry.get("result")), LONGEST_FILE)}))
+                        size = len(encode(entry | {"result": cut(as_text(entry.get("result")), read_limit)}))
                         self._add(_Read(key=key, message=message, call_id=call_id, query=query, entry=entry, size=size))
 
     def _add(self, read: _Read) -> None:

@@ -13,6 +13,7 @@ from inspector.ingest.builder import Builder
 from inspector.ingest.formats.cline import messages
 from inspector.ingest.formats.cline.compaction import Compaction, CompactionFile
 from inspector.ingest.formats.cline.outdated_reads import OutdatedReads
+from inspector.ingest.formats.cline.read_limit import read_limit
 from inspector.ingest.formats.message_list import HEAD_NOT_IN_FILE, MessageList
 from inspector.ingest.formats.timing import latency_of
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name, as_text, as_time, encode, objects
@@ -32,6 +33,7 @@ class SessionThread:
         self._compactions = CompactionFile(compaction_path) if compaction_path else None
         self._is_compacted = False
         self._reads = OutdatedReads()
+        self._read_limit = messages.LONGEST_FILE
         self._session_id: str | None = None
         self._marks: list[int] = []
         """One for each message that has been read, to know it by in the document's next version."""
@@ -53,6 +55,10 @@ class SessionThread:
         # Only the latest system prompt is kept, and the calls that have been read were not sent that.
         if not self._marks:
             self._take_header(document, line)
+        limit = read_limit(document, listed)
+        if self._marks and limit != self._read_limit:
+            self._builder.must_read_again = True
+        self._read_limit = limit
         self.look_for_compaction()
         compaction = self._compactions.latest if self._compactions else None
         # What follows the last reply has not been sent, and may still change.
@@ -78,7 +84,7 @@ class SessionThread:
 
     def _take(self, key: str, message: Json, line: int | None, *, may_be_a_call: bool) -> None:
         try:
-            self._reads.follow(key, message)
+            self._reads.follow(key, message, self._read_limit)
             blocks = self._blocks(message, line)
         except RecordError as error:
             self._builder.skip(line, str(error))
@@ -92,7 +98,7 @@ class SessionThread:
         self._sent.put(key, blocks)
 
     def _blocks(self, message: Json, line: int | None) -> list[Block]:
-        return on_line(messages.message_blocks(self._factory, message), line)
+        return on_line(messages.message_blocks(self._factory, message, self._read_limit), line)
 
     def _add_turn(self, message: Json, reply: Sequence[Block], line: int | None) -> None:
         for key, blanked in self._reads.blank().items():

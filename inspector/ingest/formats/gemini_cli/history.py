@@ -16,9 +16,11 @@ from inspector.ingest.json_values import Json, RecordError, as_list, as_name, as
 from inspector.model.agents import GEMINI_CLI
 from inspector.model.blocks import Block, missing_head, on_line
 from inspector.model.calls import ModelCall
+from inspector.model.patterns import lazy_pattern
 from inspector.model.turns import Turn
 
 _FOR_THE_SCREEN = ("info", "warning", "error")
+_COMPRESSED = lazy_pattern(r"|Context compressed from .*")
 
 
 class History:
@@ -48,6 +50,8 @@ class History:
             raise RecordError("a message has no id, or no known type")
         if self._without_usage and self._without_usage[0] != message_id:
             self.settle()
+        if kind == "info" and _COMPRESSED.fullmatch(as_text(record.get("content"))):
+            self._was_restarted = False  # Older versions record no more of a compaction than that restart and this.
         if kind in _FOR_THE_SCREEN or messages.is_command(record):
             self.sent.put(message_id, ())  # A rewind may name it.
             return

@@ -22,13 +22,13 @@ class GeminiCliReader(Reader):
     description = "Gemini CLI sessions"
 
     def __init__(self, builder: Builder, sub_agent: str | None = None) -> None:
+        from inspector.ingest.formats.gemini_cli.document import Document
         from inspector.ingest.formats.gemini_cli.history import History
 
         super().__init__(builder)
         self._history = History(builder, sub_agent or "main", own_file=sub_agent is not None)
         self._session_id: str | None = None
-        self._document: list[Json] = []
-        """The messages of the old format's last version."""
+        self._document = Document()
 
     @classmethod
     def score(cls, records: Sequence[Json]) -> Score:
@@ -71,24 +71,14 @@ class GeminiCliReader(Reader):
         if self.builder.path and not self.builder.trace.facts.cwd:
             self.builder.trace.learn(cwd=self.project_of(self.builder.path) or None)
         if "messages" in record:
-            listed = objects(record["messages"], "a session's messages")
-            self._history.take_all(listed[self._settled_count() :], line)
-            self._document = listed
-
-    def _settled_count(self) -> int:
-        """The client adds to a document's last message, and appends others."""
-        return max(len(self._document) - 1, 0)
+            self._history.take_all(self._document.take(objects(record["messages"], "a session's messages")), line)
 
     def version_check(self) -> Callable[[Json], bool]:
         return self._goes_on_in
 
     def _goes_on_in(self, document: Json) -> bool:
-        listed = as_list(document.get("messages"))
-        if not self._document or len(listed) < len(self._document) or document.get("sessionId") != self._session_id:
-            return False
-        settled = self._settled_count()
-        is_same_last = as_dict(listed[settled]).get("id") == self._document[settled].get("id")
-        return is_same_last and listed[:settled] == self._document[:settled]
+        is_same_session = document.get("sessionId") == self._session_id
+        return is_same_session and self._document.goes_on_in(as_list(document.get("messages")))
 
     def _set(self, fields: Json, line: int | None) -> None:
         if "sessionId" in fields:

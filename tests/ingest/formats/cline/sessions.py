@@ -11,6 +11,7 @@ def entry(query, result, success=True):
 class Task:
     def __init__(self, name="s1", agent="lead"):
         self.header = {"version": 1, "agent": agent, "sessionId": name, "system_prompt": "You are Cline."}
+        self.header["origin"] = {"version": "3.0.76"}
         self.messages = []
         self.tokens = 5000
 

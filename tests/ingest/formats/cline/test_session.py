@@ -61,11 +61,30 @@ def test_a_long_result_is_cut_in_the_middle_as_the_client_does():
     assert result == "a" * 3983 + "\n\n...[truncated 12034 chars]...\n\n" + "z" * 3983
 
 
+@pytest.mark.parametrize(
+    ("version", "length", "grown", "is_cut"),
+    [
+        ("3.0.57", 9000, 2500, True),
+        ("3.0.76", 9000, 2500, False),
+        ("4.0.1", 40_000, 2500, True),
+        ("", 40_000, 9000, False),
+    ],
+)
+def test_whether_a_read_was_cut_shows_in_the_usage_or_else_in_the_version(version, length, grown, is_cut):
+    task = short()
+    task.header["origin"] = {"version": version}
+    task.read("/shop/long.py", "x" * length)
+    task.tokens += grown
+    task.reply("Seen.")
+    assert ("[truncated" in sent(recorded([task.document()]).turns[-1])[-1]) == is_cut
+
+
 def test_reads_of_a_file_that_was_read_again_are_blanked_once_that_frees_enough():
     task = Task()
     task.say("Look.")
     for version in "abc":
         task.read("/shop/a.py", version * 40_000)
+        task.tokens += 12_000
     task.reply("Seen.")
     assert ["".join(sent(turn)).count(OUTDATED) for turn in recorded([task.document()]).turns] == [0, 0, 0, 2]
     save(task.compaction("We read it.", *task.messages[3:]), "s1/s1.compaction.json")
@@ -79,6 +98,7 @@ def test_a_file_that_was_read_beside_a_blanked_one_is_still_checked():
     task = Task()
     task.say("Look.")
     task.use("read_files", [entry("a.py", "a" * 40_000), entry("b.py", "1 | z = 3")])
+    task.tokens += 12_000
     for _ in range(2):
         task.read("a.py", "a" * 40_000)
     task.reply("Seen.")

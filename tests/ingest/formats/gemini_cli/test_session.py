@@ -107,6 +107,29 @@ def test_usage_that_comes_with_a_later_row_and_a_resume():
     assert [(turn.tokens, turn.signals) for turn in turns] == [(9100, ()), (9200, ()), (9300, ("resumed",))]
 
 
+def test_a_compaction_that_an_older_version_does_not_record_is_no_resume_and_no_all_clear():
+    chat = short()
+    chat.rows.append({"$set": {"sessionId": "12345678-aaaa"}})
+    chat.add("info", "Context compressed from 51% to 9%.")
+    chat.tokens = 4000
+    chat.say("More.")
+    chat.reply("Yes.")
+    inspection = load(chat.rows)
+    assert (inspection.turns[-1].signals, inspection.to_dict()["runbooks"]["R3"]["status"]) == ((), "unknown")
+
+
+def test_calls_that_a_document_put_into_one_message_are_told_apart_by_their_times():
+    chat = Chat()
+    chat.say("Look.")
+    chat.use("read_file", "x = 1", repeats_result=False, file_path="a.py")
+    (call,) = chat.rows[-1]["toolCalls"]
+    times = enumerate(["03.001", "03.002", "07.000"])
+    chat.rows[-1]["toolCalls"] = [call | {"id": str(n), "timestamp": f"2026-08-29T10:40:{at}Z"} for n, at in times]
+    chat.reply("Seen.")
+    turns = recorded([chat.document()]).turns
+    assert [(len(turn.reply), turn.basis) for turn in turns] == [(2, "reported"), (1, "estimated"), (1, "reported")]
+
+
 def test_what_the_client_pastes_is_read_and_is_not_the_persons_words():
     turns = recorded(with_everything().rows).turns
     paths = [event.path for turn in turns for placed in turn.change.added for event in placed.block.file_events]

@@ -30,6 +30,13 @@ def test_the_tail_is_sent_after_the_summary_and_the_summarys_call_is_billed():
     assert inspection.to_dict()["summary"]["cost_gaps"] == []
 
 
+def test_a_rule_counts_inside_the_quotes_that_opencode_run_puts_around_a_prompt():
+    session = short(prompt='"Never store prices as floats; always use integer cents. Fix the cart."')
+    session.compact("We talked.")
+    session.reply("Done.")
+    assert "decision-lost" in codes(load([session.export()]))
+
+
 def test_a_summary_that_failed_replaces_nothing():
     session = short()
     session.compact("We tal")
