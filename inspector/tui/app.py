@@ -18,7 +18,7 @@ from inspector.ingest.sources.pipes import STDIN
 from inspector.present.safe_text import crash_report, visible
 from inspector.session.session import Options
 from inspector.tui.actions import ACTIONS
-from inspector.tui.collector import release_loaded
+from inspector.tui.collector import free_given_up
 from inspector.tui.palette import DARK, LIGHT
 
 if TYPE_CHECKING:
@@ -91,11 +91,12 @@ class InspectorApp(App[None]):
             self.notify(visible(str(error)), severity="error", markup=False)
             return
         self._home.survey.pause()
-        while len(self.screen_stack) > _LONE_SCREEN:
+        replaces_a_trace = len(self.screen_stack) > _LONE_SCREEN
+        if replaces_a_trace:
             await self.pop_screen()
-        # Or each trace that was opened would stay in memory.
-        release_loaded()
         await self.switch_screen(screen)
+        if replaces_a_trace:
+            screen.call_after_refresh(free_given_up)
         if event.view:
             await self.run_action(ACTIONS[event.view].call, screen)
 

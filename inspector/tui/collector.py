@@ -25,3 +25,9 @@ def keep_loaded() -> None:
 def release_loaded() -> None:
     """Undo `keep_loaded`, for when the trace is given up."""
     gc.unfreeze()
+
+
+def free_given_up() -> None:
+    """For when one trace has replaced another, which `keep_loaded` would otherwise hide for good."""
+    release_loaded()
+    gc.collect()

@@ -3,6 +3,7 @@ import os
 import select
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from inspector import InspectorError
 from inspector.session.demos import demo_path
 from inspector.tui.actions import ACTIONS
 from inspector.tui.app import InspectorApp
+from inspector.tui.collector import keep_loaded
 from tests.traces import block, write
 from tests.tui.driving import opened, sees, turn_line
 
@@ -85,3 +87,17 @@ def test_with_a_trace_on_stdin_the_keys_come_from_the_terminal(has_terminal):
                 pass
         assert app.wait() == (0 if has_terminal else 2)
     os.close(ours)
+
+
+async def test_traces_that_were_left_do_not_pile_up_in_memory():
+    write([{"blocks": [block("a", "task")]}], "only.jsonl")
+    screens = weakref.WeakSet()
+    async with opened(Path(), "only.jsonl") as pilot:
+        for _ in range(5):
+            await pilot.press("enter")
+            await sees(pilot, "turn 1/1")
+            screens.add(pilot.app.screen)
+            keep_loaded()  # As the loading of a long trace does.
+            await pilot.press("o")
+            await sees(pilot, "Spend by day")
+    assert len(screens) <= 3
