@@ -101,6 +101,8 @@ class TraceScreen(Screen[None]):
         self.app.theme_changed_signal.subscribe(self, lambda _theme: self._draw())
 
     def on_unmount(self) -> None:
+        # The signal would keep this screen, and with it the whole trace.
+        self.app.theme_changed_signal.unsubscribe(self)
         self._savings_worker.stop()
         self._what_ifs.stop()
         self._trace_worker.stop()
