@@ -64,6 +64,11 @@ def outcome_lines(outcome: Outcome, quoter: Quoter) -> list[str]:
     return [*lines, _spent(outcome)]
 
 
+def ask_line(ask: Ask, plan: Plan) -> str:
+    """For an answer that is shown as it comes."""
+    return _row(Rate(asks=[ask]), plan)
+
+
 def _row(rate: Rate, plan: Plan) -> str:
     # The answer on show is one that agrees with the mark.
     ask = next(each for each in rate.asks if each.correct is rate.is_right)
@@ -71,7 +76,7 @@ def _row(rate: Rate, plan: Plan) -> str:
     if plan.question.positions:
         filled = round((rate.share or 0) * _BAR_WIDTH)
         cells.append(("█" * filled).ljust(_BAR_WIDTH, "·" if rate.scored else " "))
-    if plan.question.repeat > 1 and rate.interval:
+    if len(rate.asks) > 1 and rate.interval:
         low, high = rate.interval
         cells.append(f"{rate.right}/{rate.scored} ({percent(low)}-{percent(high)})".ljust(16))
     if plan.question.over_turns:

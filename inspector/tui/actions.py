@@ -84,6 +84,7 @@ GROUPS: dict[str, list[Action]] = {
         Action(name="play", keys="space", shown_as="space", description="Play or pause", hint=Hint("space", "play")),
         Action(name="faster", runs="speed(2)", keys="greater_than_sign", shown_as=">", description="Play faster"),
         Action(name="slower", runs="speed(0.5)", keys="less_than_sign", shown_as="<", description="Play slower"),
+        Action(name="probe", keys="a", shown_as="a", description="Ask a model about this turn"),
         Action(name="pick_thread", keys="t", shown_as="t", description="Switch thread", hint=Hint("t", "thread")),
     ],
     "Views": [

@@ -166,6 +166,7 @@ class Painter:
         usual_lead = _TALL_LEAD_LINES if tall else _USUAL_LEAD_LINES
         height = min((self._screen.size.height - _FRAME_LINES) // 3, _HIGHEST_CHART) - money_lines
         # The chart pays for the phrases' bands and a long lead, so that the panes keep their lines.
+        height -= bool(state.probed.by_position(state.report))
         height -= len(state.phrases.followed) + max(lead_lines - usual_lead, 0)
         return max(height, _LOWEST_CHART)
 

@@ -31,6 +31,7 @@ from inspector.tui.painter import Painter
 from inspector.tui.palette import palette_of
 from inspector.tui.phrases import Searched
 from inspector.tui.playback import Playback
+from inspector.tui.probe_run import ProbeRunner, Subject
 from inspector.tui.savings_worker import Saved, SavingsWorker
 from inspector.tui.simulation_worker import Outcome, Study
 from inspector.tui.timeline_grid import position_at
@@ -80,6 +81,7 @@ class TraceScreen(Screen[None]):
         self._savings_worker = SavingsWorker(self._publish)
         self._inbox = Inbox(self._what_ifs, options.what_if)
         self._playback = Playback(self, self._play_on)
+        self._probes = ProbeRunner(self.call_later, self._draw, self._tell, options.config)
         self._painter = Painter(self, display_name(path))
 
     @property
@@ -103,6 +105,7 @@ class TraceScreen(Screen[None]):
     def on_unmount(self) -> None:
         # The signal would keep this screen, and with it the whole trace.
         self.app.theme_changed_signal.unsubscribe(self)
+        self._probes.stop()
         self._savings_worker.stop()
         self._what_ifs.stop()
         self._trace_worker.stop()
@@ -268,6 +271,16 @@ class TraceScreen(Screen[None]):
                 update.trace, update.thread_name, palette_of(self.app), self._trace_worker.pick_thread
             )
             self.app.push_screen(choice)
+
+    def action_probe(self) -> None:
+        from inspector.tui.probe_dialog import ProbeDialog
+
+        state = self.state
+        if state.working:
+            self._tell("The what-if is still being worked out.")
+        elif update := self._inbox.update:
+            subject = Subject(file=update.file, report=state.report, turn=state.turn, marks=state.probed)
+            self.app.push_screen(ProbeDialog(self._probes, subject, state.palette))
 
     # Views, lists and text.
 

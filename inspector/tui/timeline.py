@@ -50,6 +50,7 @@ def timeline_lines(state: ViewState, width: int, height: int, *, by_cost: bool, 
     lines += _chart(grid, height, palette, by_cost)
     lines.append(marks_line(grid, state.position, palette))
     lines += [band_line(grid, found, palette) for found in state.phrases.found()]
+    lines += state.probed.band(grid, palette)
     return [*lines, ticks_line(grid, palette)]
 
 

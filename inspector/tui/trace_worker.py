@@ -15,7 +15,7 @@ from inspector.analysis.forecast import Forecast
 from inspector.analysis.report import Report
 from inspector.errors import InspectorError
 from inspector.ingest.discovery import LIVE_FOR
-from inspector.ingest.sources.files import DiskFile
+from inspector.ingest.sources.files import DiskFile, TraceFile
 from inspector.ingest.sources.pipes import file_at
 from inspector.model.trace import TraceSnapshot
 from inspector.session.session import Options, Session
@@ -41,6 +41,7 @@ class TraceUpdate(Struct, frozen=True, kw_only=True):
     reading: int
     """It goes up each time that the file is read from its start."""
     workbench: Workbench
+    file: TraceFile
     trace: TraceSnapshot
     """Also there without a report, so that another thread can be picked."""
     thread_name: str | None
@@ -198,6 +199,7 @@ class TraceWorker(threading.Thread):
         update = TraceUpdate(
             reading=self._reading,
             workbench=session.workbench(),
+            file=session.loader.plain_file,
             trace=report.trace if report else session.loader.trace.snapshot(),
             thread_name=session.options.thread,
             report=report,

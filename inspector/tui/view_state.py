@@ -19,6 +19,7 @@ from inspector.tui.cost_explorer import CostExplorer
 from inspector.tui.outline import Folds
 from inspector.tui.palette import Palette
 from inspector.tui.phrases import Phrases
+from inspector.tui.probe_marks import ProbeMarks
 from inspector.tui.simulation_worker import Study
 from inspector.tui.timeline_zoom import TimelineZoom
 from inspector.tui.window_rows import Arrangement
@@ -52,6 +53,7 @@ class ViewState:
     zoom: TimelineZoom = field(default_factory=TimelineZoom)
     cost: CostExplorer = field(default_factory=CostExplorer)
     phrases: Phrases = field(default_factory=Phrases)
+    probed: ProbeMarks = field(default_factory=ProbeMarks)
 
     # The lists.
     arrangement: Arrangement = "prompt"
