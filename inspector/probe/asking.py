@@ -24,6 +24,8 @@ from inspector.session.requests import TurnRequests
 
 # No Claude model caches a shorter prompt.
 _LEAST_CACHED = 1024
+# In tokens. A small model that misses a fact often runs on to any limit, and by this length it has had its say.
+_LONG_ANSWER = 256
 
 
 class GivenUpError(Exception):
@@ -118,7 +120,7 @@ class Asker:
             return reply.error
         if reply.calls_tool:
             return "the model called a tool instead of answering; it was not run"
-        if reply.is_cut_off:
+        if reply.is_cut_off and estimate(reply.text) < _LONG_ANSWER:
             return "the answer was cut off; raise --max-tokens"
         return None if reply.text.strip() else "the answer is empty"
 

@@ -152,8 +152,8 @@ class Probe:
         rates = [asker.ask(self._turn, self._blocks, position=step / (count - 1)) for step in range(count)]
         if not any(rate.scored for rate in rates):
             return Result(conclusion="undecided")
-        is_guessed = asker.is_right(self._turn, self._blocks, is_control=True)
-        return Result(conclusion="guessed" if is_guessed else "charted")
+        control = asker.ask(self._turn, self._blocks, is_control=True)
+        return Result(conclusion="guessed" if control.is_right else "charted")
 
     def _ask_for_blame(self, asker: Asker) -> Result:
         if not asker.is_right(self._turn, self._blocks):

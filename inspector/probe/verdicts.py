@@ -28,7 +28,8 @@ def verdict(outcome: Outcome) -> str:
     if conclusion == "guessed":
         return _guess_verdict(outcome)
     if conclusion == "charted":
-        return _position_verdict(_asked(outcome))
+        doubt = "" if outcome.rates[-1].scored else " The control could not be scored, so a guess is not ruled out."
+        return _position_verdict(_asked(outcome)) + doubt
     if conclusion == "right":
         return _right_verdict(outcome)
     return f"Wrong {_when_wrong(outcome)}: {_WHY_WRONG[conclusion]}"

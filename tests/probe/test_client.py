@@ -49,6 +49,11 @@ def test_what_is_no_answer_is_not_scored(model, response, reason):
     assert reason in only_ask(result)["error"]
 
 
+def test_an_answer_that_runs_on_at_length_without_the_text_is_wrong(model):
+    model.script = lambda _prompt: said(assistant("It is a code. " * 200), "length")
+    assert only_ask(model.probe(conversation(1), "--json"))["correct"] is False
+
+
 def test_a_time_out_says_what_to_raise(model):
     released = threading.Event()
     model.script = lambda _prompt: released.wait() and Raw(None)

@@ -194,6 +194,11 @@ def test_a_failed_position_is_a_gap_and_no_miss(model):
     assert "1 position could not be scored" in data["verdict"]
 
 
+def test_a_failed_control_leaves_the_chart_and_is_told(model):
+    model.script = lambda prompt: reads(prompt) if FACT in prompt else ""
+    assert "a guess is not ruled out" in model.data(conversation(3, told_at=None), *PLANT)["verdict"]
+
+
 @pytest.mark.parametrize("search", ["--over-turns", "--blame"])
 def test_a_search_gives_no_verdict_from_a_failed_call(model, search):
     model.script = lambda prompt: reads(prompt) if len(model.bodies) == 1 else Raw(400, {"error": "too long"})
