@@ -3,11 +3,14 @@
 Run `python sample_traces/make.py [FOLDER]`. Usage figures follow Anthropic's cache rules at 3.6 characters a token.
 """
 
+import gzip
 import json
 import random
 import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+from coding_session import coding_session
 
 START = datetime(2026, 9, 1, 9, 0, tzinfo=UTC)
 MODEL = "claude-sonnet-4-5"
@@ -22,7 +25,8 @@ def tokens(value):
 
 def write(path, records):
     lines = [json.dumps({"synthetic": True, **record}, separators=(",", ":")) for record in records]
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
+    content = ("\n".join(lines) + "\n").encode()
+    path.write_bytes(gzip.compress(content, mtime=0) if path.suffix == ".gz" else content)
 
 
 def support_policy(rng):
@@ -253,6 +257,7 @@ def small_chat():
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
+    write(folder / "coding-session.jsonl.gz", coding_session())
     write(folder / "r1-low-cache-hit-rate.jsonl", support_log(with_clock=True))
     write(folder / "r2-stale-answers.jsonl", docs_assistant())
     write(folder / "r3-lost-decisions.jsonl", long_task())

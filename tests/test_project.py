@@ -1,6 +1,7 @@
 """The shape of the project: the direction of imports, the samples, and the examples in the docs."""
 
 import ast
+import gzip
 import os
 import re
 import shlex
@@ -69,6 +70,8 @@ def test_the_samples_are_what_their_script_writes():
     python(REPOSITORY / "sample_traces/make.py", ".")
     for sample in (REPOSITORY / "sample_traces").glob("*.jsonl"):
         assert Path(sample.name).read_text().splitlines() == sample.read_text().splitlines()
+    packed = demo_path("coding")
+    assert gzip.decompress(Path(packed.name).read_bytes()) == gzip.decompress(packed.read_bytes())
 
 
 def test_shell_completion():

@@ -35,12 +35,13 @@ def open_app(path: Path | None, options: Options) -> None:
 
 
 @click.command()
-@click.argument("name", type=click.Choice(list(DEMOS), case_sensitive=False), default="r1")
+@click.argument("name", type=click.Choice(list(DEMOS), case_sensitive=False), default="coding")
 @trace_options
 def demo(name: str, options: Options) -> None:
     """Open the app on a bundled, synthetic trace.
 
-    r1 has a low cache hit rate, r2 stale answers, r3 a lost decision, and healthy nothing wrong.
+    coding, the default, is two days with a coding agent. The others are small programs: r1 has a low cache hit
+    rate, r2 stale answers, r3 a lost decision, and healthy nothing wrong.
 
     \b
     Example:

@@ -10,7 +10,6 @@ from msgspec import Struct
 from inspector.analysis.finding import Finding
 from inspector.model.textdiff import differing_span
 from inspector.present.catalogue.findings import word
-from inspector.present.catalogue.judgements import SUBJECTS
 from inspector.present.figures import turn_ranges
 from inspector.present.safe_text import visible
 from inspector.present.wording import Quoter
@@ -61,7 +60,7 @@ def shared(finding: Finding[Any], quoter: Quoter) -> SharedFinding:
     wording = word(finding, quoter)
     turns = turn_ranges(turn.number for turn in finding.turns)
     return SharedFinding(
-        heading=f"{SUBJECTS[finding.runbook].capitalize()}: {finding.code}, {turns}",
+        heading=f"{finding.code}, {turns}",
         severity=finding.severity,
         message=visible(wording.message),
         fix=visible(wording.fix),

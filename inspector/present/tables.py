@@ -17,7 +17,7 @@ from inspector.simulation.experiments import Trial, smallest_lossless, tracks_de
 
 Rows = list[list[str]]
 
-TRIAL_HEADINGS = ["Policy", "Budget", "Turns full", "Evicted", "Decisions lost", "Hit rate", "Cost", ""]
+TRIAL_HEADINGS = ["Policy", "Budget", "Making room", "Evicted", "Decisions lost", "Hit rate", "Cost", ""]
 # Naming every block of a common phrase would take long, and only the first name and a count are shown.
 _HOLDERS_NAMED = 50
 _NEAR_MATCH_WIDTH = 200
@@ -87,7 +87,7 @@ def summary_rows(report: Report, quoter: Quoter | None = None) -> Rows:
         ["Cache hit rate", ", ".join(hit_rates) or "unknown"],
         ["Cost", "unknown: no call was answered" if all_failed else cost],
         *(["Cost gap", gap] for gap in gaps),
-        ["Out of room", _out_of_room(summary)],
+        ["Making room", _making_room(summary)],
     ]
     if summary.evidence_attribution is not None:
         share = percent(summary.evidence_attribution)
@@ -99,11 +99,13 @@ def summary_rows(report: Report, quoter: Quoter | None = None) -> Rows:
     return rows
 
 
-def _out_of_room(summary: Summary) -> str:
+def _making_room(summary: Summary) -> str:
     if not summary.overflow_turns:
-        return "never"
-    told = f"on {summary.overflow_turns:,} of {plural(summary.turns, 'turn')}"
-    return f"{told}; what left was mostly {LABELS[summary.overflow_lane]}" if summary.overflow_lane else told
+        return "never needed"
+    turns = f"{summary.overflow_turns:,} of {plural(summary.turns, 'turn')}"
+    if summary.overflow_lane is None:
+        return f"none, although {turns} went over budget"
+    return f"on {turns}; what left was mostly {LABELS[summary.overflow_lane]}"
 
 
 def side_by_side(one: Summary, other: Summary, *, predicted: bool) -> Rows:
@@ -114,7 +116,7 @@ def side_by_side(one: Summary, other: Summary, *, predicted: bool) -> Rows:
         ["Hit rate", hit_rate(one), hit_rate(other)],
         ["Cost", cost_of(one), cost_of(other)],
         ["Decisions lost", _decisions(one), _decisions(other)],
-        ["Turns out of room", f"{one.overflow_turns:,}", f"{other.overflow_turns:,}"],
+        ["Turns that make room", f"{one.overflow_turns:,}", f"{other.overflow_turns:,}"],
     ]
     for lane in one.evicted_tokens | other.evicted_tokens:
         evicted = [short(summary.evicted_tokens.get(lane, 0)) for summary in (one, other)]

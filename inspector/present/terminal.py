@@ -148,13 +148,18 @@ def finding_lines(report: Report) -> Iterator[str]:
     elif tone == "ok":
         yield ""
         yield "Nothing is wrong."
+    last_fix = None
     for finding in report.findings:
         wording = word(finding, quoter)
         yield ""
         yield _finding_heading(finding)
         yield wrapped(wording.message)
+        if wording.in_one_line == last_fix:
+            yield wrapped("Fix: as above.")
+            continue
         yield wrapped(f"Fix: {wording.fix}")
         yield from paste_lines(wording.paste)
+        last_fix = wording.in_one_line
     yield from skipped_lines(report)
 
 
@@ -169,7 +174,7 @@ def _runbook_lines(report: Report, quoter: Quoter) -> Iterator[str]:
 def _finding_heading(finding: Finding[Any]) -> str:
     severity = style(finding.severity, fg=_COLOURS[finding.severity], bold=True)
     code = style(finding.code, bold=True)
-    return f"{severity} {code} · {SUBJECTS[finding.runbook]} · {visible(place(*finding.turns))}"
+    return f"{severity} {code} · {visible(place(*finding.turns))}"
 
 
 def skipped_lines(report: Report) -> Iterator[str]:

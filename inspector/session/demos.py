@@ -3,6 +3,7 @@
 from pathlib import Path
 
 DEMOS = {
+    "coding": "coding-session.jsonl.gz",
     "r1": "r1-low-cache-hit-rate.jsonl",
     "r2": "r2-stale-answers.jsonl",
     "r3": "r3-lost-decisions.jsonl",

@@ -9,6 +9,7 @@ from functools import lru_cache
 from rich.text import Text
 
 from inspector.analysis.cost.bill import Parts
+from inspector.analysis.finding import Runbook
 from inspector.analysis.report import Report
 from inspector.ingest.discovery import LIVE_FOR
 from inspector.model.agents import agent_of
@@ -36,6 +37,7 @@ _ROOM_FOR_PROMPT = 12
 # More than two lines of any terminal.
 _HEADLINE_WIDTH = 600
 _DOT = " · "
+_RUNBOOKS: dict[str, Runbook] = {"Cache": "R1", "Stale": "R2", "Evictions": "R3"}
 
 
 def progress_bar(progress: float, palette: Palette) -> list[Part]:
@@ -129,7 +131,9 @@ def tabs(current: str, state: ViewState, width: int) -> Text:
         if name == current:
             parts.append((f"{gap}{number} {name} ", f"bold reverse {palette.accent}"))
         else:
-            parts += [(f"{gap}{number}", palette.accent), (f" {name} ", palette.quiet)]
+            has_problem = name in _RUNBOOKS and state.report.runbooks[_RUNBOOKS[name]].status == "problem"
+            mark = ("•", palette.bad) if has_problem else " "
+            parts += [(f"{gap}{number}", palette.accent), (f" {name}", palette.quiet), mark]
     left = line(*parts)
     skipped = len(state.recording.trace.skipped)
     if not skipped:
@@ -198,6 +202,14 @@ def money_lines(state: ViewState, width: int) -> list[Text]:
     offer = summary_of(saving)
     split = split_within(parts, width - len(f"  . {offer}"))
     return [line("  ", (f"{split.capitalize()}. " if split else "", palette.quiet), (offer, palette.good))]
+
+
+def fault_lines(state: ViewState, *, tall: bool) -> list[Text]:
+    """The worst finding, where a saving has the headline. A low screen spares the line only for an error."""
+    worst = state.report.worst
+    if worst is None or state.what_if.changes_anything or not leading_saving(state.savings or (), state.report):
+        return []
+    return [_worst(state.report, state.palette)] if tall or worst.severity == "error" else []
 
 
 @lru_cache(maxsize=2)

@@ -166,6 +166,7 @@ class Help(ModalScreen[None]):
         yield line(("Marks", "bold"))
         yield line("✗ cache miss  ! stale source  ▼ evicted  ◆ compaction  • another finding  ┸ prompt  ┊ idle")
         yield line("+ new in this turn  ~ changed  ← the model's answer  ▸ a group, which enter opens")
+        yield line("• after a view's name: its check found a problem")
 
     def _keys(self, titles: Sequence[str]) -> Iterator[Text]:
         for title in titles:

@@ -110,8 +110,10 @@ class Painter:
         self.draw_header(state, status)
         spare = [line()] if self._screen.size.height >= _VERY_TALL else []
         self._tabs.show([chrome.tabs(self.view_name, state, width), *spare])
-        money = [] if view.tells_of_money or self.zoomed else chrome.money_lines(state, width)
-        self._headline.show([*self._headline_lines(state, tall), *money, *gap])
+        more = []
+        if not (view.tells_of_money or self.zoomed):
+            more = [*chrome.money_lines(state, width), *chrome.fault_lines(state, tall=tall)]
+        self._headline.show([*self._headline_lines(state, tall), *more, *gap])
         if self.zoomed:
             self._timeline.show([])
             self._lead.show([])
@@ -119,7 +121,7 @@ class Painter:
             lead = [*view.lead(width, tall), *gap]
             chart = view.chart(width, tall, selected)
             if chart is None:
-                height = self._chart_height(state, len(lead), tall, len(money))
+                height = self._chart_height(state, len(lead), tall, len(more))
                 chart = timeline_lines(state, width, height, by_cost=view.charts_cost, with_title=tall)
             self._timeline.show([*chart, *gap])
             self._lead.show(lead)
@@ -162,9 +164,9 @@ class Painter:
             return [headline]
         return headline.wrap(self._screen.app.console, self.width, no_wrap=False)[:_HEADLINE_LINES]
 
-    def _chart_height(self, state: ViewState, lead_lines: int, tall: bool, money_lines: int) -> int:
+    def _chart_height(self, state: ViewState, lead_lines: int, tall: bool, more_headlines: int) -> int:
         usual_lead = _TALL_LEAD_LINES if tall else _USUAL_LEAD_LINES
-        height = min((self._screen.size.height - _FRAME_LINES) // 3, _HIGHEST_CHART) - money_lines
+        height = min((self._screen.size.height - _FRAME_LINES) // 3, _HIGHEST_CHART) - more_headlines
         # The chart pays for the phrases' bands and a long lead, so that the panes keep their lines.
         height -= bool(state.probed.by_position(state.report))
         height -= len(state.phrases.followed) + max(lead_lines - usual_lead, 0)

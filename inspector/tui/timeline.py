@@ -27,6 +27,8 @@ _ORDINARY_SHARE = 0.9
 # From this many rows on, only every other has a label.
 _SPARSE_LABELS_FROM = 5
 _MOST_PAUSES_NAMED = 5
+# Beside a night, a coffee break is not worth a label.
+_DWARFED_BY = 30
 _MINUTE = 60
 _TEN_CENTS = 0.1
 _BLANK: Styled = (" ", "")
@@ -125,7 +127,7 @@ def _row_step(peak: float, height: int) -> float:
 def _row_labels(plot: _Plot, height: int) -> dict[int, str]:
     """Each is the figure at the top of its row."""
     every = 2 if height >= _SPARSE_LABELS_FROM else 1
-    return {row: plot.figure(plot.step * (row + 1)) for row in range(height - 1, -1, -every)}
+    return {row: plot.figure(plot.step * (row + 1)) for row in range(every - 1, height, every)}
 
 
 def _lane_plot(grid: Grid, height: int, palette: Palette) -> _Plot:
@@ -174,6 +176,7 @@ def _mark_pauses(canvas: list[list[Styled]], grid: Grid, plot: _Plot, palette: P
     """The longest pauses get a line, and their length where there is room. The very longest is always named."""
     paused = [(column.idle, number) for number, column in enumerate(grid.timeline.columns) if column.idle]
     longest = sorted(paused, reverse=True)[:_MOST_PAUSES_NAMED]
+    longest = [pause for pause in longest if pause[0] * _DWARFED_BY >= longest[0][0]]
     for seconds, number in longest:
         words = (f"{duration(round(seconds / _MINUTE) * _MINUTE)} idle", palette.accent)
         is_named = any(_write_beside(row, grid, number, words) for row in reversed(canvas))

@@ -90,6 +90,8 @@ def ticks_line(grid: Grid, palette: Palette) -> Text:
         if turn.time:
             new_day = "" if day(turn.time) == last_day else f"· {day(turn.time)} "
             when = f" {new_day}{clock(turn.time)}"
+        if x + len(f"{turn.number}{when}") > grid.room:
+            when = ""
         end = x + len(f"{turn.number}{when}")
         if (reached and x <= reached) or end > grid.room:
             continue

@@ -24,7 +24,7 @@ async def test_the_r1_demo_reaches_the_character_and_the_saving_in_two_keys_and_
         await pilot.press("enter")
         await sees(pilot, "turn 2/24", "character 75", "+ Current time: 2026-09-01 09:01:01", "A clock in the prefix")
         await pilot.press("y")
-        assert pilot.app.clipboard.startswith("### Cache: volatile-text")
+        assert pilot.app.clipboard.startswith("### volatile-text")
         assert ("09:01:01" in pilot.app.clipboard, "Current time" in pilot.app.clipboard) == (True, False)
         await pilot.press("Y")
         assert "Current time" in pilot.app.clipboard

@@ -81,7 +81,9 @@ def _example(loss: Loss, quoter: Quoter) -> str:
     elif len(words) > _PASSAGE_WIDTH:
         words = next(filter(sounds_like_a_rule, sentences_of(said.text)), words)
     lead = ":" if len(loss.entries) == 1 else ", such as"
-    return f'{lead} "{quoter.text(words, _PASSAGE_WIDTH)}".'
+    quoted = quoter.text(words, _PASSAGE_WIDTH)
+    full_stop = "" if quoted.endswith((".", "!", "?")) else "."
+    return f'{lead} "{quoted}"{full_stop}'
 
 
 def _later(losses: Sequence[Loss]) -> str:

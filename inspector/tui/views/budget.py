@@ -17,7 +17,7 @@ from inspector.tui.text import line
 from inspector.tui.views.window import WindowView
 
 # For the first rows of `tables.side_by_side`, which lie on their side here.
-_FIGURE_HEADINGS = ("Peak", "Hit rate", "Cost", "Decisions lost", "Turns full")
+_FIGURE_HEADINGS = ("Peak", "Hit rate", "Cost", "Decisions lost", "Making room")
 # In cells.
 _ROOM_FOR_LANE_NAMES = 101
 _SWEEP_FIGURES_WIDTH = 48

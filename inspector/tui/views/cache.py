@@ -192,7 +192,7 @@ class CacheView(OutlineView[_Row]):
             yield self._bar_line(label, short(tokens), tokens / max(could, 1), ITEM_COLOURS["read"], width)
         lost = self._bar_line("Paid again", short(verdict.lost), 0, "", 0)
         if verdict.lost_usd:
-            lost.append(f"{dollars(verdict.lost_usd)} of this turn's {self._cost_of(verdict.turn)}", self.palette.bad)
+            lost.append(f"{dollars(verdict.lost_usd)} extra", self.palette.bad)
         yield lost
 
     def _bill(self, turn: Turn, width: int) -> Iterator[Text]:
@@ -212,10 +212,10 @@ class CacheView(OutlineView[_Row]):
 
     def _when(self, turn: Turn) -> Iterator[Text]:
         if turn.time:
-            told = f"{day(turn.time)} {clock(turn.time)}"
-            if turn.parent and turn.parent.time:
-                told += f", {duration(max(turn.time - turn.parent.time, 0))} after turn {turn.parent.number}"
-            yield labelled("Sent", told, self.palette)
+            yield labelled("Sent", f"{day(turn.time)} {clock(turn.time)}", self.palette)
+        if turn.time and turn.parent and turn.parent.time:
+            pause = duration(max(turn.time - turn.parent.time, 0))
+            yield labelled("After", f"{pause} since turn {turn.parent.number}", self.palette)
 
     def finding(self, index: int) -> Finding[Any] | None:
         row = self.outline[index]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from heapq import nlargest
 from typing import Any
 
 from rich.cells import set_cell_size
@@ -21,7 +22,7 @@ from inspector.tui import icicle
 from inspector.tui.block_text import block_lines
 from inspector.tui.cost_explorer import Order
 from inspector.tui.details import divider
-from inspector.tui.text import Part, line
+from inspector.tui.text import Part, line, spread
 from inspector.tui.view_state import ViewState
 from inspector.tui.views.view import Place, View
 
@@ -37,6 +38,7 @@ _SWATCH = 2
 _ROOM_FOR_DETAIL = 110
 _TABLE_PERCENT = 66
 _LABEL_WIDTH = 19
+_LEAVES_LISTED = 5
 
 
 class CostView(View):
@@ -90,7 +92,7 @@ class CostView(View):
             return [line((STILL_REPLAYING if self.state.savings is None else NO_SAVING, palette.quiet))]
         worded = word_saving(saving, self.quoter.reader)
         is_headline = not self.state.what_if.changes_anything and leading_saving([saving], self.report)
-        summary = "" if is_headline else f"{worded.summary} "
+        summary = "The saving: " if is_headline else f"{worded.summary} "
         lines = [line((summary, f"bold {palette.good}"), worded.forgets)]
         fix = line(worded.fix)
         paste = line((worded.paste or "", palette.accent))
@@ -181,7 +183,9 @@ class CostView(View):
             yield line(f"{which} {place(charge.turn)}; ", self.palette.key("enter"), " goes to it.")
             yield line()
             yield from block_lines(charge.block, self.palette)
-        elif not self.explorer.path:
+        elif node.children:
+            yield from self._dearest_within(node, width)
+        if not node.charges and not self.explorer.path:
             others = [saving for saving in self.state.savings or () if saving is not self.state.saving_at_hand]
             for saving in worded_savings(others, self.report):
                 yield line()
@@ -189,6 +193,13 @@ class CostView(View):
             for gap in gap_sentences(self.report.summary, self.quoter):
                 yield line()
                 yield line((gap, self.palette.quiet))
+
+    def _dearest_within(self, node: Node, width: int) -> Iterator[Text]:
+        yield line()
+        yield line(("The dearest in it", "bold"))
+        for leaf in nlargest(_LEAVES_LISTED, _leaves(node), key=lambda leaf: leaf.weight):
+            figures = line((f"{counted(leaf)} ", self.palette.quiet), amount(leaf).rjust(_COST - _SWATCH))
+            yield spread(line(shortened(name_of_node(leaf), max(width - figures.cell_len - 1, _COUNT))), figures, width)
 
     def _figures(self, node: Node) -> Iterator[Text]:
         shown = self.explorer.shown
@@ -216,6 +227,15 @@ class CostView(View):
     def _node(self, index: int) -> Node | None:
         rows = self.explorer.rows
         return rows[index] if index < len(rows) else None
+
+
+def _leaves(node: Node) -> Iterator[Node]:
+    """Files and commands, and not each of their blocks."""
+    if node.charges:
+        yield node
+        return
+    for child in node.children:
+        yield from _leaves(child)
 
 
 def _name_width(width: int) -> int:

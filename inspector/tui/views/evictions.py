@@ -27,7 +27,7 @@ from inspector.present.figures import plural, short
 from inspector.present.lanes import LABELS
 from inspector.present.tables import size_of
 from inspector.tui.block_text import block_lines
-from inspector.tui.details import divider, done_when, labelled
+from inspector.tui.details import divider, done_when, hanging, labelled
 from inspector.tui.ledger_lines import HOW_SAID, entry_lines, ledger_lines, mark_of, words_of
 from inspector.tui.lifetimes import lifetime_lines
 from inspector.tui.outline import Branch, group
@@ -130,14 +130,15 @@ class EvictionsView(OutlineView[_Row | None]):
 
     def lead(self, width: int, tall: bool) -> list[Text]:
         turn = self.state.turn
-        finding = self.report.runbooks["R3"].subject
+        finding = next((finding for finding in self.report.findings if finding.code in _ABOUT_WORDS), None)
         lost = []
-        if isinstance(finding, Finding) and finding.code in _ABOUT_WORDS:
+        if finding:
             lost.append(labelled("Lost", self.wording(finding).message, self.palette, self.palette.warn))
+        action = labelled("Action", self.action("R3"), self.palette)
         return [
             *lost,
             labelled(f"Turn {turn.number}", _growth(turn, room_at(self.report, turn)), self.palette),
-            labelled("Action", self.action("R3"), self.palette),
+            *(hanging(action, width) if tall else [action]),
             *done_when(self.report, "R3", self.palette, width),
         ]
 
@@ -192,7 +193,7 @@ class EvictionsView(OutlineView[_Row | None]):
         elif row.evictions:
             text = self._evictions_row(row, room)
         elif row.label:
-            text = line(("▼ " if row.last else "", self.palette.accent), (row.label, self.palette.quiet))
+            text = line(("▼ " if row.last else " ", self.palette.accent), (row.label, self.palette.quiet))
         else:
             text = self._heading_row(row.turn, room)
         return indent.append_text(text)
@@ -218,7 +219,7 @@ class EvictionsView(OutlineView[_Row | None]):
         first = row.evictions[0]
         left = line(self.palette.swatch(first.lane), " ", row.label or self.quoter.name(first.block))
         if row.evictions is row.turn.evicted:
-            left = line((row.label, self.palette.quiet))
+            left = line(" ", (row.label, self.palette.quiet))
         return spread(left, line(f" {_tokens_of(row.evictions):>7,}"), width)
 
     def detail_title(self, index: int) -> str:

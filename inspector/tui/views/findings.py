@@ -82,7 +82,7 @@ class FindingsView(OutlineView[_Row]):
 
     def detail_title(self, index: int) -> str:
         if finding := self.finding(index):
-            return f"{finding.severity} · {SUBJECTS[finding.runbook]} · {place(*finding.turns)}"
+            return f"{finding.severity} · {place(*finding.turns)}"
         return "Unreadable lines" if self._skipped else self.name
 
     def detail(self, index: int, width: int) -> Iterator[Text]:

@@ -167,14 +167,15 @@ class WindowView(OutlineView[Row]):
         return text, self.palette.warn if source.fails else self.palette.quiet
 
     def row_for_turn(self) -> int:
-        """The first that there is of: what was asked for, the break, a stale block, an eviction, an edit, the end."""
+        """The first that there is of: what was asked for, the break, a new alarm, an eviction, an edit, the end."""
         asked = self.state.target or self._holder_of_phrase()
         if asked and (at := self._place_of(asked)) is not None:
             return self.row_of(at)
         if self.state.arrangement != "prompt":
             return 0  # The largest comes first, and is what the user came for.
         where = self._verdict.where
-        stale = next((source.block for source in self._stale_by_key.values() if source.fails), None)
+        alarms = (source for source in self._stale_by_key.values() if source.fails)
+        stale = next((source.block for source in alarms if source.first_turn is self.turn), None)
         for block in (where.block if where else None, stale):
             if block and (at := self._place_of(block)) is not None:
                 return self.row_of(at)
