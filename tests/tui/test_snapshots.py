@@ -14,7 +14,7 @@ SCREENS = {
     "window-120x40": ("coding", (120, 40), ["1"], "would save"),
     "cache-80x24": ("r1", (80, 24), ["2"], "f tries"),
     "evictions-120x40": ("coding", (120, 40), ["4"], "would save"),
-    "cost-200x50": ("coding", (200, 50), ["7"], "The saving"),
+    "cost-200x50": ("coding", (200, 50), ["7"], "To save it"),
 }
 
 

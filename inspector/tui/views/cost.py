@@ -82,9 +82,9 @@ class CostView(View):
         if shown.profile.total_usd is None:
             return [line((NO_PRICE, self.palette.warn))]
         split = split_within(shown.profile.parts, width - len(f"{shown.total}: "))
-        return [line((shown.total, "bold"), f": {split}" if split else ""), *self._saving_lines(width, tall)]
+        return [line((shown.total, "bold"), f": {split}" if split else ""), *self._saving_lines(width)]
 
-    def _saving_lines(self, width: int, tall: bool) -> list[Text]:
+    def _saving_lines(self, width: int) -> list[Text]:
         """The saving at hand, with how to make it. The others are in the detail."""
         palette = self.palette
         saving = self.state.saving_at_hand
@@ -92,17 +92,14 @@ class CostView(View):
             return [line((STILL_REPLAYING if self.state.savings is None else NO_SAVING, palette.quiet))]
         worded = word_saving(saving, self.quoter.reader)
         is_headline = not self.state.what_if.changes_anything and leading_saving([saving], self.report)
-        summary = "The saving: " if is_headline else f"{worded.summary} "
-        lines = [line((summary, f"bold {palette.good}"), worded.forgets)]
-        fix = line(worded.fix)
+        lines = [] if is_headline else [line((worded.summary, f"bold {palette.good}"))]
+        fix = line(("To save it: ", f"bold {palette.good}"), worded.fix)
         paste = line((worded.paste or "", palette.accent))
         if fix.cell_len + paste.cell_len < width:
             lines.append(fix.append(" ").append_text(paste))
         else:
             lines += filter(None, [fix, paste])
-        if tall:
-            lines.append(line((worded.assumes, palette.quiet)))
-        return lines
+        return [*lines, line(worded.forgets, (f" {worded.assumes}", palette.quiet))]
 
     def paste(self, index: int) -> str | None:
         saving = self.state.saving_at_hand
