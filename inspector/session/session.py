@@ -24,6 +24,7 @@ from inspector.ingest.last_calls import last_calls
 from inspector.ingest.loader import Loader
 from inspector.ingest.sources.files import TraceFile
 from inspector.ingest.sources.pipes import file_at
+from inspector.model.agents import CLAUDE_CODE, CODEX
 from inspector.model.tokens import DEFAULT_WAIT, Tokenizer
 from inspector.simulation.gains import GainMeter
 
@@ -107,7 +108,8 @@ class Session:
 
     def forecast(self, recording: Report) -> Forecast | None:
         forecast = forecast_of(recording, self._setup.prices)
-        if forecast is None or recording.thread or not self.path.is_file():
+        has_last_calls = recording.trace.facts.format in (CLAUDE_CODE.key, CODEX.key) and self.path.is_file()
+        if forecast is None or recording.thread or not has_last_calls:
             return forecast
         # A compaction is in the file at once, and in the trace only with the next call.
         last = last_calls(self.path)
