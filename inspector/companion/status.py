@@ -14,6 +14,7 @@ from inspector.companion.state import signature
 from inspector.errors import InspectorError
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_name, decode
 from inspector.ingest.last_calls import LastCalls, last_calls
+from inspector.ingest.sources.files import disk_file, is_sqlite
 from inspector.present.figures import clock
 from inspector.present.forecast import joined, phrases
 
@@ -34,6 +35,10 @@ class Status(Struct, frozen=True, kw_only=True):
 
 
 def status_of_file(path: Path, now: float) -> Status:
+    if is_sqlite(disk_file(path)):
+        # A write to a database need not change its file, so no saved note can be trusted.
+        note = renew(Subject(transcript=path))
+        return Status(forecast=note.forecast, now=now, analysed_at=note.made_at)
     if not path.is_file():
         raise InspectorError(f"{path} is not a file")
     return _status(Subject(transcript=path), last_calls(path), now)

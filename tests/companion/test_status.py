@@ -10,6 +10,7 @@ from inspector.companion import note, status
 from inspector.companion.note import Subject
 from inspector.companion.status import status_data, status_for_client, status_line, status_of_file
 from tests.companion.sessions import LATER, RULE, SOON, reads, working
+from tests.ingest.formats.opencode import sessions as opencode
 from tests.traces import START, Transcript, claude, rollout, user, write
 
 
@@ -35,6 +36,17 @@ def for_client(path, **fields):
 def window(tokens, size, percentage):
     usage = {"input_tokens": 0, "cache_read_input_tokens": tokens}
     return {"current_usage": usage, "context_window_size": size, "used_percentage": percentage}
+
+
+def test_a_session_in_a_database_is_up_to_date_while_its_client_writes():
+    session = opencode.short()
+    path = Path("opencode.db/ses_main")
+    with opencode.connect(path.parent) as client:
+        session.store(client)
+        before = status_of_file(path, SOON).forecast.room.tokens
+        session.reply("More.")
+        session.store(client)
+        assert status_of_file(path, SOON).forecast.room.tokens == before + 100
 
 
 def test_the_figures_of_a_steady_session():

@@ -13,7 +13,7 @@ from inspector.ingest.loader import Loader
 from inspector.model.tokens import Tokenizer
 from tests.ingest.formats.opencode.sessions import Conversation, connect, database, short, with_everything
 from tests.ingest.reading import loaded, read_all, recorded
-from tests.traces import run, texts
+from tests.traces import run, run_json, texts
 
 
 def family():
@@ -68,6 +68,16 @@ def test_each_session_is_listed_once_and_changes_only_with_itself_or_its_sub_age
     child.reply("More.")
     database(child, path=path)
     assert [each in listed for each in find_sessions()] == [False, True]
+
+
+def test_the_list_of_sessions_counts_each_call_once_and_opens_one_by_its_id():
+    database(*family(), path=Path.home() / ".local/share/opencode/opencode.db")
+    listed = run_json("sessions", "--since", "2020-01-01")["sessions"]
+    assert [(each["id"], each["agent"], each["turns"]) for each in listed] == [
+        ("ses_new", "opencode", 2),
+        ("ses_old", "opencode", 4),
+    ]
+    assert run_json("report", "ses_o")["summary"]["cost_usd"] == pytest.approx(listed[1]["cost_usd"])
 
 
 def test_following_every_write_equals_loading_at_the_end():
