@@ -49,12 +49,14 @@ def topics_of(totals: Totals) -> dict[str, list[Topic]]:
     models = totals.by("model")
     project_labels = project_names([group.name for group in projects])
     model_labels = _model_labels([group.name for group in models])
+    # A lost decision costs no dollars, and must not lie under notes that ask for nothing.
+    findings = sorted(totals.findings(), key=lambda finding: finding.severity == "info")
     return {
         DAYS: [_of_group(DAYS, group, day_name(date.fromisoformat(group.name))) for group in days],
         PROJECTS: [_of_group(PROJECTS, group, project_labels[group.name]) for group in projects],
         MODELS: [_of_group(MODELS, group, model_labels[group.name]) for group in models],
         AGENTS: [_of_group(AGENTS, group, group.name) for group in totals.by("agent")],
-        FINDINGS: [_of_finding(finding) for finding in totals.findings()],
+        FINDINGS: [_of_finding(finding) for finding in findings],
     }
 
 
