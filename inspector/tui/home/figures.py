@@ -10,7 +10,7 @@ from datetime import date
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from inspector.present.figures import dollars
+from inspector.present import figures
 from inspector.tui.text import Styled, line
 
 NOT_KNOWN = "–"
@@ -18,6 +18,7 @@ NOT_KNOWN = "–"
 # Within this many days, a month and a day can mean only one date.
 _NEARLY_A_YEAR = 360
 _DAY = 86400
+_DAY_WIDTH = 6
 _CENT = 0.01
 _THOUSAND = 1000
 
@@ -26,7 +27,7 @@ def in_cents(figure: str, usd: float | None) -> str:
     """A figure for `usd`, without the further digits that a part of a cent has."""
     if usd is None or not 0 < usd < _CENT:
         return figure
-    return figure.removeprefix("~").replace(dollars(usd), "<$0.01")
+    return figure.removeprefix("~").replace(figures.dollars(usd), "<$0.01")
 
 
 def in_thousands(tokens: int) -> str:
@@ -35,7 +36,7 @@ def in_thousands(tokens: int) -> str:
 
 def day_name(day: date) -> str:
     year = f" {day.year}" if abs((date.today() - day).days) > _NEARLY_A_YEAR else ""
-    return f"{day:%b} {day.day}{year}"
+    return f"{day.day} {day:%b}{year}"
 
 
 def moment_name(moment: float, now: float, *, with_time: bool) -> str:
@@ -46,8 +47,8 @@ def moment_name(moment: float, now: float, *, with_time: bool) -> str:
         return NOT_KNOWN
     if abs(now - moment) > _NEARLY_A_YEAR * _DAY:
         return time.strftime("%Y-%m-%d" if with_time else "%b'%y", local)
-    day = f"{time.strftime('%b', local)} {local.tm_mday:>2}"
-    clock = time.strftime("%H:%M", local)
+    day = figures.day(moment).rjust(_DAY_WIDTH)
+    clock = figures.clock(moment)
     if local[:3] == time.localtime(now)[:3]:
         return f"today  {clock}" if with_time else clock
     return f"{day} {clock}" if with_time else day

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from inspector.index.records import Column, Timeline
 from inspector.model.blocks import Lane
-from inspector.present.lanes import STACKING
+from inspector.present.lanes import LABELS, STACKING
 from inspector.present.timeline import MARKS
 from inspector.tui.columns import lane_stack
 from inspector.tui.home.figures import in_thousands
@@ -59,7 +59,7 @@ def legend(timeline: Timeline, width: int, palette: Palette) -> Text:
     keys = [(problem_mark(problem, palette), mark.label) for problem, mark in MARKS.items() if problem in marked]
     tokens: dict[Lane, int] = {lane: sum(each.lanes.get(lane, 0) for each in timeline.columns) for lane in STACKING}
     lanes = sorted(filter(tokens.get, tokens), key=tokens.__getitem__, reverse=True)
-    keys += [(palette.swatch(lane), lane) for lane in lanes]
+    keys += [(palette.swatch(lane), LABELS[lane]) for lane in lanes]
     text = line()
     for symbol, label in keys:
         key = line(symbol, (f" {label} ", palette.quiet))

@@ -33,7 +33,7 @@ def test_days_are_drawn_to_scale_with_the_idle_ones_between():
     assert [text.plain for text in chart.lines(3, None, PALETTE)] == [
         "$40┤█         ",
         "   │█ _ ▄ _ ▁ ",
-        f"    {date.today():%b} {date.today().day}",
+        f"    {date.today().day} {date.today():%b}",
     ]
     assert [chart.topic_at(x) for x in (0, 4, 6, 8, 99)] == [None, spent[0], None, spent[1], None]
 
@@ -95,4 +95,4 @@ def test_a_part_of_a_cent_is_not_shown_in_further_digits():
 def test_a_date_is_as_fine_as_it_is_near():
     now = time.mktime((2026, 7, 22, 17, 49, 0, 0, 0, -1))
     moments = (now, now - 20 * DAY, now - 400 * DAY, 1e300)
-    assert [moment_name(moment, now, with_time=False) for moment in moments] == ["17:49", "Jul  2", "Jun'25", "–"]
+    assert [moment_name(moment, now, with_time=False) for moment in moments] == ["17:49", " 2 Jul", "Jun'25", "–"]

@@ -82,7 +82,7 @@ async def test_a_saving_and_a_finding_lead_to_their_sessions(size):
         await sees(pilot, "It cost", "The cache expired on 1 turn")
         assert titles(pilot) == ["Add a login."]
         await pilot.press("enter")
-        await sees(pilot, "1 Window", "login", "expired")
+        await sees(pilot, "1 Window", "1 finding", "The cache expired")
         await pilot.press("o", "escape", "1", "left", "left")
         assert titles(pilot) == ["Audit the modules."]
 
