@@ -9,10 +9,11 @@ from inspector.tui.app import InspectorApp
 
 
 async def capture():
-    app = InspectorApp(demo_path("r1"))
-    async with app.run_test(size=(124, 38)) as pilot:
-        await pilot.pause(2)
-        await pilot.press(*["left"] * 7)
+    app = InspectorApp(demo_path("coding"))
+    async with app.run_test(size=(132, 42)) as pilot:
+        # Long enough for the savings to be replayed. N goes back to the turn on which a file went stale.
+        await pilot.pause(15)
+        await pilot.press("N")
         await pilot.pause(0.5)
         return app.export_screenshot()
 

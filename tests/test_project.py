@@ -31,6 +31,7 @@ LAYERS = [
     {"__init__", "__main__"},
 ]
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+RUNNABLE = re.compile(r"^inspector (?:report|show|find|simulate|check|(?:profile|recall)(?= sample)) .*", re.MULTILINE)
 
 
 def python(*arguments, **environment):
@@ -94,6 +95,15 @@ def test_a_closed_pipe_ends_a_command_quietly():
     assert (result.returncode, result.stderr) == (141, b"")
 
 
+def test_the_readmes_output_is_real(monkeypatch):
+    shutil.copytree(REPOSITORY / "sample_traces", "sample_traces")
+    monkeypatch.setenv("COLUMNS", "100")
+    console = re.search(r"```console\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL)[1]
+    for example in console.split("$ inspector ")[1:]:
+        command, *shown = example.strip().splitlines()
+        assert set(shown) - {"…", "  …"} <= set(run(*shlex.split(command)).stdout.splitlines())
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_docs_examples_run_and_their_links_lead_somewhere(page):
     shutil.copytree(REPOSITORY / "sample_traces", "sample_traces")
@@ -106,7 +116,7 @@ def test_the_docs_examples_run_and_their_links_lead_somewhere(page):
             Path("trace.jsonl").write_text(code)
         elif language == "python":
             exec(code, names)
-        for line in re.findall(r"^inspector (?:report|show|find|simulate|check) .*", code, re.MULTILINE):
+        for line in RUNNABLE.findall(code):
             result = run(*shlex.split(line, comments=True)[1:])
             assert (result.exit_code, "skipped" in result.stderr) == ("exits 1" in line, False), line
     assert all((page.parent / link).exists() for link in re.findall(r"\]\(([^)#:]+)[)#]", content))
