@@ -33,17 +33,7 @@ def edited(body: Body, summary: str | None, fixes: Sequence[str]) -> Json:
     if body.system:
         holder = {"role": "system", "content": body.plain[system_key]}
         system = [entry.message for entry in _kept(body, [holder], [body.system])]
-    sources = citations.sources_in(body.messages) if _may_cite(body) else []
-    entries = _kept(body, body.messages, body.by_message)
-    if sources:
-        sources_left = citations.sources_in([entry.message for entry in entries])
-        for entry in entries:
-            entry.changed |= citations.renumber(entry.message, sources, sources_left)
-    if summary:
-        opening = next((at for at, entry in enumerate(entries) if not _is_system(entry.message)), len(entries))
-        entries.insert(opening, _Entry(message={"role": "user", "content": summary}, index=None, changed=True))
-    if body.dialect is ANTHROPIC:
-        entries = _alternating(entries)
+    entries = _conversation(body, summary)
 
     messages = [entry.message for entry in entries]
     if "add-breakpoints" in fixes and body.dialect is ANTHROPIC:
@@ -76,6 +66,19 @@ def taken_out(body: Body, slots: list[Slot]) -> list[Json]:
             message["content"] = [message["content"][part] for part in parts]
         messages.append(message)
     return messages
+
+
+def _conversation(body: Body, summary: str | None) -> list[_Entry]:
+    sources = citations.sources_in(body.messages) if _may_cite(body) else []
+    entries = _kept(body, body.messages, body.by_message)
+    if sources:
+        sources_left = citations.sources_in([entry.message for entry in entries])
+        for entry in entries:
+            entry.changed |= citations.renumber(entry.message, sources, sources_left)
+    if summary:
+        opening = next((at for at, entry in enumerate(entries) if not _is_system(entry.message)), len(entries))
+        entries.insert(opening, _Entry(message={"role": "user", "content": summary}, index=None, changed=True))
+    return _alternating(entries) if body.dialect is ANTHROPIC else entries
 
 
 def _may_cite(body: Body) -> bool:
