@@ -17,6 +17,7 @@ from tests.ingest.formats.otel.wire import call, logged_question
 from tests.record.servers import TRACE, needs_a_full_disk, posix_only
 from tests.record.test_command import command, finished
 from tests.traces import export, genai, run, span, texts
+from tests.tui.driving import opened, sees
 
 PROTOBUF = {"Content-Type": "application/x-protobuf"}
 JSON = {"Content-Type": "application/json; charset=utf-8"}
@@ -42,6 +43,16 @@ async def test_late_and_repeated_spans_make_each_turn_once_and_in_order():
         assert await post(gzip.compress(call(2)), PROTOBUF | GZIP) == 200
         trace = inspector.load(TRACE)
     assert [(turn.thread.name, turn.tokens) for turn in trace.turns] == [("t1", 100), ("t1", 200), ("t1", 300)]
+
+
+async def test_the_app_follows_the_file_from_empty_through_a_late_span():
+    async with receiving() as post, opened(TRACE, first="Waiting") as pilot:
+        await post(call(1))
+        await sees(pilot, "turn 1/1")
+        await post(call(3))
+        await sees(pilot, "turn 2/2")
+        await post(call(2) + call(3))
+        await sees(pilot, "turn 3/3", "Three?")
 
 
 @pytest.mark.parametrize(("pack", "headers"), [(bytes, JSON), (gzip.compress, JSON | GZIP)])
