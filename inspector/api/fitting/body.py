@@ -39,8 +39,8 @@ _Sized = tuple[Stretch, int]
 # Each request repeats the last one's messages and head, and parsing and counting them is most of the work.
 _known_messages: Memo[list[_Sized]] = Memo(limit=16 << 20)
 _known_sizes: Memo[int] = Memo(limit=16 << 20)
-# One for the process, so that only the first call waits for a vocabulary, and no later one counts in another way.
-_tokenizer = cache(Tokenizer)
+# Seconds. An estimate may let a request overflow, so a vocabulary is worth a longer wait here than in a report.
+_VOCABULARY_WAIT = 20.0
 
 
 class Slot(Struct, kw_only=True, eq=False):
@@ -75,7 +75,7 @@ class Body:
         self.messages_key = "input" if self.dialect is RESPONSES else "messages"
         self.messages = _checked_messages(self.plain.get(self.messages_key, []), self.dialect)
         self.model = as_name(self.plain.get("model"))
-        self.encoding = _tokenizer(tokenizer).for_model(self.model)
+        self.encoding = _encoding(tokenizer, self.model)
         self.factory = BlockFactory()
         head = self._parsed(self.plain | {self.messages_key: []}).head
         self.tools = _slots(self._sized(head[0].blocks), "tools")
@@ -131,6 +131,18 @@ def _slots(sized: list[_Sized], section: Section, message: int = 0) -> list[Slot
         Slot(block=block, section=section, message=message, whole_size=size, size=size, joint=joint, words=words)
         for (block, joint, words), size in sized
     ]
+
+
+@cache
+def _tokenizer(pinned: str | None) -> Tokenizer:
+    return Tokenizer(pinned, wait=_VOCABULARY_WAIT)
+
+
+def _encoding(pinned: str | None, model: str | None) -> Encoding | None:
+    """Only the first call waits for a vocabulary. One that comes later is used from then on."""
+    if _tokenizer(pinned).arrived_late:
+        _tokenizer.cache_clear()
+    return _tokenizer(pinned).for_model(model)
 
 
 def _count(block: Block, encoding: Encoding | None, model: str | None) -> int:
