@@ -218,12 +218,19 @@ class Engine:
         place = self._steps[group].place
         serial = next(self._serial)
         if not self._policy.trade:
-            return place, _priority(first.block, last.block, group), first.order, serial
+            return place, _priority(first.block, last.block, group), self._age(first), serial
         if group == "retrieval" and not self._policy.naive:
             # The lowest-scored chunk goes first, else the last to arrive. Skipping takes chunks as they came.
             score = None if action == "skip" else last.block.rank
             return place, score or 0, -first.order, serial
         return place, 0, first.order, serial
+
+    def _age(self, candidate: Candidate) -> float:
+        """Chunks are pasted best first, so of those that came on one turn the last gives way first."""
+        block = candidate.block
+        if block.chunk and block.span and not self._policy.naive:
+            return candidate.arrived + 1 / (1 + block.span[1])
+        return candidate.order
 
     def _refusal(self, candidate: Candidate) -> str | None:
         policy = self._policy

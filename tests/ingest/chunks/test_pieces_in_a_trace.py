@@ -84,6 +84,7 @@ def test_a_budget_drops_chunks_and_keeps_the_question():
         "show", trace, "--turn", 1, "--budget", 3400, "--reserve", 0, "--policy", "priority", "--tokenizer", "estimate"
     )
     assert [block["lane"] for block in shown["blocks"]] == ["system", "retrieval", "retrieval", "task"]
+    assert [block["source"] for block in shown["blocks"][1:3]] == ["kb/0.md", "kb/1.md"]
 
 
 @pytest.mark.parametrize("policy", ["priority", "history-first", "retrieval-first", "pack"])
