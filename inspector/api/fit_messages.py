@@ -37,6 +37,8 @@ def fit_messages(
     tokenizer: str | None = None,
 ) -> FittedMessages:
     """As `fit`, for a list of LangChain's or PydanticAI's messages. `summarize` gets OpenAI Chat messages."""
+    if messages == []:
+        return FittedMessages(messages=[], tokens=0, evicted=[])
     packages = set(map(_package_of, messages)) if isinstance(messages, Sequence) else set()
     if len(packages) != 1 or (package := packages.pop()) is None:
         raise InspectorError("fit_messages takes a list of LangChain's or PydanticAI's messages; for dicts, use fit")
