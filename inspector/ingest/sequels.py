@@ -119,10 +119,23 @@ def _summarised_itself(writer: Conversation, quoting: Block | None, *, is_latest
     last = writer.last
     if not last.under_way:
         return False
-    if "summar" in last.messages[-1].text[:_SUMMARY_REQUEST_REACH].lower():
+    if _asks_for_summary(last):
         return True
     # The same words in the model's own mouth are a stock answer that another conversation got too.
     return is_latest and (quoting is None or quoting.kind != "reply")
+
+
+def _asks_for_summary(request: SeenRequest) -> bool:
+    return "summar" in request.messages[-1].text[:_SUMMARY_REQUEST_REACH].lower()
+
+
+def summarises_aside(request: SeenRequest, conversation: Conversation) -> bool:
+    """Whether a side call is given the conversation's older messages to summarise, without its system text."""
+    last = conversation.last
+    if request.head_key == last.head_key or request.messages[-1].kind != "prompt" or not _asks_for_summary(request):
+        return False
+    newest = {block.key for block in (*last.messages[-1:], *last.reply)}
+    return newest.isdisjoint(request.keys)
 
 
 def _was_shown(conversation: SeenRequest, side_call: SeenRequest) -> bool:

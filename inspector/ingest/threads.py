@@ -19,7 +19,7 @@ from inspector.ingest.conversations import (
     has_summary,
 )
 from inspector.ingest.own_summaries import Compaction, find_compaction
-from inspector.ingest.sequels import Sequel, find_sequel
+from inspector.ingest.sequels import Sequel, find_sequel, summarises_aside
 from inspector.ingest.thread_ids import IdHabits
 from inspector.model.blocks import Block, unsplit
 from inspector.model.calls import ModelCall
@@ -165,6 +165,8 @@ class ThreadFinder:
         indexes = [own, self._everyone] if own else [self._everyone]
         for index in indexes:
             match = self._by_intact_messages(index, request, sums)
+            if match.conversation and summarises_aside(request, match.conversation):
+                return _Match(conversation=None), Sequel()
             if match.conversation:
                 return match, Sequel()
         recent = indexes[0].recent()

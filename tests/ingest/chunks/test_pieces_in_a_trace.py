@@ -113,3 +113,13 @@ def test_rewording_each_question_on_the_side_is_no_compaction():
         side["request"]["messages"] = [user(f"Reword the question.\n{so_far}\nQuestion: {question(turn)}\nReworded:")]
         records += [answered(side, assistant(question(turn))), in_question(turn)]
     assert "compaction" not in causes(records)
+
+
+def test_summarising_the_older_messages_on_the_side_evicts_no_system_text():
+    summary = "They decided to always take boat 0, and later to always take boat 1, and asked when each leaves."
+    side = gpt([], at=4) | {"response": {"choices": [{"message": assistant(summary)}]}}
+    side["request"]["messages"] = [*history(2), user("Summarise this.")]
+    after = gpt([user(f"Summary of the earlier conversation:\n{summary}"), *history(4)[4:], user(question(4))], at=5)
+    records = [*map(in_question, range(4)), side, after]
+    assert reads(records)[0] == ["t1"] * 4 + ["t2", "t1"]
+    assert "system-evicted" not in codes(load(records))
