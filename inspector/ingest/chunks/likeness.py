@@ -33,8 +33,8 @@ _DOCUMENT = lazy_pattern(DOCUMENT, re.IGNORECASE)
 
 # Passages average this many bytes. Notes and references are shorter.
 _PASSAGE_LENGTH = 80
-# With a label and a source, half of that will do, and one paragraph with neither must be much longer.
-_LABELLED_LENGTH = 40
+# With a source or a labelled question, half of that will do. One paragraph alone must be much longer.
+_SHORT_LENGTH = 40
 _LONE_LENGTH = 200
 
 
@@ -46,12 +46,12 @@ def pass_for_chunks(listing: Listing, certainty: Certainty) -> bool:
         return True
     if all(each.source for each in chunks):
         if style == "labelled":
-            return certainty != "possible" or _length(chunks) >= _LABELLED_LENGTH
+            return certainty != "possible" or _length(chunks) >= _SHORT_LENGTH
         if not _are_documents(chunks) or (certainty == "possible" and (style == "listed" or _has_link(chunks))):
             return False
-        return _length(chunks) >= (_PASSAGE_LENGTH if style == "listed" else _LABELLED_LENGTH)
+        return _length(chunks) >= (_PASSAGE_LENGTH if style == "listed" else _SHORT_LENGTH)
     if style == "labelled":
-        return len(chunks) > 1 and certainty != "possible" and _length(chunks) >= _LABELLED_LENGTH
+        return len(chunks) > 1 and certainty != "possible" and _length(chunks) >= _SHORT_LENGTH
     return _pass_without_marks(listing, certainty)
 
 
@@ -65,13 +65,15 @@ def _pass_without_marks(listing: Listing, certainty: Certainty) -> bool:
         return False
     if any(_CODE.search(each.body) for each in chunks):
         return False
-    return _length(chunks) >= (_LONE_LENGTH if len(chunks) == 1 else _PASSAGE_LENGTH)
+    if len(chunks) == 1:
+        return _length(chunks) >= _LONE_LENGTH
+    return _length(chunks) >= (_SHORT_LENGTH if certainty == "asked" and style == "plain" else _PASSAGE_LENGTH)
 
 
 def pass_unannounced(listing: Listing, *, is_asked: bool) -> bool:
     """Each must then name a document as its source."""
     chunks, style = listing
-    if not chunks or _length(chunks) < _LABELLED_LENGTH:
+    if not chunks or _length(chunks) < _SHORT_LENGTH:
         return False
     if style == "listed" and _length(chunks) < _PASSAGE_LENGTH:
         return False

@@ -89,6 +89,12 @@ def test_chunks_without_sources_are_found_under_a_heading(context):
     assert chunks("user", text) == [(None, words) for words in KB.values()]
 
 
+def test_short_paragraphs_are_chunks_if_a_question_follows():
+    kb = {path: text.split(". ")[0] + "." for path, text in KB.items()}
+    text = TEMPLATES["heading"].format(context=each("{text}", kb=kb), question=QUESTION)
+    assert chunks("user", text) == [(None, words) for words in kb.values()]
+
+
 def test_a_chunk_may_be_a_message_of_its_own():
     for role in ("system", "user", "assistant"):
         assert chunks(role, each("Source: {path}\n{text}", kb=KNOWLEDGE_BASES["one file"])) == list(KB.items())[:1]
