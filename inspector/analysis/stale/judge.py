@@ -57,22 +57,27 @@ def _judge_on_disk(tracker: SourceTracker, project: Project, session_commit: str
         commits.append((session_commit, None))
     project.look_up(commits)
     today = {copy: judge_today(copy, path, project, tracker) for copy, path in paths.items()}
-    # A superseded chunk is checked too: the file may show that the two texts are different parts of it.
-    chunks = [copy for copy in tracker.copies if copy.is_chunk and copy.reason != "expired"]
-    if chunks:
-        from inspector.analysis.stale.chunk_files import judge_chunks
-
-        for copy, judgement in judge_chunks(chunks, project, tracker.cwd).items():
-            is_own = judgement.state == "stale" and tracker.wrote_source_of(copy)
-            today[copy] = (
-                replace(judgement, note="differs-after-own-command", reason="own-edit") if is_own else judgement
-            )
+    today |= _judge_chunks(tracker, project)
     if project.named or any(project.has_commit(commit) for commit, _ in commits):
         return today
     if any(map(_confirms_the_root, today.values())):
         return today
     in_place = project.is_folder(tracker.cwd)
     return {copy: _in_doubt(copy, judgement, in_place) for copy, judgement in today.items()}
+
+
+def _judge_chunks(tracker: SourceTracker, project: Project) -> dict[Copy, Judgement]:
+    # A superseded chunk is checked too: the file may show that the two texts are different parts of it.
+    chunks = [copy for copy in tracker.copies if copy.is_chunk and copy.reason != "expired"]
+    if not chunks:
+        return {}
+    from inspector.analysis.stale.chunk_files import judge_chunks
+
+    judged = judge_chunks(chunks, project, tracker.cwd)
+    for copy, judgement in judged.items():
+        if judgement.state == "stale" and tracker.wrote_source_of(copy):
+            judged[copy] = replace(judgement, note="differs-after-own-command", reason="own-edit")
+    return judged
 
 
 def _file_to_check(copy: Copy) -> str | None:
