@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import asdict
 
 from inspector.index.totals import GROUPINGS, CommonFinding, Counted, Group, Grouping, Totals
-from inspector.index.words import API_PRICES, finding_title, live_warnings, notes
+from inspector.index.words import API_PRICES, live_warnings, notes
 from inspector.ingest.discovery import SessionFile
+from inspector.present.catalogue.titles import finding_title
 from inspector.present.json_text import SCHEMA
 from inspector.present.safe_text import encodable
 

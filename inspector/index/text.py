@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from inspector.index.totals import Counted, Grouping, Totals
-from inspector.index.words import API_PRICES, cost_of, finding_title, live_warnings, notes, project_name, project_names
+from inspector.index.words import API_PRICES, cost_of, live_warnings, notes, project_names
 from inspector.ingest.discovery import is_own_session
+from inspector.model.paths import project_name
+from inspector.present.catalogue.titles import finding_title
 from inspector.present.figures import UNKNOWN, dollars, percent, plural, short
 from inspector.present.layout import bar, cells, fitted, paste_lines, style, terminal_width, wrapped
 from inspector.present.safe_text import visible

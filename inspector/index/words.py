@@ -20,68 +20,6 @@ _SHORTEST_ID = 8
 # An id that is longer than this was made by a program.
 _LONGEST_NAME = 24
 _FILES_NAMED = 10
-_TITLES = {
-    "volatile-text": "Changing text in the prefix",
-    "system-changed": "System text changed",
-    "source-changed": "Memory or retrieval changed",
-    "tools-changed": "Tool definitions changed",
-    "tool-order": "Tools in another order",
-    "key-order": "JSON keys in another order",
-    "history-rewritten": "Earlier message changed",
-    "history-trimmed": "Oldest history trimmed",
-    "compaction": "Cache lost to a compaction",
-    "model-changed": "Model changed mid-session",
-    "setting-changed": "Setting changed mid-session",
-    "host-changed": "Another host served a call",
-    "resumed": "Cache lost on resuming",
-    "retried": "Cache lost on a retry",
-    "thinking-dropped": "Earlier reasoning dropped",
-    "content-cleared": "Old content cleared",
-    "prompt-cut": "Server cut the prompt",
-    "per-thread-text": "Threads share no prefix",
-    "cold-fan-out": "Parallel calls, cold cache",
-    "expired": "Cache expired in a pause",
-    "no-breakpoint": "No cache breakpoint",
-    "breakpoint-misplaced": "Cache breakpoint misplaced",
-    "below-minimum": "Too short to cache",
-    "look-back": "Cache entry out of reach",
-    "unexplained": "Unexplained cache miss",
-    "stale-source": "Stale source in the window",
-    "stale-write": "Wrote from a stale copy",
-    "stale-name-used": "Used a name that is gone",
-    "dangling-read": "Points to a read that left",
-    "absent-source-cited": "Cited a source it lacked",
-    "no-invalidation": "Sources that never expire",
-    "decision-lost": "Decision lost",
-    "summary-forgot": "Summary forgot a decision",
-    "said-missing": "Your words left the window",
-    "collapsed-summary": "Summary collapsed",
-    "empty-summary": "Summary nearly empty",
-    "instructions-left": "Instructions left the window",
-    "over-budget": "Window over its budget",
-    "no-reserve": "No room for the answer",
-    "cannot-fit": "Protected content cannot fit",
-    "severed-pair": "Tool call and result parted",
-    "system-evicted": "System text evicted",
-    "task-evicted": "Task evicted",
-    "silent-eviction": "Content evicted silently",
-    "crowding-result": "One result crowds the window",
-    "duplicate-content": "Same content held twice",
-    "buried": "Key text buried mid-window",
-    "question-not-last": "Question is not last",
-    "invalid-breakpoints": "Invalid cache breakpoints",
-    "unstable-first": "Unstable content comes first",
-    "unused-tools": "Tools that are never used",
-}
-
-
-def finding_title(code: str) -> str:
-    return _TITLES.get(code) or code.replace("-", " ").capitalize()
-
-
-def project_name(folder: str) -> str:
-    """Its last part, whichever system wrote it."""
-    return folder.replace("\\", "/").rstrip("/").rpartition("/")[2] or folder
 
 
 def project_names(folders: Collection[str]) -> dict[str, str]:

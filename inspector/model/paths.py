@@ -29,3 +29,8 @@ def is_within(path: str, target: str) -> bool:
     if target == ".":
         return not is_absolute(path)
     return "*" in target and fnmatchcase(path, target.replace("**/", "*"))
+
+
+def project_name(folder: str) -> str:
+    """Its last part, whichever system wrote it."""
+    return folder.replace("\\", "/").rstrip("/").rpartition("/")[2] or folder

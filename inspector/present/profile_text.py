@@ -101,6 +101,8 @@ def tree_lines(shown: NamedTree) -> Iterator[str]:
 
 def _rows(shown: NamedTree, parent: Node, indent: str | None) -> Iterator[_Row]:
     """`indent` is None on the first level, which hangs from no line."""
+    if [name_of_node(child) for child in parent.children] == [name_of_node(parent)]:
+        parent = parent.children[0]  # Such as the lane of thinking, which holds nothing but thinking.
     children = _listed(shown, parent)
     for node in children:
         is_last = node is children[-1]

@@ -17,6 +17,7 @@ from inspector.simulation.experiments import Trial, smallest_lossless, tracks_de
 
 Rows = list[list[str]]
 
+COST_GAP = "Cost gap"
 TRIAL_HEADINGS = ["Policy", "Budget", "Making room", "Evicted", "Decisions lost", "Hit rate", "Cost", ""]
 # Naming every block of a common phrase would take long, and only the first name and a count are shown.
 _HOLDERS_NAMED = 50
@@ -86,7 +87,7 @@ def summary_rows(report: Report, quoter: Quoter | None = None) -> Rows:
         ["Peak window", f"{_peak(summary)} tokens ({summary.basis})"],
         ["Cache hit rate", ", ".join(hit_rates) or "unknown"],
         ["Cost", "unknown: no call was answered" if all_failed else cost],
-        *(["Cost gap", gap] for gap in gaps),
+        *([COST_GAP, gap] for gap in gaps),
         ["Making room", _making_room(summary)],
     ]
     if summary.evidence_attribution is not None:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import PureWindowsPath
-
 from msgspec import Struct
 
 from inspector.analysis.report import Report
 from inspector.model.agents import agent_of
 from inspector.model.names import title_of
+from inspector.model.paths import project_name
 from inspector.present.figures import day
 from inspector.present.wording import Quoter
 
@@ -29,8 +28,7 @@ def title_for(file_name: str, report: Report, quoter: Quoter) -> Title:
     """Any other trace keeps its file's name, which its owner chose."""
     if not report.timeline or not report.timeline[0].rebuilt or agent_of(report.trace) is None:
         return Title(name=file_name)
-    # A Windows path splits at both kinds of slash.
-    project = PureWindowsPath(report.cwd or "").name
+    project = project_name(report.cwd or "")
     started = report.timeline[0].time
     return Title(
         name=quoter.label(project) or file_name,

@@ -11,7 +11,9 @@ from typing import NamedTuple
 from inspector.analysis.forecast import WORTH_RESUMING, Forecast
 from inspector.index.records import Record
 from inspector.index.totals import Sums
-from inspector.index.words import cost_of, finding_title, project_name
+from inspector.index.words import cost_of
+from inspector.model.paths import project_name
+from inspector.present.catalogue.titles import finding_title
 from inspector.present.figures import percent
 from inspector.present.forecast import SEPARATOR, phrases
 from inspector.tui.home.entry import Entry

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from inspector.index.records import Finding, Record
-from inspector.index.words import finding_title
 from inspector.model.names import one_line
+from inspector.present.catalogue.titles import finding_title
 from inspector.present.figures import about, dollars, plural
 from inspector.present.forecast import SEPARATOR, phrases
 from inspector.tui.home.columns import Row, forecast_worth_showing

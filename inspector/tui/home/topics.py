@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from inspector.analysis.finding import Severity
 from inspector.index.savings import NetSaving, Savings
 from inspector.index.totals import UNKNOWN, CommonFinding, Group, Totals
-from inspector.index.words import cost_of, finding_title, project_names
+from inspector.index.words import cost_of, project_names
+from inspector.present.catalogue.titles import finding_title
 from inspector.present.figures import about, dollars, percent, plural
 from inspector.tui.home.figures import day_name, in_cents
 from inspector.tui.home.panes import AGENTS, DAYS, FINDINGS, MODELS, PROJECTS, SAVINGS

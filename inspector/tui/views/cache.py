@@ -16,6 +16,7 @@ from inspector.analysis.summary import Summary
 from inspector.model.turns import Turn
 from inspector.present import tables
 from inspector.present.catalogue.cache import block_in_words, describe, describe_gain, what_happened
+from inspector.present.catalogue.titles import finding_title
 from inspector.present.figures import about, clock, day, dollars, duration, percent, place, short
 from inspector.present.layout import bar
 from inspector.present.turn_spend import ITEM_COLOURS, ITEM_LABELS, has_prices, spend_of
@@ -135,7 +136,8 @@ class CacheView(OutlineView[_Row]):
         if finding is None:
             return [("  Dearest turns" if self._is_priced else "  Largest turns", "bold")]
         count = f" ×{len(finding.turns):,}" if len(finding.turns) > 1 else f" {place(row.turn)}"
-        return [palette.severity_mark(finding.severity), (f" {finding.code}", "bold"), (count, palette.quiet)]
+        title = finding_title(finding.code) if is_wide else finding.code
+        return [palette.severity_mark(finding.severity), (f" {title}", "bold"), (count, palette.quiet)]
 
     def _figures(self, row: _Row) -> str:
         """Under a cause they are what was paid again, and else the whole turn's."""

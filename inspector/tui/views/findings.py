@@ -9,8 +9,9 @@ from rich.text import Text
 
 from inspector.analysis.finding import Finding
 from inspector.present.catalogue.judgements import SUBJECTS, why
+from inspector.present.catalogue.titles import finding_title
 from inspector.present.figures import dollars, place, plural, short
-from inspector.present.tables import summary_rows
+from inspector.present.tables import COST_GAP, Rows, summary_rows
 from inspector.tui.details import diff_lines, fix_lines, verdict_mark
 from inspector.tui.outline import Branch, fold_alike
 from inspector.tui.text import line, spread
@@ -23,7 +24,7 @@ _TURNS_WIDTH = 6
 _TOKENS_WIDTH = 7
 _COST_WIDTH = 8
 # From this width on, a row has room for the start of its message.
-_ROOM_FOR_MESSAGE = 70
+_ROOM_FOR_MESSAGE = 80
 
 _Row = Sequence[Finding[Any]]
 """One finding, or a heading's several of one kind. The row for the lines that were skipped has none."""
@@ -37,7 +38,7 @@ class FindingsView(OutlineView[_Row]):
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
         self._skipped = state.recording.trace.skipped
-        self._summary_rows = summary_rows(state.report)
+        self._summary_rows = _with_gaps_folded(summary_rows(state.report))
         kinds: dict[tuple[str, str], list[Finding[Any]]] = {}
         for finding in self.report.findings:
             kinds.setdefault((finding.code, finding.severity), []).append(finding)
@@ -69,7 +70,7 @@ class FindingsView(OutlineView[_Row]):
         if not findings:
             return line(self.indent(index), (f"! {plural(len(self._skipped), 'line')} skipped", self.palette.warn))
         first = findings[0]
-        left = line(self.indent(index), self.palette.severity_mark(first.severity), " ", first.code)
+        left = line(self.indent(index), self.palette.severity_mark(first.severity), " ", finding_title(first.code))
         if len(findings) > 1:
             left.append(f" ×{len(findings):,}", quiet)
         elif width >= _ROOM_FOR_MESSAGE:
@@ -82,7 +83,7 @@ class FindingsView(OutlineView[_Row]):
 
     def detail_title(self, index: int) -> str:
         if finding := self.finding(index):
-            return f"{finding.severity} · {place(*finding.turns)}"
+            return f"{finding.severity} · {finding.code} · {place(*finding.turns)}"
         return "Unreadable lines" if self._skipped else self.name
 
     def detail(self, index: int, width: int) -> Iterator[Text]:
@@ -109,6 +110,15 @@ class FindingsView(OutlineView[_Row]):
     def evidence(self, index: int) -> Place | None:
         finding = self.finding(index)
         return Place(turn=finding.turns[0], block=finding.block) if finding else None
+
+
+def _with_gaps_folded(rows: Rows) -> Rows:
+    """The Cost view lists them all."""
+    gaps = [row for row in rows if row[0] == COST_GAP]
+    if len(gaps) <= 1:
+        return rows
+    folded = [COST_GAP, f"{gaps[0][1]} And {len(gaps) - 1} more; 7 lists them."]
+    return [folded if row is gaps[0] else row for row in rows if row not in gaps[1:]]
 
 
 def _columns(turns: str, tokens: str, cost: str, width: int) -> str:
