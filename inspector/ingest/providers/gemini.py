@@ -153,7 +153,7 @@ def _usage(body: Json) -> Usage | None:
         model=as_name(_field(body, "modelVersion")),
         tier=None if tier.lower().endswith("unspecified") else unless_standard(tier),
         other_fees=("google_search",) if searched else (),
-        media=_dearer_media(given),
+        media=dearer_media(_field(given, "promptTokensDetails"), _field(given, "candidatesTokensDetails")),
     )
     # What Google's own tools fed the model is paid for as input, except for search results, which the fee covers.
     if (from_tools := tokens("toolUsePromptTokenCount")) and not searched:
@@ -161,14 +161,14 @@ def _usage(body: Json) -> Usage | None:
     return usage
 
 
-def _dearer_media(usage: Any) -> tuple[str, ...]:
-    """An image or a video in the prompt costs what text does."""
+def dearer_media(in_prompt: Any, in_reply: Any) -> tuple[str, ...]:
+    """From the two lists of counts by modality. An image or a video in the prompt costs what text does."""
 
-    def modalities(name: str) -> set[str]:
-        return {as_text(_field(each, "modality")).lower() for each in as_list(_field(usage, name))}
+    def modalities(counts: Any) -> set[str]:
+        return {as_text(_field(each, "modality")).lower() for each in as_list(counts)}
 
-    heard = modalities("promptTokensDetails") & {"audio"}
-    made = modalities("candidatesTokensDetails") & {"audio", "image"}
+    heard = modalities(in_prompt) & {"audio"}
+    made = modalities(in_reply) & {"audio", "image"}
     return tuple(sorted(heard | made))
 
 

@@ -19,6 +19,7 @@ from inspector.ingest.json_values import (
     one_object,
 )
 from inspector.ingest.providers.exchange import Request, Response, unless_standard
+from inspector.ingest.providers.gemini import dearer_media
 from inspector.ingest.providers.identity import identity_of
 from inspector.ingest.providers.pieces import Piece, of_part
 from inspector.ingest.providers.streams import parse_arguments
@@ -167,21 +168,12 @@ def _usage(body: Json) -> Usage | None:
         model=as_name(body.get("model")),
         tier=unless_standard(body.get("service_tier")),
         other_fees=fees,
-        media=_dearer_media(given),
+        media=dearer_media(given.get("input_tokens_by_modality"), given.get("output_tokens_by_modality")),
     )
     # As in generateContent: what Google's tools fed the model is paid for as input, unless a fee covers it.
     if (from_tools := tokens("total_tool_use_tokens")) and not fees:
         return replace(usage, billed=(replace(usage, input=total + from_tools),))
     return usage
-
-
-def _dearer_media(usage: Json) -> tuple[str, ...]:
-    def modalities(name: str) -> set[str]:
-        return {as_text(as_dict(each).get("modality")).lower() for each in as_list(usage.get(name))}
-
-    heard = modalities("input_tokens_by_modality") & {"audio"}
-    made = modalities("output_tokens_by_modality") & {"audio", "image"}
-    return tuple(sorted(heard | made))
 
 
 def join_stream(events: list[Json]) -> Json:
