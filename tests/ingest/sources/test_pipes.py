@@ -61,4 +61,4 @@ async def test_the_app_follows_a_pipe():
 @pytest.mark.parametrize("command", ["report", "profile", "simulate"])
 def test_output_is_headed_stdin(command):
     result = CliRunner().invoke(main, [command, "-"], input=CONTENT)
-    assert result.stdout.startswith("stdin · pi")
+    assert result.stdout.splitlines()[1].startswith("stdin · pi")
