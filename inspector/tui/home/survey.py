@@ -27,13 +27,14 @@ _BETWEEN_LOOKS = 1
 _BETWEEN_REPLAYS = 30
 # About what the screen needs to answer a key.
 _GIVE_WAY = 0.03
-# An overview waits for a lull of the first length among the keys, for no longer than the second.
+# Repeated work waits for a lull of this length among the keys.
 _LULL = 0.3
-_LONGEST_WAIT_FOR_LULL = 2
 # The index notices within this time that it is to stop, and ends its workers.
 _STOPPING = 0.3
 # Work that is repeated rests for this many times as long as it took, so that many sessions cannot keep a core busy.
 _REST_TO_WORK = 10
+# It waits for a lull for at most this many rests, and then meets only a few keys in a hundred.
+_RESTS_FOR_A_LULL = 3
 
 
 class Replays(Struct, frozen=True, kw_only=True):
@@ -154,6 +155,7 @@ class Survey:
         rest: float = _BETWEEN_LOOKS
         live = self.overview.live
         while not self._hurry_look.wait(rest) and self._may_go_on():
+            self._wait_for_lull(rest, self._hurry_look)
             started = time.thread_time()
             changed = self._look()
             live_before, live = live, live_among(self._all_entries(), time.time())
@@ -193,7 +195,7 @@ class Survey:
         while True:
             self._hurry_overview.wait(rest)
             self._has_news.wait()
-            self._wait_for_lull()
+            self._wait_for_lull(rest, self._hurry_overview)
             if not self._may_go_on():
                 return
             self._hurry_overview.clear()
@@ -212,10 +214,10 @@ class Survey:
                 self._hurry_replays.set()
             rest = max(_BETWEEN_OVERVIEWS, (time.thread_time() - started) * _REST_TO_WORK)
 
-    def _wait_for_lull(self) -> None:
-        deadline = time.monotonic() + _LONGEST_WAIT_FOR_LULL
+    def _wait_for_lull(self, rest: float, hurry: threading.Event) -> None:
+        deadline = time.monotonic() + rest * _RESTS_FOR_A_LULL
         while (pause := min(self._last_key_at + _LULL, deadline) - time.monotonic()) > 0:
-            if self._hurry_overview.wait(pause):
+            if hurry.wait(pause):
                 return
 
     def _new_overview(self) -> Overview:
