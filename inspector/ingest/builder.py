@@ -157,12 +157,13 @@ class Builder:
         if turn.usage and output_tokens and output_tokens > (turn.usage.output or 0):
             force_setattr(turn, "usage", replace(turn.usage, output=output_tokens))
 
-    @staticmethod
-    def bill_to(turn: Turn, side_calls: Sequence[Usage]) -> None:
-        """Add calls that were paid for and are no turns, such as a summary's, to the newest turn of a thread."""
+    def bill_to(self, turn: Turn, side_calls: Sequence[Usage]) -> None:
+        """Add calls that were paid for and are no turns, such as a summary's, to a turn."""
         usage = turn.usage
         assert usage, "only a turn with usage has a bill"
         force_setattr(turn, "usage", replace(usage, billed=(*side_calls, *(usage.billed or (usage,)))))
+        if turn is not self._threads[turn.thread.name].last:
+            self.trace.corrected.append(turn)  # The analyses look again only at a thread's newest turn.
 
     def correct_usage(self, turn: Turn, usage: Usage) -> None:
         """For counts that a file gives only later. The size of the prompt must stay as it is."""
