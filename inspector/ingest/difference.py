@@ -83,8 +83,10 @@ class _VersionPairing:
         self._named_old: dict[Hashable, Placed] = {}
         self._nameless_old: dict[int, Placed] = {}
         self._nameless_new: set[int] = set()
+        self._has_half_without_id = False
+        """Some call or result, old or new, has no id."""
         for placed in removed:
-            if name := _lasting_name(placed.block):
+            if name := self._look_at(placed.block):
                 self._named_old[name] = placed
             else:
                 self._nameless_old[placed.position] = placed
@@ -93,14 +95,20 @@ class _VersionPairing:
         self._pair_by_name()
         self._pair_despite_call_id()
         for old_range, new_range in gaps:
-            if old_range and new_range:
+            if old_range and new_range and self._nameless_old and self._nameless_new:
                 in_place = len(old_range) == len(new_range) and old_range.stop < old_length
                 self._pair_by_likeness(old_range, new_range, in_place)
         return self._edited
 
+    def _look_at(self, block: Block) -> Hashable:
+        """Returns its lasting name."""
+        if not block.call_id and block.kind in ("call", "result"):
+            self._has_half_without_id = True
+        return _lasting_name(block)
+
     def _pair_by_name(self) -> None:
         for position in self._added:
-            name = _lasting_name(self._new[position])
+            name = self._look_at(self._new[position])
             if not name:
                 self._nameless_new.add(position)
             elif name in self._named_old:
@@ -108,7 +116,7 @@ class _VersionPairing:
 
     def _pair_despite_call_id(self) -> None:
         """A call or result that comes back with its id added or left out is the same one."""
-        if not any(self._new[position].kind in ("call", "result") for position in self._added):
+        if not self._has_half_without_id:
             return
         unpaired = {
             (_apart_from_id(old.block), bool(old.block.call_id)): old
@@ -170,7 +178,7 @@ def _are_versions(old: Block, new: Block, in_place: bool) -> bool:
         return True
     shorter = min(len(old.text), len(new.text))
     needed = shorter if shorter < _LONG_TEXT else shorter * _NEARLY_ALL
-    half = int(needed) // 2
-    if half and old.text[:half] != new.text[:half] and old.text[-half:] != new.text[-half:]:
+    half = max(int(needed) // 2, 1)
+    if not shorter or (old.text[:half] != new.text[:half] and old.text[-half:] != new.text[-half:]):
         return False  # This settles it for nearly all, and spares the run a slow import.
-    return sum(differing_span(old.text, new.text)) >= needed > 0
+    return sum(differing_span(old.text, new.text)) >= needed

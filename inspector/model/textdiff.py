@@ -1,6 +1,7 @@
 """Where two versions of a text part, and what kind of text differs."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 Volatile = Literal["clock", "id", "counter"]
@@ -44,7 +45,13 @@ def differing_span(before: str, after: str) -> tuple[int, int]:
 
 def without_volatile(text: str) -> str:
     """The text with a # for everything that could be a clock, an id or a counter."""
-    return re.sub(_CHANGING, "#", text)
+    return " ".join(map(_word_without_volatile, text.split(" ")))
+
+
+@lru_cache(maxsize=1 << 14)
+def _word_without_volatile(word: str) -> str:
+    """The pattern is slow, and texts that are compared have most of their words in common."""
+    return re.sub(_CHANGING, "#", word)
 
 
 def has_clock(text: str) -> bool:

@@ -123,9 +123,10 @@ def _best_with_long_ttl(report: Report, recorded: PredictedRun, prices: Prices) 
         turn = verdict.turn
         first_new = turn.window.length
         for placed in turn.change.added:
-            if placed.position < first_new and placed.block.content.key not in sent:
+            key = placed.block.content.key
+            if placed.position < first_new and key not in sent:
                 first_new = placed.position
-            sent.add(placed.block.content.key)
+            sent.add(key)
         if report.thread is not None and turn.thread is not report.thread:
             continue
         best = verdict.prediction

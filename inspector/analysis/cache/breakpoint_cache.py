@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise, starmap
+from itertools import pairwise
 
 from inspector.analysis.cache.entry import Entry, Lookup
 from inspector.analysis.cache.prediction import CacheScope, Prediction
@@ -28,7 +28,7 @@ class BreakpointCache:
     def __init__(self) -> None:
         self._entries: dict[int, Entry] = {}
         self._endings: set[int] = set()
-        """The last block of every entry, by content key. They rule most positions out without hashing the prefix."""
+        """Each entry's length plus its last block's key. They rule most positions out without hashing the prefix."""
         self._buys_long_ttl: dict[Thread, bool] = {}
         """What each thread's usage last showed, where the file does not show its breakpoints."""
         self._last_end: dict[Thread, int] = {}
@@ -107,10 +107,10 @@ class BreakpointCache:
         # One block more than is in reach, to see whether a run goes on beyond it.
         blocks = turn.window.blocks(max(too_far - 1, floor), end)
         for position in range(end, too_far, -1):
-            may_end_here = blocks[position - end - 1].content.key in self._endings
+            may_end_here = blocks[position - end - 1].content.key + position in self._endings
             if may_end_here and (entry := self._entry(turn, scope, position)):
                 return entry, position
-        if too_far > floor and any(starmap(_may_count_as_one, pairwise(blocks))):
+        if too_far > floor and _some_may_count_as_one(blocks):
             lowest = max(lowest_reachable(turn, end, scope.rule), floor + 1)
             for position in range(too_far, lowest - 1, -1):
                 if entry := self._entry(turn, scope, position):
@@ -136,7 +136,7 @@ class BreakpointCache:
         entry = self._entries.get(key)
         if entry is None:
             entry = self._entries[key] = Entry(turn, tokens, ttl)
-            self._endings.add(turn.window[point.end - 1].block.content.key)
+            self._endings.add(turn.window[point.end - 1].block.content.key + point.end)
         else:
             entry.write_again(turn, ttl)
         if reported:
@@ -168,8 +168,14 @@ def block_start(window: Window, position: int) -> int:
     return position
 
 
-def _may_count_as_one(earlier: Block, later: Block) -> bool:
-    return _in_one_run(earlier, later) or are_one_block(earlier, later)
+def _some_may_count_as_one(blocks: Sequence[Block]) -> bool:
+    """A quick test that spares most misses the exact count."""
+    kind = None
+    for block in blocks:
+        if block.continues or block.kind == kind:
+            return True
+        kind = block.kind
+    return False
 
 
 def _in_one_run(one: Block, other: Block) -> bool:

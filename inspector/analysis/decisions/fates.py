@@ -206,8 +206,12 @@ def _holds_most_sentences(passages: Passages, message: Message, enough: float) -
     """A long message is spread over a summary, so no one passage holds much of it."""
     sentences = message.sentences.values()
     half = sum(map(len, sentences)) / 2
-    lacking = 0
+    held = lacking = 0
     for terms in sentences:
-        if lacking < half and not _holds(passages.nearest(terms), terms, enough):
+        if _holds(passages.nearest(terms), terms, enough):
+            held += len(terms)
+        else:
             lacking += len(terms)
-    return lacking < half
+        if held > half or lacking >= half:
+            break
+    return held > half

@@ -62,7 +62,7 @@ def _name_of(path: str) -> str:
 
 def _instruction_paths(block: Block) -> Iterator[str]:
     for event in block.file_events:
-        if isinstance(event, FileRead | PastedFile) and event.path.endswith(_NAMES) and _name_of(event.path) in _NAMES:
+        if isinstance(event, (FileRead, PastedFile)) and event.path.endswith(_NAMES) and _name_of(event.path) in _NAMES:
             yield event.path
 
 

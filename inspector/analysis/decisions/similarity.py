@@ -30,7 +30,7 @@ _BINDS = lazy_pattern(
 )
 _TURNED_DOWN = lazy_pattern(
     r"(?:,|\band|\bbut|\() ?not \S+|\b(?:instead of|rather than|(?:away|switched|moved) from) \S+"
-    r"|\S+ (?:was|is|has been) (?:rejected|dropped|ruled out|replaced)",
+    r"|(?<!\S)\S++ (?:was|is|has been) (?:rejected|dropped|ruled out|replaced)",
     re.IGNORECASE,
 )
 _CHOOSES = lazy_pattern(
@@ -152,15 +152,20 @@ def _passages(statement: str, text: str) -> Iterator[tuple[str, set[str], bool]]
     for sentence in SENTENCE_END.split(text[:_CHARACTERS_READ]):
         if not sentence.strip():
             continue
-        # What a sentence turns down does not keep a choice alive, though it does a prohibition.
-        counted = sentence if forbids else _TURNED_DOWN.sub("", sentence)
-        held = {spellings[spelling] for spelling in spellings.keys() & stems(counted)}
+        counted = _counted_stems(sentence, forbids)
+        held = {term for spelling, term in spellings.items() if spelling in counted}
         if held:
             yield sentence.strip(), held, False
         if held and previous is not None:
             yield f"{previous} {sentence}".strip(), held | held_before, True
         previous = sentence
         held_before = held
+
+
+@lru_cache(maxsize=1024)
+def _counted_stems(sentence: str, forbids: bool) -> set[str]:
+    """What a sentence turns down does not keep a choice alive, though it does a prohibition."""
+    return stems(sentence if forbids else _TURNED_DOWN.sub("", sentence))
 
 
 def _says_the_same(terms: dict[str, int], held: set[str], passage: str) -> bool:

@@ -34,7 +34,9 @@ class StructureAnalysis:
             if lone := pairs.lone_half(turn):
                 self._faults.append(Fault(code="severed-pair", turn=turn, block=lone))
             self._faults += waste.faults(turn)
-            self._called.update([placed.block.tool for placed in turn.change.added if placed.block.kind == "call"])
+            for placed in turn.change.added:
+                if placed.block.kind == "call":
+                    self._called.add(placed.block.tool)
             if turn.api == "anthropic" and not turn.usage and not turn.origin:
                 self._faults += _breakpoint_faults(turn)
             if turn.evicted:

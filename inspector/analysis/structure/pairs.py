@@ -14,15 +14,16 @@ class PairCheck:
         self._calls: dict[str, int] = {}
         self._results: dict[str, int] = {}
         self._suspects: dict[str, Block] = {}
-        self._halves_seen: set[tuple[str | None, bool]] = set()
-        """Each id, and whether it was on a call."""
+        self._seen_on_call: set[str] = set()
+        self._seen_on_result: set[str] = set()
 
     def lone_half(self, turn: Turn) -> Block | None:
         """A call without its result, or the reverse, if the window has one for certain."""
         # Only a record of the request itself proves a lone half. Spans lose ids, and clients make up missing results.
         exact = turn.breakpoints is not None or self._declares_lanes
         simulated_cuts = self._whole_pairs_cut(turn) if turn.origin else ()
-        self._count(turn.change.removed, -1, exact, simulated_cuts)
+        if turn.change.removed:
+            self._count(turn.change.removed, -1, exact, simulated_cuts)
         self._count(turn.change.added, 1, exact, simulated_cuts)
         if not self._suspects:
             return None
@@ -34,11 +35,10 @@ class PairCheck:
     def _whole_pairs_cut(self, turn: Turn) -> set[str | None]:
         """The ids that a what-if's evictions touched, where the recording gave that id to both halves."""
         evicted = [eviction.block for eviction in turn.evicted]
-        for block in (*evicted, *(placed.block for placed in turn.change.added)):
+        for block in evicted + turn.change.added_blocks:
             if block.call_id:
-                self._halves_seen.add((block.call_id, block.kind == "call"))
-        cut = {block.call_id for block in evicted}
-        return {call_id for call_id in cut if {(call_id, True), (call_id, False)} <= self._halves_seen}
+                (self._seen_on_call if block.kind == "call" else self._seen_on_result).add(block.call_id)
+        return {block.call_id for block in evicted} & self._seen_on_call & self._seen_on_result
 
     def _count(self, changed: Sequence[Placed], step: int, exact: bool, cut: Container[str | None]) -> None:
         for placed in changed:

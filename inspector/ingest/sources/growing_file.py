@@ -53,7 +53,7 @@ class GrowingFile(LocalFile):
                 self._pass(line)
                 continue
             value: Any
-            if len(line) - line.endswith(b"\n") > MAX_LINE_BYTES:
+            if len(line) > MAX_LINE_BYTES and len(line.removesuffix(b"\n")) > MAX_LINE_BYTES:
                 value = _too_long()
                 self._discard(line)
             elif isinstance(value := value_or_error(line), RecordError):

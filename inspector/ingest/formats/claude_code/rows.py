@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from inspector.ingest.formats.claude_code.client_state import ClientState
 from inspector.ingest.formats.claude_code.requests import DescribedRequest
@@ -14,6 +14,8 @@ from inspector.model.blocks import Block, missing_head, missing_history
 from inspector.model.calls import Signal, Usage
 from inspector.model.said import Said
 from inspector.model.turns import Turn
+
+_CONTAINERS = frozenset({list, dict})
 
 
 class Conversation:
@@ -30,6 +32,8 @@ class Conversation:
         self.last_call: Call | None = None
         self.cleared: dict[str, int | None] = {}
         """The ids of the tool results that the client has emptied, each with the line that says so."""
+        self.placeholders: dict[Block, Block] = {}
+        """What stands in for each of those results."""
         self.cleared_unseen = 0
         """Tokens cleared from history that is not in the file."""
         self.was_rewritten = False
@@ -59,21 +63,26 @@ class Call(Struct, kw_only=True, eq=False):
     """A fork or a side thread took it over as history. It was made, and paid for, elsewhere."""
 
     # What its rows add, one by one.
-    reply: list[Block]
-    results: list[Block]
+    reply: list[Block] = field(default_factory=list)
+    reply_keys: set[int] = field(default_factory=set)
+    results: dict[str | None, Block] = field(default_factory=dict)
+    """By the id of the tool call."""
     usage: Usage | None = None
     miss_reason: str | None = None
     turn: Turn | None = None
     """None while it waits for its usage, and for a copy."""
 
     def has_in_reply(self, block: Block) -> bool:
-        return any(each.content.key == block.content.key and each.call_id == block.call_id for each in self.reply)
+        return block.content.key in self.reply_keys
 
     def add_to_reply(self, blocks: Sequence[Block]) -> None:
         """A row that is written again, under another uuid, adds nothing."""
-        if self.reply:
-            blocks = [block for block in blocks if not self.has_in_reply(block)]
-        self.reply += blocks
+        for block in blocks:
+            if block.content.key not in self.reply_keys:
+                self.reply.append(block)
+        # Only now, because one row may say the same thing twice.
+        for block in blocks:
+            self.reply_keys.add(block.content.key)
 
 
 class Row(Struct, kw_only=True, eq=False):
@@ -102,7 +111,7 @@ class RowTree:
         """None for a row that is there already: a resumed session can write its history again."""
         uuid = record.get("uuid")
         parent_id = record.get("parentUuid", "")
-        if isinstance(uuid, list | dict) or isinstance(parent_id, list | dict):
+        if type(uuid) in _CONTAINERS or type(parent_id) in _CONTAINERS:
             raise RecordError("a row's uuid or parentUuid is not an id")
         if uuid in self._rows:
             return None
@@ -153,7 +162,7 @@ def blocks_of(rows: Sequence[Row]) -> list[Block]:
         if row.call and row.call not in seen:
             seen.add(row.call)
             blocks += row.call.reply
-            blocks += row.call.results
+            blocks += row.call.results.values()
         blocks += row.blocks
         if row.preserved:
             to_do += reversed(row.preserved)

@@ -87,7 +87,7 @@ class ClaudeCodeReader(Reader):
             if isinstance(kind, str):
                 self._requests.feed(kind, record, line)
             return
-        if not self._tree and not self.builder.trace.facts.cwd:
+        if not self.builder.trace.facts.cwd and not self._tree:
             self.builder.trace.learn(cwd=as_name(record.get("cwd")))
         row = self._tree.add(record)
         if row is None:
@@ -170,8 +170,8 @@ class ClaudeCodeReader(Reader):
             call = self._calls_by_tool_use.get(block.call_id or "") if block.kind == "result" else None
             if call is None:
                 others.append(block)
-            elif all(result.call_id != block.call_id for result in call.results):
-                call.results.append(block)
+            else:
+                call.results.setdefault(block.call_id, block)
         return others
 
     def _attachment(self, row: Row, record: Json, line: int | None) -> None:
@@ -266,8 +266,6 @@ class ClaudeCodeReader(Reader):
             signals=signals,
             said=() if is_copy or record.get("isSidechain") else self._listener.take(),
             is_copy=is_copy,
-            reply=[],
-            results=[],
         )
         if call_id:
             self._calls[call_id] = call

@@ -106,7 +106,10 @@ def _whole_window(factory: BlockFactory, call: Call) -> list[Block]:
     window = list(conversation.head)
     for block in blocks_of(path_to(call.first_row.parent)):
         if block.kind == "result" and block.call_id in conversation.cleared:
-            window.append(replace(factory.cleared(block), line=conversation.cleared[block.call_id]))
+            if block not in conversation.placeholders:
+                line = conversation.cleared[block.call_id]
+                conversation.placeholders[block] = replace(factory.cleared(block), line=line)
+            window.append(conversation.placeholders[block])
         else:
             window.append(block)
     return window
