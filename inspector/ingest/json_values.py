@@ -156,15 +156,15 @@ def as_seconds(milliseconds: Any) -> float | None:
 
 def as_time(value: Any) -> float | None:
     """Epoch seconds from ISO 8601, a mail or HTTP date, or an epoch number in any unit. No zone means UTC."""
-    if isinstance(value, datetime):
-        return value.timestamp()
-    if type(value) is str and not value.replace(".", "", 1).isdecimal():
+    if type(value) is str and (":" in value or not value.replace(".", "", 1).isdecimal()):
         moment = _parse_date(value)
         if moment is None or not _FIRST_YEAR <= moment.year < _END_YEAR:
             return None
         if moment.tzinfo is None:
             moment = moment.replace(tzinfo=UTC)
         return moment.timestamp()
+    if isinstance(value, datetime):
+        return value.timestamp()
     number = as_number(value)
     if number is None or number < 0:
         return None

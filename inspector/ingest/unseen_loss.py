@@ -75,12 +75,13 @@ class LossWatch:
                 self._text += _plain_tokens(placed.block)
             for placed in change.removed:
                 self._text -= _plain_tokens(placed.block)
+        if has_listed_evictions or turn.compacted or turn.rewound:
+            self._is_explained = True
+            return
         for placed in change.removed:
             self._removed += max(placed.tokens, placed.block.content.unseen)
             if placed.block.kind in ("missing", "media"):
                 self._is_explained = True  # Its size was a guess.
-        if has_listed_evictions or turn.compacted or turn.rewound:
-            self._is_explained = True
 
     def false_alarm(self, turn: Turn) -> Turn | None:
         """The turn last given a loss, if this one shows that its figure was an outlier."""
@@ -157,7 +158,7 @@ class LossWatch:
 
     def _shrink(self, turn: Turn, reported: int, last: _Reading) -> int:
         """By how much the prompt shrank, if nothing accounts for that. Otherwise 0."""
-        if self._is_explained:
+        if self._is_explained or reported >= last.credible:
             return 0
         noise = max(_LEAST_SHRINK, last.reported * _LEAST_SHRINK_SHARE)
         unexplained = last.credible - reported - self._removed * _ESTIMATE_ERROR - noise

@@ -76,12 +76,13 @@ class Window:
         return self.placed(0, self.length)
 
     def __getitem__(self, position: int) -> Placed:
-        offset = position
-        for tape, start, stop in self.runs:
-            index = start + offset
-            if start <= index < stop:
+        # From the end, where most look-ups are.
+        back = self.length - position
+        for tape, start, stop in reversed(self.runs):
+            if 0 < back <= stop - start:
+                index = stop - back
                 return Placed(position, tape.blocks[index], (tape.sums[index + 1] - tape.sums[index]) & _MASK)
-            offset -= stop - start
+            back -= stop - start
         raise IndexError(position)
 
     def placed(self, first: int, end: int) -> Iterator[Placed]:
@@ -100,14 +101,15 @@ class Window:
     def cut(self, first: int, end: int) -> list[Run]:
         """The runs that hold the positions from `first` up to `end`."""
         runs = []
-        for tape, start, stop in self.runs:
-            if end <= 0:
-                break
+        for run in self.runs:
+            tape, start, stop = run
             length = stop - start
-            if first < length and first < end:
-                cut_start = start + first if first > 0 else start
-                cut_stop = start + end if end < length else stop
-                runs.append((tape, cut_start, cut_stop))
+            if first <= 0 and length <= end:
+                runs.append(run)
+            elif first < length and first < end and end > 0:
+                runs.append((tape, start + first if first > 0 else start, start + end if end < length else stop))
+            if end <= length:
+                break
             first -= length
             end -= length
         return runs

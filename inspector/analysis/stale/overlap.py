@@ -46,6 +46,8 @@ def _joined(excerpt: Excerpt) -> str:
 
 def differing_lines(held: Excerpt, shown: Excerpt, *, shifted: bool) -> list[Line]:
     """The lines of `shown` that stand where `held` has others. `shifted`: the numbers of `held` are out of date."""
+    if held.text == shown.text:
+        return []
     old = lines_of(held)
     new = lines_of(shown)
     if not old or not new:

@@ -111,7 +111,7 @@ def message(factory: BlockFactory, item: Any) -> Piece:
         if type(part) is not dict:
             part = _text_part(part)
         blocks += of_part(part_blocks(factory, role, part), index)
-        if marker := part.get("cache_control") or _marker_inside(part):
+        if marker := part.get("cache_control") or ("content" in part and _marker_inside(part)):
             breakpoints.append(breakpoint_after(blocks, marker))
     return Piece(blocks=blocks, breakpoints=breakpoints)
 

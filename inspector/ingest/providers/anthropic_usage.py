@@ -21,16 +21,16 @@ def usage_of(message: Json) -> Usage | None:
     whole = _counts(given)
     if whole is None:
         return None
-    if model := answering_model(message):
+    iterations = _iterations(message)
+    if model := _model_among(iterations, message):
         whole = replace(whole, model=model)
     if not _TERMS.isdisjoint(given):
         whole = _with_terms(whole, given)
-    iterations = _iterations(message)
     if len(iterations) > 1:
         return _with_iterations(whole, iterations)
     if message.get("stop_reason") == "refusal" and not whole.output:
         return replace(whole, charged=0.0)  # A refusal before any output is free.
-    if _ran_server_tools(message):
+    if "content" in message and _ran_server_tools(message):
         # The closing counts add up every pass that the model made. A stream's opening ones are the request's own.
         opening = _counts(as_dict(message.get(OPENING_USAGE)))
         if opening is None:
@@ -53,7 +53,11 @@ def _with_terms(usage: Usage, given: Json) -> Usage:
 
 def answering_model(message: Json) -> str | None:
     """A stream opens with the model that was asked for, even if another takes over."""
-    for iteration in reversed(_iterations(message)):
+    return _model_among(_iterations(message), message)
+
+
+def _model_among(iterations: list[Json], message: Json) -> str | None:
+    for iteration in reversed(iterations):
         if iteration.get("type") == _FALLBACK and (model := as_name(iteration.get("model"))):
             return model
     return as_name(message.get("model"))

@@ -51,7 +51,9 @@ class ClaudeCodeListener(RowListener):
     def _assistant(self, content: object) -> None:
         if isinstance(content, str):
             self._reply = content
-        for part in map(as_dict, as_list(content)):
+        for part in as_list(content):
+            if type(part) is not dict:
+                continue
             if part.get("type") == "text":
                 self._reply = as_text(part.get("text"))
             elif part.get("name") == "AskUserQuestion":

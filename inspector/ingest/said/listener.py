@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from inspector.ingest.json_values import Json, as_dict, as_time
+from inspector.ingest.json_values import Json, as_time
 from inspector.model.said import Said
 
 
@@ -45,5 +45,6 @@ class RowListener:
 
 def texts_of(content: object) -> list[str]:
     """The text parts of a message's content, which may have any shape."""
-    parts = [as_dict(part).get("text") for part in content] if isinstance(content, list) else [content]
-    return [part for part in parts if isinstance(part, str)]
+    if not isinstance(content, list):
+        return [content] if isinstance(content, str) else []
+    return [text for part in content if isinstance(part, dict) and isinstance(text := part.get("text"), str)]

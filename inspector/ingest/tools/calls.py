@@ -51,17 +51,24 @@ def intent_of(call: Block) -> Intent | None:
         )
     if family == "shell":
         return _shell(given) if given else script_intent(call.text)
-    path = next((given[key] for key in _PATH_KEYS if key in given), None)
+    path = _first_given(given, _PATH_KEYS)
     if not isinstance(path, str) or not path:
         return None
     if family == "read" or (family == "editor" and given.get("command") == "view"):
-        partial = any(value is not None and _PART_KEY.search(key) for key, value in given.items())
+        partial = len(given) > 1 and any(value is not None and _PART_KEY.search(key) for key, value in given.items())
         return Intent(accesses=[Read(path=path, partial=partial, first_line=None if partial else 1)])
     return Intent(accesses=[_write(path, given)])
 
 
+def _first_given(given: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    for key in keys:
+        if key in given:
+            return given[key]
+    return None
+
+
 def _write(path: str, given: dict[str, Any]) -> Write:
-    content = next((given[key] for key in _CONTENT_KEYS if key in given), None)
+    content = _first_given(given, _CONTENT_KEYS)
     is_addition = given.get("append") or given.get("mode") == "append" or given.get("command") in ("append", "insert")
     if isinstance(content, str) and not is_addition:
         return Write(path=path, overwrites=True, content=content)
