@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from inspector.analysis.budgets import Budgets
 from inspector.analysis.cost.prices import Prices
@@ -20,6 +20,8 @@ from inspector.model.turns import Thread, Turn
 class Setup(Struct, frozen=True, kw_only=True):
     config: Config
     prices: Prices
+    statements: dict[tuple[int, str], tuple[str, ...]] = field(default_factory=dict)
+    """The decisions in each text that has been read for them, by its key and kind. What-ifs have the same texts."""
 
 
 class Scope(Struct, frozen=True, kw_only=True):

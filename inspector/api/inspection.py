@@ -179,7 +179,8 @@ class Inspection:
         """The recording, replayed under a what-if."""
         rules = load_policy(policy) if policy else None
         what_if = WhatIf(budget=budget, reserve=reserve, policy=rules, fixes=_several(fixes), max_result=max_result)
-        return Inspection(self._session, self._session.simulate(what_if))
+        recording = None if self.report.what_if else self.report
+        return Inspection(self._session, self._session.simulate(what_if, recording=recording))
 
     def check(
         self,

@@ -115,10 +115,11 @@ class Session:
         last = last_calls(self.path)
         return replace(forecast, just_compacted=last is not None and last.just_compacted)
 
-    def simulate(self, what_if: WhatIf, on_progress: OnProgress = None) -> Report:
+    def simulate(self, what_if: WhatIf, on_progress: OnProgress = None, recording: Report | None = None) -> Report:
+        """`recording` is this session's own, for a caller that has it already."""
         from inspector.session.what_if_run import WhatIfRun
 
-        recording = self._analyser.report(self.project, self.options.thread)
+        recording = recording or self._analyser.report(self.project, self.options.thread)
         run = WhatIfRun(self.workbench(), what_if)
         while run.advance(recording, _SIMULATED_TURNS):
             if on_progress:

@@ -15,6 +15,7 @@ from inspector.model.window import Window
 
 # However many blocks merge, the search stops here, so that its cost does not grow with the window.
 _FURTHEST = 400
+_RUN_KINDS = ("call", "result")
 # A read of less than this share of the previous prompt stopped at an earlier breakpoint.
 _STOPPED_EARLY = 0.9
 # How far a read may be from an entry's size, as a ratio, and still be taken for that entry.
@@ -172,14 +173,14 @@ def _some_may_count_as_one(blocks: Sequence[Block]) -> bool:
     """A quick test that spares most misses the exact count."""
     kind = None
     for block in blocks:
-        if block.continues or block.kind == kind:
+        if block.continues or (block.kind == kind and kind in _RUN_KINDS):
             return True
         kind = block.kind
     return False
 
 
 def _in_one_run(one: Block, other: Block) -> bool:
-    return one.kind == other.kind and one.kind in ("call", "result")
+    return one.kind == other.kind and one.kind in _RUN_KINDS
 
 
 def _key(turn: Turn, scope: CacheScope, end: int) -> int:

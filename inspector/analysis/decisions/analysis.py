@@ -33,7 +33,7 @@ class DecisionResult(Result, frozen=True, kw_only=True, eq=False):
 
 class DecisionAnalysis:
     def __init__(self, setup: Setup) -> None:
-        self._tracker = DecisionTracker()
+        self._tracker = DecisionTracker(setup)
         self._files = InstructionWatch()
         self._ledgers: dict[Thread, ThreadLedger] = defaultdict(ThreadLedger)
         self._cuts: dict[Turn, Cut] = {}

@@ -12,6 +12,7 @@ from inspector.analysis.decisions.restatements import Quotations, Restatement
 from inspector.analysis.decisions.rulings import Ruling, Rulings, rulings_in
 from inspector.analysis.decisions.similarity import squeezed
 from inspector.analysis.decisions.statements import is_speech, statements_in
+from inspector.analysis.protocol import Setup
 from inspector.model.blocks import Block
 from inspector.model.turns import Eviction, Thread, Turn
 
@@ -53,13 +54,14 @@ def _is_note(block: Block) -> bool:
 class DecisionTracker:
     """Blocks are read for decisions only when they leave, so a session with no evictions costs nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, setup: Setup) -> None:
         self.outcomes: list[DecisionOutcome] = []
         self._carried: dict[tuple[Thread, int], list[tuple[str, Block]]] = {}
         """The decisions that a summary or note now holds, by its content key, each with where it was first said."""
         self._lost: dict[Thread, dict[str, int]] = {}
         """Each lost decision's place in `outcomes`."""
-        self._statements: dict[tuple[int, str], tuple[str, ...]] = {}
+        self._statements = setup.statements
+        self._is_plan: dict[int, bool] = {}
         self._rulings: dict[tuple[int, str], list[Ruling]] = {}
         self._squeeze = cache(squeezed)
         self._plans: set[str] = set()
@@ -74,7 +76,8 @@ class DecisionTracker:
         unread_fate: Fate = "unknown" if turn.has_unreadable_summary else "lost"
         leaving: dict[str, DecisionOutcome] = {}
         for eviction in turn.evicted:
-            if eviction.for_space or turn.compacted:
+            may_hold_one = self._carried or is_speech(eviction.block)
+            if may_hold_one and (eviction.for_space or turn.compacted):
                 for text, block in self._held_by(turn.thread, eviction.block):
                     leaving[text] = DecisionOutcome(
                         text=text, block=block, turn=turn, eviction=eviction, fate=unread_fate
@@ -86,11 +89,15 @@ class DecisionTracker:
         if not is_speech(block):
             return ()
         key = block.content.key, block.kind
-        if key not in self._statements:
-            statements = statements_in(block)
-            is_plan = statements and any(opening in block.text for opening in self._plans)
-            self._statements[key] = () if is_plan else tuple(statements)
-        return self._statements[key]
+        statements = self._statements.get(key)
+        if statements is None:
+            statements = self._statements[key] = tuple(statements_in(block))
+        return () if statements and self._holds_a_plan(block) else statements
+
+    def _holds_a_plan(self, block: Block) -> bool:
+        if block.key not in self._is_plan:
+            self._is_plan[block.key] = any(opening in block.text for opening in self._plans)
+        return self._is_plan[block.key]
 
     def _rulings_in(self, block: Block) -> list[Ruling]:
         if not is_speech(block):
