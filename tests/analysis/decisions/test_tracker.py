@@ -147,3 +147,17 @@ def test_the_audit_sees_an_empty_summary_and_files_read_again():
 
 def test_a_question_reverses_nothing():
     assert fates(DECISION, "Is PostgreSQL actually running instead of hanging?") == ["lost"]
+
+
+MANY = [f"We decided to use Engine{n} for the table_{n} ledger." for n in range(80)]
+
+
+def test_many_decisions_are_each_found_where_a_summary_quotes_them():
+    assert fates(*MANY, summary=" ".join(MANY[::2])) == ["kept", "lost"] * 40
+
+
+def test_a_summary_with_no_stops_is_not_read_whole_for_each_of_many_decisions():
+    summary = " ".join(f"the ledger of table_{n} is on Engine{n} and" for n in range(80))
+    outcomes = load(compacted(*MANY, summary=summary).done()).report.decisions
+    assert {outcome.fate for outcome in outcomes} == {"reworded"}
+    assert len(outcomes[-1].passage) < len(summary) / 2
