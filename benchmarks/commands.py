@@ -4,6 +4,7 @@ Peers are installed in a scratch venv. Every command runs with an empty HOME, on
 """
 
 import argparse
+import compileall
 import json
 import os
 import statistics
@@ -14,6 +15,7 @@ import time
 from datetime import datetime
 from pathlib import Path
 
+import inspector
 from benchmarks.generate import SHAPES, generate
 
 PEERS = ("promptcachelint==0.1.0", "ctxlens-cli==0.1.1")
@@ -26,6 +28,11 @@ child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
 _, status, used = os.wait4(child.pid, 0)
 print(time.perf_counter() - started, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), status)
 """
+
+
+def compile_package():
+    """As an install does. With PYTHONDONTWRITEBYTECODE set, a checkout would else be compiled in every run."""
+    compileall.compile_dir(Path(inspector.__file__).parent, quiet=1)
 
 
 def measure(*command, runs=5):
@@ -115,6 +122,7 @@ if __name__ == "__main__":
     parser.add_argument("--large", action="store_true", help="also time ten times the size, and the hard shapes")
     parser.add_argument("--seed", type=int, default=int(time.time()) % 1000)
     given = parser.parse_args()
+    compile_package()
     print(f"seed {given.seed}\n")
     with tempfile.TemporaryDirectory() as scratch:
         against_peers(Path(scratch), given.seed, not given.no_peers)

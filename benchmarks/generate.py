@@ -193,6 +193,21 @@ def transcript(writer, scale, compacts=True):
         cached, tokens = tokens - 3, tokens + (len(output) + len(parts[0]["text"])) * 2 // 7 + 60
 
 
+def decisions(writer, scale):
+    """2,000 decisions at scale 1, and then one compaction whose summary rewords every other one."""
+    count = int(2000 * scale)
+    summary = " ".join(f"The ledger table_{n} is on Engine{n}. {writer.prose(80)}" for n in range(0, count, 2))
+    said = [f"We decided to use Engine{n} for the table_{n} ledger." for n in range(count)]
+    for n, words in enumerate([*said, summary]):
+        common = {"sessionId": "s", "timestamp": stamp(n * 20)}
+        parent = f"reply-{n - 1}" if n else None
+        prompt = {"type": "user", "uuid": f"prompt-{n}", "message": {"role": "user", "content": words}}
+        yield common | prompt | {"parentUuid": parent, "isCompactSummary": n == count}
+        usage = {"input_tokens": 21_000 + n * 20, "output_tokens": 3}
+        reply = {"id": f"msg_{n}", "model": "claude-sonnet-4-6", "content": "Noted.", "usage": usage}
+        yield common | {"type": "assistant", "uuid": f"reply-{n}", "parentUuid": prompt["uuid"], "message": reply}
+
+
 SHAPES = {
     "requests": requests,
     "transcript": transcript,
@@ -202,6 +217,7 @@ SHAPES = {
     "one-window": one_window,
     "no-compaction": partial(transcript, compacts=False),
     "openai": openai,
+    "decisions": decisions,
 }
 
 

@@ -13,7 +13,7 @@ import aiohttp
 from aiohttp import web
 
 import inspector
-from benchmarks.commands import row
+from benchmarks.commands import compile_package, row
 from benchmarks.generate import Writer, generate
 from inspector.assembly.policy import POLICIES
 
@@ -105,5 +105,6 @@ def main(folder):
 
 
 if __name__ == "__main__":
+    compile_package()
     with tempfile.TemporaryDirectory() as scratch:
         main(Path(scratch))
