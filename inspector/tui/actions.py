@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from msgspec import Struct
+from textual.actions import parse
 
 
 class Hint(NamedTuple):
@@ -15,7 +16,11 @@ class Hint(NamedTuple):
 class Action(Struct, frozen=True, kw_only=True):
     name: str
     runs: str | None = None
-    """What Textual is to run, if not the name itself. "leap(1)" is the screen's `action_leap(1)`."""
+    """What to run, if not the name itself.
+
+    "view('Cost')" is the screen's `action_view`, "app.quit" the app's `action_quit`, and "turns.leap(1)" the method
+    `leap` in `handlers/turns.py`.
+    """
     keys: str
     shown_as: str
     """The keys as the help shows them."""
@@ -24,7 +29,10 @@ class Action(Struct, frozen=True, kw_only=True):
 
     @property
     def call(self) -> str:
-        return self.runs or self.name
+        """As Textual takes it."""
+        runs = self.runs or self.name
+        owner, _, _ = parse(runs)
+        return runs if owner in ("", "app") else f"handle({runs!r})"
 
 
 VIEW_NAMES = ("Window", "Cache", "Stale", "Evictions", "Budget", "Findings", "Cost")
@@ -33,33 +41,39 @@ GROUPS: dict[str, list[Action]] = {
     "Turns": [
         Action(
             name="next_turn",
-            runs="step(1)",
+            runs="turns.step(1)",
             keys="right,l",
             shown_as="→ l",
             description="Next turn",
             hint=Hint("←→", "turn"),
         ),
-        Action(name="previous_turn", runs="step(-1)", keys="left,h", shown_as="← h", description="Previous turn"),
+        Action(name="previous_turn", runs="turns.step(-1)", keys="left,h", shown_as="← h", description="Previous turn"),
         Action(
             name="ten_turns_on",
-            runs="leap(10)",
+            runs="turns.leap(10)",
             keys="shift+right,right_square_bracket",
             shown_as="]",
             description="Ten turns on",
         ),
         Action(
             name="ten_turns_back",
-            runs="leap(-10)",
+            runs="turns.leap(-10)",
             keys="shift+left,left_square_bracket",
             shown_as="[",
             description="Ten turns back",
         ),
-        Action(name="first_turn", keys="g,home", shown_as="g", description="First turn"),
-        Action(name="last_turn", keys="G,end", shown_as="G", description="Last turn, and follow the file"),
-        Action(name="jump", keys="colon", shown_as=":", description="Go to a turn by number"),
+        Action(name="first_turn", runs="turns.first_turn", keys="g,home", shown_as="g", description="First turn"),
+        Action(
+            name="last_turn",
+            runs="turns.last_turn",
+            keys="G,end",
+            shown_as="G",
+            description="Last turn, and follow the file",
+        ),
+        Action(name="jump", runs="turns.jump", keys="colon", shown_as=":", description="Go to a turn by number"),
         Action(
             name="next_problem",
-            runs="go_to_stop(1)",
+            runs="turns.go_to_stop(1)",
             keys="n",
             shown_as="n",
             description="Next problem, or next match",
@@ -67,23 +81,36 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="previous_problem",
-            runs="go_to_stop(-1)",
+            runs="turns.go_to_stop(-1)",
             keys="N",
             shown_as="N",
             description="Previous problem, or previous match",
         ),
         Action(
             name="zoom_timeline",
-            runs="zoom_timeline(True)",
+            runs="turns.zoom_timeline(True)",
             keys="full_stop",
             shown_as=".",
             description="Zoom the timeline in",
             hint=Hint(",/.", "zoom"),
         ),
-        Action(name="zoom_timeline(False)", keys="comma", shown_as=",", description="Zoom the timeline out"),
-        Action(name="play", keys="space", shown_as="space", description="Play or pause", hint=Hint("space", "play")),
-        Action(name="faster", runs="speed(2)", keys="greater_than_sign", shown_as=">", description="Play faster"),
-        Action(name="slower", runs="speed(0.5)", keys="less_than_sign", shown_as="<", description="Play slower"),
+        Action(
+            name="widen_timeline",
+            runs="turns.zoom_timeline(False)",
+            keys="comma",
+            shown_as=",",
+            description="Zoom the timeline out",
+        ),
+        Action(
+            name="play",
+            runs="turns.play",
+            keys="space",
+            shown_as="space",
+            description="Play or pause",
+            hint=Hint("space", "play"),
+        ),
+        Action(name="faster", runs="turns.speed(2)", keys="greater_than_sign", shown_as=">", description="Play faster"),
+        Action(name="slower", runs="turns.speed(0.5)", keys="less_than_sign", shown_as="<", description="Play slower"),
         Action(name="probe", keys="a", shown_as="a", description="Ask a model about this turn"),
         Action(name="pick_thread", keys="t", shown_as="t", description="Switch thread", hint=Hint("t", "thread")),
     ],
@@ -94,19 +121,30 @@ GROUPS: dict[str, list[Action]] = {
     "Lists and text": [
         Action(
             name="next_row",
-            runs="step_row(1)",
+            runs="lists.step_row(1)",
             keys="down,j",
             shown_as="↓ j",
             description="Next row",
             hint=Hint("↑↓", "select"),
         ),
-        Action(name="previous_row", runs="step_row(-1)", keys="up,k", shown_as="↑ k", description="Previous row"),
+        Action(name="previous_row", runs="lists.step_row(-1)", keys="up,k", shown_as="↑ k", description="Previous row"),
         Action(
-            name="page_down", runs="page_rows(1)", keys="ctrl+d", shown_as="ctrl+d", description="A page of rows down"
+            name="page_down",
+            runs="lists.page_rows(1)",
+            keys="ctrl+d",
+            shown_as="ctrl+d",
+            description="A page of rows down",
         ),
-        Action(name="page_up", runs="page_rows(-1)", keys="ctrl+u", shown_as="ctrl+u", description="A page of rows up"),
+        Action(
+            name="page_up",
+            runs="lists.page_rows(-1)",
+            keys="ctrl+u",
+            shown_as="ctrl+u",
+            description="A page of rows up",
+        ),
         Action(
             name="open_evidence",
+            runs="lists.open_evidence",
             keys="enter",
             shown_as="enter",
             description="Open a group, or go to the evidence",
@@ -114,7 +152,7 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="scroll_down",
-            runs="page_detail(1)",
+            runs="lists.page_detail(1)",
             keys="pagedown,J",
             shown_as="pgdn J",
             description="Scroll the detail down",
@@ -122,13 +160,14 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="scroll_up",
-            runs="page_detail(-1)",
+            runs="lists.page_detail(-1)",
             keys="pageup,K",
             shown_as="pgup K",
             description="Scroll the detail up",
         ),
         Action(
-            name="zoom",
+            name="enlarge_detail",
+            runs="lists.enlarge_detail",
             keys="z",
             shown_as="z",
             description="Enlarge the detail, or restore it",
@@ -136,6 +175,7 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="find",
+            runs="turns.find",
             keys="slash",
             shown_as="/",
             description="Follow a phrase through the turns",
@@ -143,6 +183,7 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="pin_phrase",
+            runs="turns.pin_phrase",
             keys="asterisk",
             shown_as="*",
             description="Pin the phrase, or unpin the last",
@@ -150,14 +191,22 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="copy_finding",
+            runs="clipboard.copy_finding",
             keys="y",
             shown_as="y",
             description="Copy the finding, with no prompt text",
             hint=Hint("y", "copy"),
         ),
-        Action(name="copy_finding(True)", keys="Y", shown_as="Y", description="Copy it with masked excerpts"),
+        Action(
+            name="copy_with_excerpts",
+            runs="clipboard.copy_finding(True)",
+            keys="Y",
+            shown_as="Y",
+            description="Copy it with masked excerpts",
+        ),
         Action(
             name="copy_paste",
+            runs="clipboard.copy_paste",
             keys="C",
             shown_as="C",
             description="Copy the setting, command or line to paste",
@@ -165,10 +214,17 @@ GROUPS: dict[str, list[Action]] = {
         ),
     ],
     "Evictions view": [
-        Action(name="tick", keys="m", shown_as="m", description="Tick a line, or untick it", hint=Hint("m", "tick")),
+        Action(
+            name="tick",
+            runs="clipboard.tick",
+            keys="m",
+            shown_as="m",
+            description="Tick a line, or untick it",
+            hint=Hint("m", "tick"),
+        ),
         Action(
             name="copy_for_compact",
-            runs="copy_said(True)",
+            runs="clipboard.copy_said(True)",
             keys="i",
             shown_as="i",
             description="Copy lines as a /compact instruction",
@@ -176,7 +232,7 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="copy_for_instructions",
-            runs="copy_said(False)",
+            runs="clipboard.copy_said(False)",
             keys="I",
             shown_as="I",
             description="Copy lines for CLAUDE.md or AGENTS.md",
@@ -186,7 +242,7 @@ GROUPS: dict[str, list[Action]] = {
     "Window and Cost views": [
         Action(
             name="zoom_out",
-            runs="step_out",
+            runs="lists.step_out",
             keys="backspace",
             shown_as="bksp",
             description="Close the group; in Cost, zoom out",
@@ -194,15 +250,18 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="regroup",
-            runs="regroup(1)",
+            runs="lists.regroup(1)",
             keys="v",
             shown_as="v",
             description="Group by prompt, lane, tool or file",
             hint=Hint("v", "group"),
         ),
-        Action(name="regroup(-1)", keys="V", shown_as="V", description="The grouping before"),
+        Action(
+            name="regroup_back", runs="lists.regroup(-1)", keys="V", shown_as="V", description="The grouping before"
+        ),
         Action(
             name="sort",
+            runs="lists.sort",
             keys="S",
             shown_as="S",
             description="Sort by size; in Cost, the next column",
@@ -212,7 +271,7 @@ GROUPS: dict[str, list[Action]] = {
     "What if": [
         Action(
             name="lower_budget",
-            runs="step_budget(-1)",
+            runs="what_if.step_budget(-1)",
             keys="minus",
             shown_as="-",
             description="Smaller budget",
@@ -220,30 +279,54 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="raise_budget",
-            runs="step_budget(1)",
+            runs="what_if.step_budget(1)",
             keys="plus,equals_sign",
             shown_as="+",
             description="Larger budget",
         ),
-        Action(name="type_budget", keys="b", shown_as="b", description="Type a budget"),
+        Action(name="type_budget", runs="what_if.type_budget", keys="b", shown_as="b", description="Type a budget"),
         Action(
             name="raise_reserve",
-            runs="step_reserve(1)",
+            runs="what_if.step_reserve(1)",
             keys="r",
             shown_as="r",
             description="Larger output reserve",
             hint=Hint("r/R", "reserve"),
         ),
         Action(
-            name="lower_reserve", runs="step_reserve(-1)", keys="R", shown_as="R", description="Smaller output reserve"
+            name="lower_reserve",
+            runs="what_if.step_reserve(-1)",
+            keys="R",
+            shown_as="R",
+            description="Smaller output reserve",
         ),
-        Action(name="next_policy", keys="P", shown_as="P", description="Next policy", hint=Hint("P", "policy")),
-        Action(name="pin_block", keys="p", shown_as="p", description="Pin the selected block", hint=Hint("p", "pin")),
         Action(
-            name="drop_block", keys="x", shown_as="x", description="Drop the selected block", hint=Hint("x", "drop")
+            name="next_policy",
+            runs="what_if.next_policy",
+            keys="P",
+            shown_as="P",
+            description="Next policy",
+            hint=Hint("P", "policy"),
+        ),
+        Action(
+            name="pin_block",
+            runs="what_if.pin_block",
+            keys="p",
+            shown_as="p",
+            description="Pin the selected block",
+            hint=Hint("p", "pin"),
+        ),
+        Action(
+            name="drop_block",
+            runs="what_if.drop_block",
+            keys="x",
+            shown_as="x",
+            description="Drop the selected block",
+            hint=Hint("x", "drop"),
         ),
         Action(
             name="try_fix",
+            runs="what_if.try_fix",
             keys="f",
             shown_as="f",
             description="Try the cache fix, or undo it",
@@ -251,6 +334,7 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="try_saving",
+            runs="what_if.try_saving",
             keys="dollar_sign",
             shown_as="$",
             description="Try the best saving, then the next",
@@ -258,7 +342,7 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="compare",
-            runs="study('compare')",
+            runs="what_if.study('compare')",
             keys="c",
             shown_as="c",
             description="Compare every policy",
@@ -266,7 +350,7 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="sweep",
-            runs="study('sweep')",
+            runs="what_if.study('sweep')",
             keys="s",
             shown_as="s",
             description="Chart cost and losses against budget",
@@ -274,6 +358,7 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="save_policy",
+            runs="what_if.save_policy",
             keys="w",
             shown_as="w",
             description="Write the policy and its design sheet",
@@ -281,6 +366,7 @@ GROUPS: dict[str, list[Action]] = {
         ),
         Action(
             name="back",
+            runs="what_if.back",
             keys="escape",
             shown_as="esc",
             description="Leave the zoom, search or what-if",

@@ -47,12 +47,12 @@ _HIGHEST_CHART = 12
 
 
 class Painter:
-    """It keeps the view, the row and the zoom, which outlast the state when a file is emptied."""
+    """It keeps the view, the row and the detail's size, which outlast the state when a file is emptied."""
 
     def __init__(self, screen: Screen[None], title: str) -> None:
         self.view_name = WindowView.name
         self.selected = 0
-        self.zoomed = False
+        self.is_detail_enlarged = False
         self.rows = Rows("rows")
         self.detail = Prose("detail")
         self.forecast = ForecastLine()
@@ -85,7 +85,7 @@ class Painter:
     def open_view(self, name: str) -> None:
         self.view_name = name
         self.selected = 0
-        self.zoomed = False
+        self.is_detail_enlarged = False
 
     def view(self, state: ViewState) -> View:
         """The open view, which is made again only when what it was made from has changed."""
@@ -111,10 +111,10 @@ class Painter:
         spare = [line()] if self._screen.size.height >= _VERY_TALL else []
         self._tabs.show([chrome.tabs(self.view_name, state, width), *spare])
         more = []
-        if not (view.tells_of_money or self.zoomed):
+        if not (view.tells_of_money or self.is_detail_enlarged):
             more = [*chrome.money_lines(state, width), *chrome.fault_lines(state, tall=tall)]
         self._headline.show([*self._headline_lines(state, tall), *more, *gap])
-        if self.zoomed:
+        if self.is_detail_enlarged:
             self._timeline.show([])
             self._lead.show([])
         else:
@@ -127,7 +127,7 @@ class Painter:
             self._lead.show(lead)
         self._footer.show([chrome.footer(self._offered_actions(state, view), state.palette, width)])
 
-        self._divide_panes(view.list_percent(width), shows_list=not (self.zoomed or view.needs_full_width))
+        self._divide_panes(view.list_percent(width), shows_list=not (self.is_detail_enlarged or view.needs_full_width))
         self.rows.heading = view.heading
         self.rows.set_title(view.rows_title)
         self.rows.show(view.row_count, view.row, selected, state.palette.selected)
@@ -175,7 +175,13 @@ class Painter:
     def _offered_actions(self, state: ViewState, view: View) -> list[str]:
         """For the footer, the most useful first."""
         names = []
-        if self.zoomed or state.phrases.search or state.zoom.span or state.study or state.what_if.changes_anything:
+        if (
+            self.is_detail_enlarged
+            or state.phrases.search
+            or state.zoom.span
+            or state.study
+            or state.what_if.changes_anything
+        ):
             names.append("back")
         if state.tried_saving:
             names.append("copy_paste")
@@ -191,5 +197,5 @@ class Painter:
         if state.has_threads:
             names.append("pick_thread")
         if not view.steps_through_turns:
-            return [*names, "zoom"]
+            return [*names, "enlarge_detail"]
         return [*names, "next_row", "scroll_down", "next_turn", "next_problem", "find"]

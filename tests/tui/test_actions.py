@@ -3,6 +3,8 @@ import inspect
 import pytest
 from textual.actions import parse
 
+from inspector.session.demos import demo_path
+from inspector.session.session import Options
 from inspector.tui.actions import ACTIONS
 from inspector.tui.app import InspectorApp
 from inspector.tui.screen import TraceScreen
@@ -12,6 +14,11 @@ from inspector.tui.screen import TraceScreen
 def test_every_action_has_a_method_that_takes_its_arguments(action):
     """Textual ignores a key whose action does not exist."""
     namespace, name, arguments = parse(action.call)
+    if name == "handle":
+        handler, name, arguments = parse(*arguments)
+        owner = TraceScreen(demo_path("r1"), Options()).handlers[handler]
+        assert inspect.signature(getattr(owner, name)).bind(*arguments)
+        return
     owner = InspectorApp if namespace == "app" else TraceScreen
     assert inspect.signature(getattr(owner, f"action_{name}")).bind(owner, *arguments)
 
