@@ -102,7 +102,7 @@ def main() -> None:
     Examples:
       inspector demo                     look around a bundled trace
       inspector                          pick one of your coding agents' sessions
-      inspector sessions --since 30d     print what all sessions cost, and what is wrong in them
+      inspector sessions --since 30d     print all sessions and their spend
       inspector trace.jsonl              follow a trace as it grows
       inspector report trace.jsonl       print what is wrong with it
       inspector profile trace.jsonl      print where the money went

@@ -151,5 +151,7 @@ def _find_savings(index: Index, totals: Totals) -> Savings:
 def why_no_sessions(totals: Totals) -> str:
     from inspector.index.words import notes
 
-    told = "No session was found." if totals.since is None else "No session has a call in that period."
+    told = "No session was found. Name a folder of traces, or try `inspector demo`."
+    if totals.since is not None:
+        told = "No session has a call in that period."
     return "\n".join([told, *notes(totals)])

@@ -10,6 +10,7 @@ from xxhash import xxh3_64_digest
 
 from inspector.index.jobs import Settings
 from inspector.ingest.discovery import SessionFile
+from inspector.ingest.formats.places import SUB_AGENTS_FOLDER
 
 CURRENT_FOLDER = b"."
 """Among the paths that an entry watches, it stands for which folder that is, and not for what is in it."""
@@ -22,9 +23,9 @@ def edition_of(settings: Settings) -> bytes:
 
 
 def stamp_of(file: SessionFile, edition: bytes) -> bytes:
-    """Sub-agents have their files in a folder that is named as their session is."""
+    """A session's first sub-agent may have its file before the session's own file says so."""
     folder, name = os.path.split(file.path)
-    companions = sorted(_files_under(os.path.join(folder, name.partition(".json")[0]), ""))
+    companions = sorted(_files_under(os.path.join(folder, name.partition(".json")[0], SUB_AGENTS_FOLDER), ""))
     return digest((edition, file.size, file.modified, file.touched, companions))
 
 

@@ -24,8 +24,10 @@ if TYPE_CHECKING:
 _BRIEFLY: dict[Grouping, int] = {"day": 7, "project": 5, "model": 5, "agent": 5}
 _FINDINGS_SHOWN = 5
 _IDS_SHOWN = 3
-_BAR_CELLS = 16
-_NAME_CELLS = 36
+_BAR_CELLS = 14
+_NAME_CELLS = 30
+# Room for five digits of dollars, so that the tables line up.
+_COST_CELLS = 11
 _PROJECT_CELLS = 18
 _NARROWEST_TITLE = 16
 _WIDEST_TITLE = 70
@@ -69,7 +71,7 @@ def spend_lines(totals: Totals, grouping: Grouping | None) -> Iterator[str]:
         rows = [
             [
                 fitted(names.get(group.name, group.name), _NAME_CELLS).ljust(_NAME_CELLS if grouping is None else 0),
-                cost_of(group.sums, any(session.record.is_estimated for session in group.sessions)),
+                cost_of(group.sums, any(session.record.is_estimated for session in group.sessions)).rjust(_COST_CELLS),
                 f"{len(group.sessions):,}",
                 f"{group.sums.turns:,}",
                 bar((group.sums.cost_usd or 0) / largest, _BAR_CELLS),

@@ -59,7 +59,7 @@ def test_an_id_is_shown_long_enough_to_be_used():
 @pytest.mark.parametrize("columns", [80, 120])
 def test_it_fits_the_terminal_with_wide_characters(columns, monkeypatch):
     monkeypatch.setenv("COLUMNS", str(columns))
-    at_home("a", claude_rows(pause=1000, prompt="台帳を直す。" * 40, cwd="/work/" + "long" * 30))
+    at_home("a", claude_rows(pause=1000, grow=90_000, prompt="台帳を直す。" * 40, cwd="/work/" + "long" * 30))
     assert max(map(cells, run("sessions").stdout.splitlines())) <= columns
 
 
