@@ -33,7 +33,8 @@ def zone(monkeypatch):
 
 def test_a_session_of_any_format_has_the_figures_of_its_report():
     formats = one_of_each()
-    del formats["gemini-cli, old"]  # It holds the same calls as the newer form.
+    # These hold the same calls as the newer form, and as pi's sample.
+    del formats["gemini-cli, old"], formats["openclaw"]
     paths = {name: write(records, f"logs/{name}.jsonl") for name, records in formats.items()}
     rows = rows_by_id("logs")
     for name, path in paths.items():
