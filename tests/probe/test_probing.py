@@ -33,6 +33,13 @@ def test_every_format_can_be_asked(model, api, name):
     assert marks(model.data(one_of_each()[name], api=api)) == [False]
 
 
+def test_the_question_is_set_apart_from_the_users_last_request(model):
+    model.data([{"model": "m", "messages": [user("Book a ferry.")]}], api="anthropic")
+    [message] = model.bodies[0]["messages"]
+    words = "".join(part["text"] for part in message["content"])
+    assert words == f"Book a ferry.\n\nBefore that, a different question: {ASK}"
+
+
 def test_the_cost_is_that_of_the_reported_usage(model):
     Path("inspector.toml").write_text("[models.m]\ninput = 2\noutput = 10")
     data = model.data(conversation(3), "--repeat", 2)

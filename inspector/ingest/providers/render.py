@@ -25,6 +25,9 @@ from inspector.model.blocks import Block
 FILLER = "(continue)"
 """The user's message, where an API needs one and the window has none."""
 
+# Anthropic's API has the question in one message with the user's last request, which a model would answer instead.
+_CHANGE_OF_SUBJECT = "\n\nBefore that, a different question: "
+
 PROMPT_FIELDS = ("system", "tools", "functions", "messages")
 # This has the server put its own copy of the conversation first.
 _CONTINUATION = "thread"
@@ -62,7 +65,8 @@ def render(
 def _with_question(messages: list[Json], question: str, api: Api) -> list[Json]:
     if api == "anthropic" and messages and messages[-1].get("role") == "user":
         last = messages[-1]
-        return [*messages[:-1], last | {"content": [*as_parts(last.get("content")), text_part(question)]}]
+        content = [*as_parts(last.get("content")), text_part(_CHANGE_OF_SUBJECT), text_part(question)]
+        return [*messages[:-1], last | {"content": content}]
     return [*messages, {"role": "user", "content": question}]
 
 
