@@ -27,7 +27,8 @@ def test_the_turns_on_which_a_source_went_stale_are_marked():
 @pytest.mark.parametrize("demo", DEMOS)
 async def test_the_page_and_the_app_show_the_same_marks(demo):
     on_page = list(marks_by_turn(page_of("report", demo_path(demo))).values())
-    async with opened(demo_path(demo)) as pilot:
+    # At this width the app has as many columns as the page, so the same turns share one.
+    async with opened(demo_path(demo), size=(259, 40)) as pilot:
         axis = next(
             line
             for line in (await sees(pilot, "Tokens in the window", gone=["━"])).splitlines()
