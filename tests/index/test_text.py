@@ -4,8 +4,9 @@ import time
 import pytest
 
 from inspector.index.period import start_of
-from inspector.index.words import _TITLES, API_PRICES
+from inspector.index.words import API_PRICES
 from inspector.present.catalogue.findings import ENTRIES
+from inspector.present.catalogue.titles import _TITLES
 from inspector.present.layout import cells
 from tests.index.homes import at_home, claude_rows, rows_by_id
 from tests.traces import START, run

@@ -16,8 +16,8 @@ async def test_the_chart_fits_the_data_and_names_turns_times_prompts_and_pauses(
     async with opened(long_session()) as pilot:
         started = time.strftime("%H:%M", time.localtime(START))
         screen = await sees(pilot, "2 h idle", "↑ the window holds", started)
-    top = re.search(r"([\d.]+)k┤", screen)
-    assert 25.2 <= float(top[1]) <= 25.2 * 1.25
+    top_row = next(line for line in screen.splitlines() if line[7] in "│┤")
+    assert top_row.rstrip()[-1] in "▁▂▃▄▅▆▇█", "the last turn is the largest, and must reach the top row"
     axis, ticks = re.search(r" └(.*)\n +turn (.*)", screen).groups()
     assert (axis.count("┸"), axis.count("✗")) == (3, 1)
     assert re.findall(r"(?<![:\d])(\d+) (?:·|\d\d:)", ticks)[:3] == ["1", "10", "20"]
