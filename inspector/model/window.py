@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -97,6 +98,13 @@ class Window:
         for tape, start, stop in self.cut(first, self.length if end is None else end):
             found += tape.blocks[start:stop]
         return found
+
+    def sizes(self) -> list[int]:
+        """Each block's tokens. Far quicker than placing them."""
+        sizes: list[int] = []
+        for tape, start, stop in self.runs:
+            sizes += [(after - before) & _MASK for before, after in pairwise(tape.sums[start : stop + 1])]
+        return sizes
 
     def cut(self, first: int, end: int) -> list[Run]:
         """The runs that hold the positions from `first` up to `end`."""

@@ -59,6 +59,8 @@ def _diff(finding: Finding[Any], quoter: Quoter) -> tuple[Excerpt, Excerpt] | No
 def shared(finding: Finding[Any], quoter: Quoter) -> SharedFinding:
     wording = word(finding, quoter)
     turns = turn_ranges(turn.number for turn in finding.turns)
+    if finding.turns[0].thread.own_file:
+        turns += " of a sub-agent"  # It has its own numbering. Its name would be trace text outside a fence.
     return SharedFinding(
         heading=f"{finding.code}, {turns}",
         severity=finding.severity,

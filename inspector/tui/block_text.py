@@ -75,7 +75,7 @@ def _argument_lines(call: Block, given: dict[str, Any], palette: Palette) -> Ite
     for name, value in given.items():
         if name in edit:
             continue
-        text = value if isinstance(value, str) else orjson.dumps(value).decode()
+        text = value if isinstance(value, str) else _as_json(value)
         label = line((f"{name}: ", palette.quiet))
         if name in _COMMANDS and not is_diff(text):
             lines = _text_lines(text, "bash" if isinstance(value, str) else None, palette)
@@ -87,3 +87,10 @@ def _argument_lines(call: Block, given: dict[str, Any], palette: Palette) -> Ite
         yield from lines
     if edit:
         yield from diff_lines(given[edit[0]], given[edit[1]], palette)
+
+
+def _as_json(value: object) -> str:
+    try:
+        return orjson.dumps(value).decode()
+    except orjson.JSONEncodeError:
+        return "(nested too deeply to show)"  # orjson reads four times as deep as it writes.

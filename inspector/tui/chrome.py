@@ -168,6 +168,13 @@ def headline_line(state: ViewState, width: int, *, is_on_cost: bool) -> Text:
     return label.append_text(_worst(state.report, palette))
 
 
+def leads_with_money(state: ViewState) -> bool:
+    """Whether the headline is about a saving, and not about the worst finding."""
+    if state.what_if.changes_anything:
+        return state.tried_saving is not None
+    return leading_saving(state.savings or (), state.report) is not None
+
+
 def _offer(saving: Saving, state: ViewState, width: int, *, is_on_cost: bool) -> Text:
     """With the setting itself, if there is room. The Cost view has that and the keys below."""
     palette = state.palette

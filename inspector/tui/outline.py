@@ -36,10 +36,16 @@ class Folds:
     def toggle(self, branch: Branch[Item]) -> None:
         self._chosen[branch.key] = not self.is_open(branch)
 
-    def reveal(self, keys: Iterable[Hashable]) -> None:
-        """Open these until something else is revealed, so that stepping through turns leaves no trail of open rows."""
-        self._revealed = set(keys)
-        self._chosen = {key: is_open for key, is_open in self._chosen.items() if is_open or key not in self._revealed}
+    def reveal(self, branches: Sequence[Branch[Item]]) -> bool:
+        """Open these until others are revealed, so that stepping through turns leaves no trail of open rows.
+
+        False if that neither opens nor closes any.
+        """
+        keys = {branch.key for branch in branches}
+        changes = not (self._revealed <= keys and all(map(self.is_open, branches)))
+        self._revealed = keys
+        self._chosen = {key: is_open for key, is_open in self._chosen.items() if is_open or key not in keys}
+        return changes
 
 
 class Outline(Generic[Item]):
@@ -108,8 +114,8 @@ class Outline(Generic[Item]):
             branches = self._children_of(found)
         if not path:
             return None
-        self._folds.reveal(branch.key for branch in path[:-1])
-        self._lay_out()
+        if self._folds.reveal(path[:-1]):
+            self._lay_out()
         return self._rows.index(path[-1])
 
 
@@ -133,6 +139,15 @@ def fold_alike(alike: Sequence[Item], key: Hashable, *, shortest: int = _SHORTES
     if len(alike) < shortest:
         return list(map(Branch, rows))
     return [group(alike, rows, key)]
+
+
+def holding_alike(earlier: Sequence[Item], identity: Callable[[Item], Hashable]) -> Callable[[Sequence[Item]], bool]:
+    """For `Outline.reveal`: whether a row of `fold_alike`'s is, or lies around, this row of an earlier list."""
+    if not earlier:
+        return lambda row: not row
+    wanted = identity(earlier[0])
+    is_heading = len(earlier) > 1
+    return lambda row: (len(row) > 1 or not is_heading) and wanted in map(identity, row)
 
 
 def group(item: Item, members: Sequence[Item], key: Hashable, *, starts_open: bool = False) -> Branch[Item]:

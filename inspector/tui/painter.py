@@ -53,6 +53,8 @@ class Painter:
         self.view_name = WindowView.name
         self.selected = 0
         self.is_detail_enlarged = False
+        self.views_behind_headline: list[str] = []
+        """For each of its lines, the view that says more."""
         self.rows = Rows("rows")
         self.detail = Prose("detail")
         self.forecast = ForecastLine()
@@ -85,16 +87,21 @@ class Painter:
     def open_view(self, name: str) -> None:
         self.view_name = name
         self.selected = 0
+        self.rows.rewind()
         self.is_detail_enlarged = False
 
     def view(self, state: ViewState) -> View:
-        """The open view, which is made again only when what it was made from has changed."""
+        """The open view. It is made again when what it was made from has changed, and its row stays selected."""
         kind = _VIEWS[self.view_name]
         shown = state.shown if kind.follows_turn else None
         made_from = (kind, state, state.report, state.palette, state.arrangement, shown)
         if self._view is None or made_from != self._view_made_from:
+            earlier = self._view
             self._view = kind(state)
             self._view_made_from = made_from
+            if earlier and type(earlier) is kind and self.selected < earlier.row_count:
+                moved_to = self._view.row_after(earlier, self.selected)
+                self.selected = self.selected if moved_to is None else moved_to
         return self._view
 
     def draw(self, state: ViewState, status: Sequence[Part], *, reselect: bool, keep_place: bool) -> None:
@@ -110,10 +117,16 @@ class Painter:
         self.draw_header(state, status)
         spare = [line()] if self._screen.size.height >= _VERY_TALL else []
         self._tabs.show([chrome.tabs(self.view_name, state, width), *spare])
-        more = []
+        headline = self._headline_lines(state, tall)
+        money: list[Text] = []
+        fault: list[Text] = []
         if not (view.tells_of_money or self.is_detail_enlarged):
-            more = [*chrome.money_lines(state, width), *chrome.fault_lines(state, tall=tall)]
-        self._headline.show([*self._headline_lines(state, tall), *more, *gap])
+            money = chrome.money_lines(state, width)
+            fault = chrome.fault_lines(state, tall=tall)
+        self._headline.show([*headline, *money, *fault, *gap])
+        leads_with = CostView.name if chrome.leads_with_money(state) else FindingsView.name
+        self.views_behind_headline = [leads_with] * len(headline)
+        self.views_behind_headline += [CostView.name] * len(money) + [FindingsView.name] * len(fault)
         if self.is_detail_enlarged:
             self._timeline.show([])
             self._lead.show([])
@@ -121,7 +134,7 @@ class Painter:
             lead = [*view.lead(width, tall), *gap]
             chart = view.chart(width, tall, selected)
             if chart is None:
-                height = self._chart_height(state, len(lead), tall, len(more))
+                height = self._chart_height(state, len(lead), tall, len(money) + len(fault))
                 chart = timeline_lines(state, width, height, by_cost=view.charts_cost, with_title=tall)
             self._timeline.show([*chart, *gap])
             self._lead.show(lead)

@@ -125,9 +125,9 @@ def _row_step(peak: float, height: int) -> float:
 
 
 def _row_labels(plot: _Plot, height: int) -> dict[int, str]:
-    """Each is the figure at the top of its row."""
+    """Each is the figure at the top of its row. The highest row always has one."""
     every = 2 if height >= _SPARSE_LABELS_FROM else 1
-    return {row: plot.figure(plot.step * (row + 1)) for row in range(every - 1, height, every)}
+    return {row: plot.figure(plot.step * (row + 1)) for row in range(height - 1, -1, -every)}
 
 
 def _lane_plot(grid: Grid, height: int, palette: Palette) -> _Plot:
@@ -162,7 +162,9 @@ def _cost_plot(grid: Grid, height: int, palette: Palette) -> _Plot:
 def _row_dollars(amount: float) -> str:
     """With as many decimals as tell two rows apart and fit the gutter."""
     figure = dollars(amount) if amount >= _TEN_CENTS else f"${amount:.4f}".rstrip("0").ljust(len("$0.00"), "0")
-    return figure if len(figure) < GUTTER else figure.replace("$0.", "$.")
+    if len(figure) < GUTTER:
+        return figure
+    return figure.replace("$0.", "$.") if amount < 1 else f"${short(amount)}"
 
 
 def _name_budget(canvas: list[list[Styled]], grid: Grid, plot: _Plot, palette: Palette) -> None:

@@ -24,6 +24,8 @@ IDLE_MARK = "┊"
 # In cells: room for "120 · 13 Mar 14:02", or for a number alone.
 _BETWEEN_TIMED_TICKS = 19
 _BETWEEN_TICKS = 10
+# A common phrase comes and goes thousands of times, and every key draws its band.
+_BANDS_KEPT = 4
 
 
 def problem_mark(problem: Problem, palette: Palette) -> Styled:
@@ -101,6 +103,7 @@ def ticks_line(grid: Grid, palette: Palette) -> Text:
     return line(*parts)
 
 
+@lru_cache(maxsize=_BANDS_KEPT)
 def band_line(grid: Grid, found: Found, palette: Palette) -> Text:
     """Where the window held a phrase. An exact match is drawn over a near one."""
     turns = grid.report.timeline
@@ -108,13 +111,12 @@ def band_line(grid: Grid, found: Found, palette: Palette) -> Text:
     threads = {turn.thread for turn in turns}
     for presences, cell in ((found.near, ("≈", palette.warn)), (found.present, ("━", palette.good))):
         for presence in presences:
+            if presence.first.thread not in threads:
+                continue
             start = bisect_left(turns, presence.first.index, key=INDEX)
             stop = bisect_right(turns, presence.last.index, key=INDEX)
-            if presence.first.thread in threads:
-                for x in range(grid.width):
-                    positions = grid.positions_at(x)
-                    if positions.start < stop and positions.stop > start:
-                        cells[x] = cell
+            for x in grid.cells_of(range(start, stop)):
+                cells[x] = cell
             if presence.cannot_tell and stop in grid.in_sight:
                 cells[grid.x_of(stop)] = ("?", palette.warn)
     label = in_gutter(one_line(found.phrase, GUTTER - 1))

@@ -51,6 +51,14 @@ class Grid:
             last -= 1
         return (self.start_of(number) + last) // 2
 
+    def cells_of(self, positions: range) -> range:
+        """Each x whose column stands for any of these turns."""
+        first = max(positions.start, self.in_sight.start)
+        last = min(positions.stop, self.in_sight.stop) - 1
+        if first > last:
+            return range(0)
+        return range(self.start_of(self.timeline.column_of(first)), self.start_of(self.timeline.column_of(last) + 1))
+
     def x_of(self, position: int) -> int:
         return self.middle_of(self.timeline.column_of(position))
 

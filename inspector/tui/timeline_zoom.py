@@ -24,7 +24,9 @@ class TimelineZoom:
 
     def in_sight(self, position: int, turn_count: int) -> range:
         """The chart stays still while the cursor is in sight, and else puts the cursor in its middle."""
-        if self.span is None or self.span >= turn_count:
+        if self.span and self.span >= turn_count:
+            self.span = None  # The file was replaced by a shorter one, or another thread was picked.
+        if self.span is None:
             return range(turn_count)
         first = self._first
         if first is None or not first <= position < first + self.span:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from inspector.analysis.report import Report
@@ -23,6 +23,15 @@ from inspector.tui.probe_marks import ProbeMarks
 from inspector.tui.simulation_worker import Study
 from inspector.tui.timeline_zoom import TimelineZoom
 from inspector.tui.window_rows import Arrangement
+
+
+def call_of(turn: Turn) -> Hashable:
+    """What tells a turn again in a new reading of its file, where a late call may have changed its number."""
+    return turn.line, turn.time
+
+
+def _tick_of(said: Said) -> Hashable:
+    return said.line, said.text
 
 
 @dataclass(eq=False, kw_only=True)
@@ -60,7 +69,8 @@ class ViewState:
     """Of the window's."""
     folds: defaultdict[str, Folds] = field(default_factory=lambda: defaultdict(Folds))
     """By the name of the view."""
-    ticked: set[Said] = field(default_factory=set)
+    _ticks: set[Hashable] = field(default_factory=set)
+    """By value, because a file that is read again has new records of what was said."""
 
     @property
     def report(self) -> Report:
@@ -115,13 +125,24 @@ class ViewState:
         self.recording = recording
         self.simulated = None
         self.preview = None
-        same = [turn for turn in self.turns if (turn.line, turn.time) == (was_on.line, was_on.time)]
+        same = [turn for turn in self.turns if call_of(turn) == call_of(was_on)]
         if not same or was_on.time is None:
             return False
         nearest = min(same, key=lambda turn: abs(turn.index - was_on.index))
         if self.cursor is not None:
             self.cursor = nearest.index
         return self.turn is nearest
+
+    def is_ticked(self, said: Said) -> bool:
+        return _tick_of(said) in self._ticks
+
+    def toggle_ticks(self, said: Sequence[Said]) -> None:
+        """Tick them all, unless all are ticked."""
+        ticks = set(map(_tick_of, said))
+        if ticks <= self._ticks:
+            self._ticks -= ticks
+        else:
+            self._ticks |= ticks
 
     def go(self, position: int) -> None:
         """Go to a place in `turns`, or to the nearest end."""

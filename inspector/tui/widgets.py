@@ -174,6 +174,11 @@ class Rows(_Pane):
         self._selected_style = selected_style
         self.move(self._lines_to_selected() if has_moved else 0)
 
+    def rewind(self) -> None:
+        """For another list, which must not start where the last one was scrolled to."""
+        self.top = 0
+        self.selected = 0
+
     def _lines_to_selected(self) -> int:
         """One row at a time past an edge; after a jump, to the middle."""
         offset = self.selected - self.top

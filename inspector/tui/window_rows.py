@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -27,10 +29,11 @@ _FEW = 8
 _ABOUT_A_FILE = (FileRead, FileWrite, PastedFile, ChangeNotice, UnchangedRead)
 
 
-class Row(Struct, frozen=True, eq=False):
+class Row(Struct, frozen=True, eq=False, gc=False):
     """Its numbers are places in `WindowRows.blocks`."""
 
     members: Sequence[int]
+    tokens: int
     own: int | None = None
     """The block that it stands for: a pair's result, or a group's prompt. None for any other group."""
     label: str = ""
@@ -44,6 +47,8 @@ class Row(Struct, frozen=True, eq=False):
 
 
 class WindowRows:
+    """Each step to another turn makes one, for a window of any size, so a closed group's rows are not made."""
+
     def __init__(self, turn: Turn, quoter: Quoter) -> None:
         self._turn = turn
         self._quoter = quoter
@@ -51,33 +56,29 @@ class WindowRows:
         self.evicted = range(self.in_window.stop, self.in_window.stop + len(turn.evicted))
         self.reply = range(self.evicted.stop, self.evicted.stop + len(turn.reply))
         self.blocks = [*turn.window.blocks(), *(eviction.block for eviction in turn.evicted), *turn.reply]
-        self._sizes = [placed.tokens for placed in turn.window]
-        self._sizes += [eviction.tokens for eviction in turn.evicted]
         # The reply is in no window yet, and so has no size.
-        self._sizes += [0] * len(turn.reply)
+        self._sizes = [*turn.window.sizes(), *(eviction.tokens for eviction in turn.evicted), *[0] * len(turn.reply)]
+        self._lanes = [block.lane for block in self.blocks]
+        self._lanes[self.evicted.start : self.evicted.stop] = [eviction.lane for eviction in turn.evicted]
+        for at in turn.task:
+            self._lanes[at] = "task"
         self._is_small = len(turn.window) <= _SMALL_WINDOW
 
     def lane(self, at: int) -> Lane:
-        if at in self.evicted:
-            return self._turn.evicted[at - self.evicted.start].lane
-        return "task" if at in self._turn.task else self.blocks[at].lane
-
-    def tokens(self, row: Row) -> int:
-        return sum(map(self._sizes.__getitem__, row.members))
+        return self._lanes[at]
 
     def lanes(self, row: Row) -> dict[Lane, int]:
         """The largest first."""
-        lanes: dict[Lane, int] = {}
+        lanes: defaultdict[Lane, int] = defaultdict(int)
         for at in row.members:
-            lane = self.lane(at)
-            lanes[lane] = lanes.get(lane, 0) + self._sizes[at]
+            lanes[self._lanes[at]] += self._sizes[at]
         return dict(sorted(lanes.items(), key=lambda item: -item[1]))
 
     def name(self, row: Row) -> str:
         return row.label if row.own is None else self._quoter.name(self.blocks[row.own])
 
     def largest_in(self, members: Sequence[int]) -> list[Row]:
-        return sorted(self._paired(members), key=self.tokens, reverse=True)
+        return _largest_first(self._paired(members))
 
     def arranged(self, by: Arrangement) -> list[Branch[Row]]:
         """The window, then what this turn evicted, then the reply."""
@@ -86,11 +87,17 @@ class WindowRows:
         elif by == "size":
             branches = self._folded(self.largest_in(self.in_window))
         elif by == "lane":
-            branches = self._grouped([Row((at,), at) for at in self.in_window], self._lane_label)
+            branches = self._by_lane()
         else:
-            branches = self._grouped(self._paired(self.in_window), self._file_label)
+            branches = self._by_file()
         branches += self._section(self.evicted, f"{plural(len(self.evicted), 'block')} left at this turn")
-        return branches + [Branch(Row((at,), at)) for at in self.reply]
+        return branches + [Branch(self._alone(at)) for at in self.reply]
+
+    def _alone(self, at: int) -> Row:
+        return Row((at,), self._sizes[at], at)
+
+    def _heading(self, members: Sequence[int], label: str = "", own: int | None = None) -> Row:
+        return Row(members, sum(map(self._sizes.__getitem__, members)), own, label)
 
     def _by_prompt(self) -> list[Branch[Row]]:
         blocks = self.blocks
@@ -100,17 +107,37 @@ class WindowRows:
         if not starts:
             return self._in_order(self.in_window)
         branches = self._section(range(starts[0]), "Before the first prompt")
+        times_said: Counter[int] = Counter()
         for start, stop in pairwise([*starts, self.in_window.stop]):
             members = range(start, stop)
             children = partial(self._in_order, members[1:]) if len(members) > 1 else None
             starts_open = self._is_small or stop == self.in_window.stop
-            branches.append(Branch(Row(members, start), children, ("prompt", blocks[start]), starts_open))
+            # By content, because a file that is read again has new blocks.
+            words = blocks[start].key
+            times_said[words] += 1
+            key = ("prompt", words, times_said[words])
+            branches.append(Branch(self._heading(members, own=start), children, key, starts_open))
         return branches
+
+    def _by_lane(self) -> list[Branch[Row]]:
+        def rows_of(members: Sequence[int]) -> list[Row]:
+            return _largest_first(map(self._alone, members))
+
+        groups: defaultdict[str, list[int]] = defaultdict(list)
+        for at in self.in_window:
+            groups[LABELS[self._lanes[at]]].append(at)
+        return self._grouped(groups, rows_of)
+
+    def _by_file(self) -> list[Branch[Row]]:
+        groups: defaultdict[str, list[int]] = defaultdict(list)
+        for row in self._paired(self.in_window):
+            groups[self._file_label(row.members[-1])] += row.members
+        return self._grouped(groups, self.largest_in)
 
     def _section(self, members: range, label: str) -> list[Branch[Row]]:
         if len(members) <= _FEW:
             return self._in_order(members)
-        return [Branch(Row(members, label=label), partial(self._in_order, members), label, self._is_small)]
+        return [Branch(self._heading(members, label), partial(self._in_order, members), label, self._is_small)]
 
     def _in_order(self, members: Sequence[int]) -> list[Branch[Row]]:
         return self._folded(self._paired(members))
@@ -119,60 +146,58 @@ class WindowRows:
         """A pair stands where its call does."""
         rows: list[Row] = []
         waiting: dict[str, int] = {}
+        sizes = self._sizes
         for at in members:
             block = self.blocks[at]
             if block.kind == "result" and block.call_id in waiting:
                 place = waiting.pop(block.call_id)
                 call = rows[place].members[0]
-                rows[place] = Row((call, at), at, call=call)
+                rows[place] = Row((call, at), sizes[call] + sizes[at], at, call=call)
                 continue
             if block.kind == "call" and block.call_id:
                 waiting[block.call_id] = len(rows)
-            rows.append(Row((at,), at))
+            rows.append(Row((at,), sizes[at], at))
         return rows
 
     def _folded(self, rows: Sequence[Row]) -> list[Branch[Row]]:
         return fold_runs(rows, self._likeness, self._run_heading)
 
-    def _block_of(self, row: Row) -> Block:
-        return self.blocks[row.members[-1]]
-
     def _likeness(self, row: Row) -> Hashable:
         """Equal for rows that would read the same. Their names would tell too, but take far longer to make."""
-        block = self._block_of(row)
+        block = self.blocks[row.members[-1]]
         if block.kind == "tool":
             return "tool"
         return block.kind, block.id, block.name, block.tool, _file_of(block) or (block.call or block).text
 
     def _run_heading(self, run: list[Row]) -> Branch[Row]:
-        first = self._block_of(run[0])
+        first = self.blocks[run[0].members[-1]]
         members = [at for row in run for at in row.members]
+        key = ("run", first.key, members[0])
         if first.kind == "tool":
-            heading = Row(members, label=plural(len(run), "tool definition"))
-            return group(heading, run, "tool definitions", starts_open=self._is_small)
-        return group(Row(members, label=f"{len(run):,} × {self.name(run[0])}"), run, ("run", first))
+            heading = self._heading(members, plural(len(run), "tool definition"))
+            return group(heading, run, key, starts_open=self._is_small)
+        return group(self._heading(members, f"{len(run):,} × {self.name(run[0])}"), run, key)
 
-    def _lane_label(self, row: Row) -> str:
-        return LABELS[self.lane(row.members[-1])]
-
-    def _file_label(self, row: Row) -> str:
+    def _file_label(self, at: int) -> str:
         """What is about no file goes by its tool, or else by its lane."""
-        block = self._block_of(row)
+        block = self.blocks[at]
         if path := _file_of(block):
             return self._quoter.path(path)
         tool = (block.call or block).tool
-        return f"({tool})" if tool and block.kind != "tool" else f"({self._lane_label(row)})"
+        return f"({tool})" if tool and block.kind != "tool" else f"({LABELS[self._lanes[at]]})"
 
-    def _grouped(self, rows: Sequence[Row], label_of: Callable[[Row], str]) -> list[Branch[Row]]:
-        """The largest first, both of the groups and within each."""
-        groups: dict[str, list[Row]] = {}
-        for row in sorted(rows, key=self.tokens, reverse=True):
-            groups.setdefault(label_of(row), []).append(row)
-        branches = []
-        for label, members in groups.items():
-            heading = Row([at for row in members for at in row.members], label=label)
-            branches.append(group(heading, members, ("group", label), starts_open=self._is_small))
-        return sorted(branches, key=lambda branch: -self.tokens(branch.item))
+    def _grouped(
+        self, groups: Mapping[str, Sequence[int]], rows_of: Callable[[Sequence[int]], list[Row]]
+    ) -> list[Branch[Row]]:
+        def children(heading: Row) -> list[Branch[Row]]:
+            return list(map(Branch, rows_of(heading.members)))
+
+        headings = _largest_first(self._heading(members, label) for label, members in groups.items())
+        return [Branch(row, partial(children, row), ("group", row.label), self._is_small) for row in headings]
+
+
+def _largest_first(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=attrgetter("tokens"), reverse=True)
 
 
 def _are_one_message(earlier: Block, later: Block) -> bool:

@@ -369,3 +369,17 @@ def test_a_file_that_cannot_be_written_gets_a_message(command, target):
         pytest.skip("needs /dev/full")
     result = run(command[0], demo_path("r3"), command[1], target)
     assert (result.exit_code, "internal error" in result.output) == (2, False)
+
+
+def test_a_sub_agents_turn_is_not_passed_off_as_the_sessions():
+    helper = Transcript(isSidechain=True)
+    helper.say("Help out.")
+    helper.use("Bash", prose("log", 30_000), command="make")
+    helper.reply("Built.", grow=30_000)
+    write(helper.rows, "session/subagents/agent-a.jsonl")
+    session = Transcript()
+    session.say("Build it.")
+    report = inspector.load(write(session.done(), "session.jsonl")).report
+    crowding = next(each for each in report.findings if each.code == "crowding-result")
+    markdown = as_markdown(crowding, export_quoter(report, excerpts=False))
+    assert markdown.startswith("### crowding-result, turn 2 of a sub-agent (")

@@ -1,6 +1,7 @@
 """Opening the app in a test, and reading its screen."""
 
 import json
+import os
 import time
 from contextlib import asynccontextmanager
 
@@ -37,3 +38,10 @@ def turn_line(n):
 def append(path, text):
     with path.open("a") as file:
         file.write(text)
+
+
+def read_again(path):
+    """As an editor or a sync does it, and with one more line."""
+    draft = path.with_suffix(".new")
+    draft.write_text(path.read_text() + "not JSON\n")
+    os.replace(draft, path)

@@ -7,7 +7,7 @@ from inspector.present.lanes import COLOURS
 from inspector.tui.columns import lane_stack
 from inspector.tui.palette import _DARK_PALETTE
 from inspector.tui.timeline_zoom import TimelineZoom
-from tests.traces import START
+from tests.traces import START, block, write
 from tests.tui.driving import opened, sees
 from tests.tui.sessions import long_session
 
@@ -51,3 +51,27 @@ def test_zooming_out_as_often_as_in_shows_all_turns(turn_count):
 def test_a_thin_lane_does_not_take_the_place_of_a_thick_one():
     (cell,) = lane_stack({"system": 10, "history": 40, "tool_output": 30}, 80, 1, _DARK_PALETTE)
     assert cell == ("▅", f"{COLOURS['history']} on {COLOURS['tool_output']}")
+
+
+def test_the_zoom_ends_when_no_turn_is_left_out():
+    zoom = TimelineZoom()
+    zoom.closer(100)
+    assert (zoom.in_sight(0, 20), zoom.span) == (range(20), None)
+
+
+async def test_the_labels_of_very_dear_turns_fit_the_gutter():
+    turns = [{"model": "claude-opus-4-5", "blocks": [block(f"q{n}", "task", 90_000_000)]} for n in range(3)]
+    async with opened(write(turns)) as pilot:
+        await pilot.press("2")
+        screen = await sees(pilot, "Cost of each turn")
+    assert {text.index("┤") for text in screen.splitlines() if "┤" in text} == {7}
+
+
+async def test_a_phrases_band_lies_under_the_turns_in_sight_that_held_it():
+    async with opened(long_session()) as pilot:
+        await pilot.press("slash", *"case_3_5", "enter")
+        await sees(pilot, "turn 46/52")
+        await pilot.press("G", "full_stop", "full_stop", "full_stop")
+        screen = await sees(pilot, "turns 43-52")
+    band = next(text for text in screen.splitlines() if "━" in text)
+    assert (band.count("·"), band.count("━")) == (34, 77)

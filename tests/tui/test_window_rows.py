@@ -27,4 +27,4 @@ def test_every_block_is_in_exactly_one_row(trace, arrangement):
         branches = rows.arranged(arrangement)
         assert sorted(leaves(branches)) == list(range(len(turn.window) + len(turn.evicted) + len(turn.reply)))
         evicted = sum(eviction.tokens for eviction in turn.evicted)
-        assert sum(rows.tokens(branch.item) for branch in branches) == turn.tokens + evicted
+        assert sum(branch.item.tokens for branch in branches) == turn.tokens + evicted

@@ -48,16 +48,12 @@ class ClipboardKeys:
         return of_saving or of_row
 
     def tick(self) -> None:
-        state = self._stage.state
         view = self._stage.view
-        said = set(view.said_at(self._painter.selected)) if isinstance(view, EvictionsView) else set()
-        if not said:
-            self._stage.tell("Select something that you said in the Evictions view first.")
-        elif said <= state.ticked:
-            state.ticked -= said
+        if isinstance(view, EvictionsView) and (said := view.said_at(self._painter.selected)):
+            self._stage.state.toggle_ticks(said)
+            self._stage.draw()
         else:
-            state.ticked |= said
-        self._stage.draw()
+            self._stage.tell("Select something that you said in the Evictions view first.")
 
     def copy_said(self, for_compact: bool) -> None:
         from inspector.present.recall import for_agent

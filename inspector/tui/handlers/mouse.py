@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from inspector.present.savings import leading_saving
 from inspector.tui import chrome
 from inspector.tui.bars import block_at
 from inspector.tui.handlers.lists import ListKeys
@@ -32,9 +31,8 @@ class Mouse:
             case "tabs":
                 if name := chrome.tab_at(event.x, state, self._painter.width):
                     self._stage.open_view(name)
-            case "headline":
-                is_about_money = event.y > 0 or leading_saving(state.savings or (), state.recording)
-                self._stage.open_view(CostView.name if is_about_money else "Findings")
+            case "headline" if event.y < len(self._painter.views_behind_headline):
+                self._stage.open_view(self._painter.views_behind_headline[event.y])
             case "timeline" if isinstance(view, CostView):
                 self._click_icicle(view, event)
             case "rows" if isinstance(view, CostView) and event.y < 0:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from heapq import nlargest
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 from msgspec import Struct
 from rich.text import Text
@@ -23,8 +23,8 @@ from inspector.present.turn_spend import ITEM_COLOURS, ITEM_LABELS, has_prices, 
 from inspector.tui.details import LABEL_WIDTH, diff_lines, done_when, fix_lines, hanging, labelled
 from inspector.tui.outline import Branch, group
 from inspector.tui.text import Part, line, spread
-from inspector.tui.view_state import ViewState
-from inspector.tui.views.view import WIDE_ROW, OutlineView, Place
+from inspector.tui.view_state import ViewState, call_of
+from inspector.tui.views.view import WIDE_ROW, OutlineView, Place, identity_of
 
 # A cause with more misses starts closed, so that the other causes stay in sight.
 _MISSES_SHOWN = 6
@@ -66,8 +66,7 @@ class CacheView(OutlineView[_Row]):
         if len(finding.turns) == 1:
             return Branch(heading)
         misses = [_Row(turn=turn, finding=finding) for turn in finding.turns]
-        key = (finding.code, finding.turns[0].index)
-        return group(heading, misses, key, starts_open=len(misses) <= _MISSES_SHOWN)
+        return group(heading, misses, identity_of(finding), starts_open=len(misses) <= _MISSES_SHOWN)
 
     def _dearest_turns(self) -> Branch[_Row]:
         turns = nlargest(_DEAREST_LISTED, self.report.timeline, key=self._weight)
@@ -161,6 +160,16 @@ class CacheView(OutlineView[_Row]):
             lambda row: row.finding is not None and (turn in row.finding.turns if row.is_heading else turn is row.turn)
         )
 
+    def row_after(self, earlier: Self, index: int) -> int | None:
+        was = earlier.outline[index]
+
+        def holds(row: _Row) -> bool:
+            if _group_of(row) != _group_of(was):
+                return False
+            return row.is_heading or (not was.is_heading and call_of(row.turn) == call_of(was.turn))
+
+        return self.outline.reveal(holds)
+
     def detail_title(self, index: int) -> str:
         turn = self.outline[index].turn
         return f"{'The miss at' if self.report.verdict(turn).cause else 'The bill for'} {place(turn)}"
@@ -227,6 +236,10 @@ class CacheView(OutlineView[_Row]):
         turn = self.outline[index].turn
         where = self.report.verdict(turn).where
         return Place(turn=turn, block=where.block if where else None)
+
+
+def _group_of(row: _Row) -> Hashable:
+    return identity_of(row.finding) if row.finding else None
 
 
 def _change(before: Summary, after: Summary) -> str:

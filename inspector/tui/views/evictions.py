@@ -116,7 +116,7 @@ class EvictionsView(OutlineView[_Row | None]):
         for name, alike in sorted(by_name.items(), key=lambda item: -_tokens_of(item[1])):
             rows = [_Row(turn=turn, evictions=[eviction]) for eviction in alike]
             heading = _Row(turn=turn, label=f"{len(alike):,} × {name}", evictions=alike)
-            branches.append(group(heading, rows, (name, turn.index)) if len(alike) > 1 else Branch(rows[0]))
+            branches.append(group(heading, rows, ("named", name, turn.index)) if len(alike) > 1 else Branch(rows[0]))
         return branches
 
     def _listing(self, turn: Turn) -> Sequence[Entry]:
@@ -177,10 +177,12 @@ class EvictionsView(OutlineView[_Row | None]):
 
     def said_to_copy(self, index: int) -> list[Said]:
         """In the order that it was said: what is ticked, or else all that is gone at the row's turn."""
-        chosen = self.state.ticked
-        if not chosen and (row := self.outline[index]):
-            chosen = {entry.said for entry in self._gone(row.turn)}
-        return [said for turn in self.report.timeline for said in turn.said or () if said in chosen]
+        in_order = [said for turn in self.report.timeline for said in turn.said or ()]
+        if ticked := list(filter(self.state.is_ticked, in_order)):
+            return ticked
+        row = self.outline[index]
+        gone = {entry.said for entry in self._gone(row.turn)} if row else set()
+        return [said for said in in_order if said in gone]
 
     def row(self, index: int, width: int) -> Text:
         row = self.outline[index]
@@ -209,7 +211,7 @@ class EvictionsView(OutlineView[_Row | None]):
         return spread(left, line((how, palette.quiet), f" {_tokens_of(turn.evicted):>7,}"), width)
 
     def _entry_row(self, entry: Entry, width: int) -> Text:
-        tick = ("●" if entry.said in self.state.ticked else " ", f"bold {self.palette.accent}")
+        tick = ("●" if self.state.is_ticked(entry.said) else " ", f"bold {self.palette.accent}")
         text = line(tick, mark_of(entry, self.palette), " ", words_of(entry, width))
         if entry.said.question:
             text.append_text(line((f" ({one_line(entry.said.question, width)})", self.palette.quiet)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 from rich.text import Text
 
@@ -13,10 +13,10 @@ from inspector.present.catalogue.titles import finding_title
 from inspector.present.figures import dollars, place, plural, short
 from inspector.present.tables import COST_GAP, Rows, summary_rows
 from inspector.tui.details import diff_lines, fix_lines, verdict_mark
-from inspector.tui.outline import Branch, fold_alike
+from inspector.tui.outline import Branch, fold_alike, holding_alike
 from inspector.tui.text import line, spread
 from inspector.tui.view_state import ViewState
-from inspector.tui.views.view import WIDE_ROW, OutlineView, Place
+from inspector.tui.views.view import WIDE_ROW, OutlineView, Place, identity_of
 
 # In cells.
 _LABEL_WIDTH = 16
@@ -80,6 +80,9 @@ class FindingsView(OutlineView[_Row]):
         usd = sum(finding.usd or 0 for finding in findings)
         figures = _columns(f"{turns:,}", short(tokens) if tokens else "", dollars(usd) if usd else "", width)
         return spread(left, line(figures), width)
+
+    def row_after(self, earlier: Self, index: int) -> int | None:
+        return self.outline.reveal(holding_alike(earlier.outline[index], identity_of))
 
     def detail_title(self, index: int) -> str:
         if finding := self.finding(index):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from enum import IntEnum
-from typing import Any
+from typing import Any, Self
 
 from rich.text import Text
 
@@ -15,9 +15,9 @@ from inspector.present.catalogue.stale import condition_of, note_of, reason_of
 from inspector.present.figures import duration, plural, short
 from inspector.present.remedies.stale import REMEDIES
 from inspector.tui.details import diff_lines, done_when, hanging, labelled
-from inspector.tui.outline import Branch, fold_alike
+from inspector.tui.outline import Branch, fold_alike, holding_alike
 from inspector.tui.text import line, spread, tail
-from inspector.tui.view_state import ViewState
+from inspector.tui.view_state import ViewState, call_of
 from inspector.tui.views.view import WIDE_ROW, OutlineView, Place, is_about
 
 _SHORTEST_NAME = 4
@@ -50,6 +50,10 @@ def _branches(sources: Iterable[SourceState]) -> list[Branch[_Row]]:
     for source in sorted(sources, key=_group_of):
         by_kind.setdefault((_group_of(source), source.name, source.reason), []).append(source)
     return [branch for kind, alike in by_kind.items() for branch in fold_alike(alike, kind, shortest=2)]
+
+
+def _identity_of(source: SourceState) -> Hashable:
+    return source.name, source.block.key, call_of(source.first)
 
 
 class StaleView(OutlineView[_Row]):
@@ -107,6 +111,9 @@ class StaleView(OutlineView[_Row]):
         room = width - left.cell_len - count.cell_len - right.cell_len - 1
         left.append_text(line(tail(self.quoter.path(source.name), max(room, _SHORTEST_NAME))))
         return spread(left.append_text(count), right, width)
+
+    def row_after(self, earlier: Self, index: int) -> int | None:
+        return self.outline.reveal(holding_alike(earlier.outline[index], _identity_of))
 
     def detail_title(self, index: int) -> str:
         return self.quoter.path(self.outline[index][-1].name) if self.row_count else "Sources"

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, Generic
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, ClassVar, Generic, Self
 
 from msgspec import Struct
 from rich.text import Text
@@ -16,7 +16,7 @@ from inspector.present.catalogue.findings import word
 from inspector.present.wording import Quoter, Wording
 from inspector.tui.outline import Branch, Item, Outline
 from inspector.tui.text import Styled
-from inspector.tui.view_state import ViewState
+from inspector.tui.view_state import ViewState, call_of
 
 WIDE_ROW = 47
 """From this width on, a row has room for whole words beside a block's name."""
@@ -33,6 +33,11 @@ class Place(Struct, frozen=True, kw_only=True):
 def is_about(finding: Finding[Any], block: Block) -> bool:
     """By content, because a later turn may hold another occurrence of the finding's block."""
     return finding.block is not None and finding.block.key == block.key
+
+
+def identity_of(finding: Finding[Any]) -> Hashable:
+    """It stays the same while the finding gathers more turns, and when the file is read again."""
+    return finding.code, call_of(finding.turns[0]), finding.block.key if finding.block else None
 
 
 class View(ABC):
@@ -112,6 +117,10 @@ class View(ABC):
 
     def row_for_turn(self) -> int | None:
         """The row that goes with the turn on screen."""
+        return None
+
+    def row_after(self, earlier: Self, index: int) -> int | None:
+        """Where a row of the same view of an earlier report is now, in a list whose order can change."""
         return None
 
     @property

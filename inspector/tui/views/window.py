@@ -73,7 +73,7 @@ class WindowView(OutlineView[Row]):
 
     @cached_property
     def _largest_row(self) -> int:
-        return max(max(self._rows.tokens(root.item) for root in self._roots), 1)
+        return max(max(root.item.tokens for root in self._roots), 1)
 
     def lead(self, width: int, tall: bool) -> list[Text]:
         bars = window_bars(self.report, self.turn, self.palette, width, tall)
@@ -129,10 +129,9 @@ class WindowView(OutlineView[Row]):
         is_prompt = row.own is not None and self._blocks[row.own].kind == "prompt"
         style = palette.quiet if first in self._rows.evicted else ""
         left = line(self._mark(row), palette.swatch(lane), " ", (name, "bold" if is_prompt and not style else style))
-        tokens = self._rows.tokens(row)
-        right = line(self._remark(row, name), f" {tokens:>7,}")
+        right = line(self._remark(row, name), f" {row.tokens:>7,}")
         if is_wide:
-            share = min(tokens / self._largest_row, 1)
+            share = min(row.tokens / self._largest_row, 1)
             right.append_text(line(" ", (bar(share, _SHARE_CELLS), COLOURS[lane])))
         return spread(left, right, width)
 
@@ -188,9 +187,11 @@ class WindowView(OutlineView[Row]):
         found = self.state.phrases.searched()
         if found is None:
             return None
+        turn = self.state.turn
         for presence in (*found.present, *found.near):
             end = presence.left_at or presence.last
-            if presence.blocks and presence.first.index <= self.turn.index <= end.index:
+            is_of_thread = presence.first.thread is turn.thread
+            if presence.blocks and is_of_thread and presence.first.index <= turn.index <= end.index:
                 return presence.blocks[0]
         return None
 
@@ -206,7 +207,7 @@ class WindowView(OutlineView[Row]):
         if not self.row_count:
             return self.name
         row = self.outline[index]
-        tokens = f"{self._rows.tokens(row):,} tokens"
+        tokens = f"{row.tokens:,} tokens"
         if row.own is None or row.is_group:
             return f"{plural(len(row.members), 'block')} · {about(tokens)} · {self._rows.name(row)}"
         block = self._blocks[row.own]
@@ -259,7 +260,7 @@ class WindowView(OutlineView[Row]):
         yield line()
         for member in self._rows.largest_in(row.members)[:_LARGEST_LISTED]:
             swatch = palette.swatch(self._rows.lane(member.members[-1]))
-            yield spread(line(swatch, " ", self._rows.name(member)), line(f"{self._rows.tokens(member):,}"), width)
+            yield spread(line(swatch, " ", self._rows.name(member)), line(f"{member.tokens:,}"), width)
 
     def _notes(self, row: Row) -> Iterator[Text]:
         """All that there is to say about a row before its text."""

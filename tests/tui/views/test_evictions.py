@@ -1,6 +1,6 @@
 from tests.analysis.decisions.test_ledger import OTHER, RULE, session_of
 from tests.traces import write
-from tests.tui.driving import opened, sees, shown
+from tests.tui.driving import opened, read_again, sees, shown
 
 
 def twice_compacted():
@@ -30,3 +30,13 @@ async def test_copying_all_that_is_gone_or_only_what_is_ticked():
         await pilot.press("j", "m", "i")
         first, *lines = pilot.app.clipboard.splitlines()
         assert (first.startswith("/compact "), lines) == (True, [f"- {RULE}"])
+
+
+async def test_ticks_outlast_a_new_reading_of_the_file():
+    path = twice_compacted()
+    async with opened(path) as pilot:
+        await pilot.press("4", "j", "m")
+        read_again(path)
+        await sees(pilot, "1 line skipped")
+        await pilot.press("I")
+        assert pilot.app.clipboard == f"- {RULE}"

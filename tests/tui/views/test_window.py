@@ -1,4 +1,6 @@
-from tests.traces import Transcript, write
+import json
+
+from tests.traces import Transcript, block, chat, claude, gpt, tool, user, write
 from tests.tui.driving import opened, sees, shown
 from tests.tui.sessions import long_session
 
@@ -52,3 +54,36 @@ async def test_an_edit_is_shown_as_its_diff():
     async with opened(write(session.done())) as pilot:
         await sees(pilot, "- def old():", "+ def new():")
         assert "old_string" not in shown(pilot.app)
+
+
+async def test_arguments_that_are_nested_too_deeply_to_write_again():
+    nested = []
+    for _ in range(300):
+        nested = [nested]
+    call = {"id": "c", "type": "function", "function": {"name": "plot", "arguments": json.dumps({"points": nested})}}
+    messages = [user("Plot it."), {"role": "assistant", "tool_calls": [call]}]
+    async with opened(write([gpt([*messages, {"role": "tool", "tool_call_id": "c", "content": "Drawn."}])])) as pilot:
+        await sees(pilot, "points: (nested too deeply", "Drawn.")
+
+
+async def test_by_size_each_run_of_tool_definitions_folds_by_itself():
+    tools = [tool(f"{size}{n}", "Does it. " * words) for size, words in (("big", 400), ("tiny", 1)) for n in range(3)]
+    async with opened(write([claude(chat(1), tools=tools)])) as pilot:
+        await pilot.press("S")
+        await sees(pilot, "big1", "tiny1")
+        rows = [text for text in shown(pilot.app).splitlines() if "■" in text and text.startswith("│")]
+        first_run = next(number for number, text in enumerate(rows) if "3 tool definitions" in text)
+        await pilot.press(*["down"] * first_run, "enter")
+        await sees(pilot, "▸ ■ 3 tool definitions", "tiny1")
+
+
+async def test_a_search_selects_the_block_of_the_thread_on_screen():
+    def turn(thread, *names):
+        return {"thread": thread, "blocks": [block(name, "history", text=f"{name} {thread}") for name in names]}
+
+    turns = [turn("a", "walrus"), turn("b", "narwhal", "walruses", "seal"), turn("a", "walrus", "orca")]
+    async with opened(write(turns)) as pilot:
+        await pilot.press("slash", *"walrus", "enter")
+        await sees(pilot, "turn 1/3")
+        await pilot.press("right")
+        await sees(pilot, "turn 2/3", "walruses b")
