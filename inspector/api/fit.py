@@ -8,22 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from inspector.api.fitting import cutting
 from inspector.api.fitting.body import Body, Slot
 from inspector.api.fitting.editing import edited
+from inspector.api.fitting.folding import fold
+from inspector.api.fitting.rules import for_requests, unapplied_fixes
 from inspector.api.fitting.selection import Selection, select
 from inspector.api.fitting.summaries import Summarize, summary_of
-from inspector.assembly.policy import OVER_THE_CAP, Action, Group, Policy, load_policy
-from inspector.assembly.summary import ROOM_PER_SUMMARY_TOKEN
+from inspector.assembly.policy import OVER_THE_CAP, Policy, load_policy
 from inspector.errors import CannotFitError, InspectorError
+from inspector.ingest.providers.dialects import ANTHROPIC
 from inspector.model.blocks import Kind, Lane
 from inspector.model.tokens import FRAMING
 from inspector.model.turns import How
-
-# These move what changes from one request to the next, which one request does not show.
-_FIXES_FOR_THE_CODE = ("move-volatile", "stable-first")
 
 
 class Evicted(Struct, frozen=True, kw_only=True):
@@ -47,6 +45,8 @@ class FittedRequest(Struct, frozen=True, kw_only=True):
     tokens: int
     evicted: list[Evicted]
     """In the order of the request."""
+    unapplied: dict[str, str]
+    """The policy's fixes that were not made, each with the reason and what to do."""
 
 
 def fit(
@@ -69,7 +69,8 @@ def fit(
     if type(budget) is not int or type(reserve) is not int or budget <= 0 or reserve < 0:
         raise InspectorError("fit needs a budget above 0 and a reserve of 0 or more, in whole tokens")
     room = budget - reserve
-    rules = _for_requests(rules, room, can_summarize=summarize is not None)
+    folds = rules.order == "fold"
+    rules = for_requests(rules, room, can_summarize=summarize is not None)
 
     body = Body(request, tokenizer)
     if rules.max_result:
@@ -82,15 +83,19 @@ def fit(
     summary_text = None
     if summarize and selection.summary_room:
         summary = _summary(body, selection, summarize)
-        summary_text = summary.block.text if summary.cut_text is None else summary.cut_text
+        summary_text = summary.text
         slots = [*slots, summary]
     evicted = [_evicted(slot, slot.how) for slot in slots if slot.how]
-    if evicted or rules.fixes:
-        request = edited(body, summary_text, rules.fixes)
+    any_moved = folds and fold(body)
+    unapplied = unapplied_fixes(rules, is_anthropic=body.dialect is ANTHROPIC)
+    fixes = [fix for fix in rules.fixes if fix not in unapplied]
+    if evicted or any_moved or fixes:
+        request = edited(body, summary_text, fixes)
     return FittedRequest(
         request=request if isinstance(request, dict) else dict(request),
         tokens=sum([slot.size for slot in slots]),
         evicted=evicted,
+        unapplied=unapplied,
     )
 
 
@@ -101,34 +106,6 @@ def _check_types(policy: object, summarize: object, tokenizer: object) -> None:
         raise InspectorError("summarize must be a function from messages to text")
     if not isinstance(tokenizer, str | None):
         raise InspectorError("tokenizer must be a name")
-
-
-def _for_requests(policy: Policy, room: int, *, can_summarize: bool) -> Policy:
-    """The policy as far as a provider's rules allow it."""
-    for fix in policy.fixes:
-        if fix in _FIXES_FOR_THE_CODE:
-            raise InspectorError(
-                f"fit cannot make the fix {fix}, since one request does not show what changes; "
-                "make it where the prompt is written, and take it out of the policy's fixes"
-            )
-    if policy.order == "fold":
-        raise InspectorError('fit reorders no text; fold the chunks where they are pasted, and set order = "arrival"')
-    # The results that the model waits for are cut, because they cannot be left out.
-    actions: dict[Group, Action] = {**policy.actions, "tool_output": "truncate"}
-    if not can_summarize:
-        actions = {group: "clear" if action == "compact" else action for group, action in actions.items()}
-    compacts = "compact" in actions.values()
-    return replace(
-        policy,
-        actions=actions,
-        protect=("system", "task", "tools") if policy.naive else ("system", "task", *policy.protect),
-        naive=False,
-        order="arrival",
-        # A request holds no scores.
-        min_score=None,
-        # The policy's figure is the simulator's guess. A real summary gets all that the engine allows.
-        summary_tokens=max(room // ROOM_PER_SUMMARY_TOKEN, 0) if compacts else 0,
-    )
 
 
 def _cap_results(body: Body, limit: int) -> None:

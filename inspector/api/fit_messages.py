@@ -25,6 +25,7 @@ class FittedMessages(Struct, frozen=True, kw_only=True):
     """Those that were left whole are the very objects that were given."""
     tokens: int
     evicted: list[Evicted]
+    unapplied: dict[str, str]
 
 
 def fit_messages(
@@ -38,7 +39,7 @@ def fit_messages(
 ) -> FittedMessages:
     """As `fit`, for a list of LangChain's or PydanticAI's messages. `summarize` gets OpenAI Chat messages."""
     if messages == []:
-        return FittedMessages(messages=[], tokens=0, evicted=[])
+        return FittedMessages(messages=[], tokens=0, evicted=[], unapplied={})
     packages = set(map(_package_of, messages)) if isinstance(messages, Sequence) else set()
     if len(packages) != 1 or (package := packages.pop()) is None:
         raise InspectorError("fit_messages takes a list of LangChain's or PydanticAI's messages; for dicts, use fit")
@@ -54,6 +55,7 @@ def fit_messages(
             each if each.message is None else replace(each, message=chat[each.message - 1][PLACE][0])
             for each in fitted.evicted
         ],
+        unapplied=fitted.unapplied,
     )
 
 

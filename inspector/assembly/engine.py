@@ -16,7 +16,7 @@ from msgspec import Struct
 from inspector.assembly.candidates import Bundle, Candidate, Portion, Rank
 from inspector.assembly.eviction_queue import EvictionQueue
 from inspector.assembly.intake import Intake
-from inspector.assembly.kept_blocks import DROPPED_BY_NAME, KeptBlocks
+from inspector.assembly.kept_blocks import DROPPED_BY_NAME, LOW_SCORE, KeptBlocks
 from inspector.assembly.layout import arrange, can_move
 from inspector.assembly.policy import DEFAULT_PRIORITY, GROUPS, Action, Group, Policy, lane_of
 from inspector.assembly.summary import SimulatedSummary
@@ -238,7 +238,7 @@ class Engine:
         if policy.drop and self._any_named(candidate.together, policy.drop):
             return DROPPED_BY_NAME
         if policy.min_score is not None and score is not None and score < policy.min_score:
-            return "score below the threshold"
+            return LOW_SCORE
         if policy.dedupe:
             copies = self.intake.copies_of(candidate)
             if len(copies) > 1 and max(copies, key=_worth_as_copy) is not candidate:

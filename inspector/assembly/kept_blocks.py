@@ -14,6 +14,7 @@ from inspector.model.turns import Eviction, How
 
 OVER_BUDGET = "over budget"
 DROPPED_BY_NAME = "dropped by name"
+LOW_SCORE = "score below the threshold"
 
 # What the policy refused is listed before what gave way for space.
 _BELOW_ALL_RANKS: Rank = (-1, 0, 0, 0)

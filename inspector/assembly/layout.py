@@ -32,7 +32,7 @@ def _by_priority(blocks: list[Block]) -> list[int]:
     return _trading_places(stable + others, len(blocks))
 
 
-def _folded(blocks: list[Block]) -> list[int]:
+def folded(blocks: list[Block]) -> list[int]:
     """The best chunk first and the second best last, because models attend least to the middle."""
     best_first = [at for at, block in enumerate(blocks) if block.lane == "retrieval"]
     best_first.sort(key=lambda at: -(blocks[at].rank or 0))
@@ -56,6 +56,6 @@ def _trading_places(chosen: list[int], length: int) -> list[int]:
 
 _ORDERS: dict[Order, Callable[[list[Block]], list[int]]] = {
     "priority": _by_priority,
-    "fold": _folded,
+    "fold": folded,
     "query-last": _query_last,
 }

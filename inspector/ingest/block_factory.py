@@ -85,6 +85,7 @@ class BlockFactory:
             continues=continues,
             whole=whole,
             chunk=segment.chunk,
+            pasted=segment.pasted,
             score=segment.score,
             source=segment.source,
             file_events=segment.file_events,

@@ -51,7 +51,7 @@ _PASTED_REPLY = lazy_pattern(
     r"|\[?Source: |file_path: |Context information is below|Here (?:is|are) the retrieved )"
 )
 _WRAPPING = lazy_pattern(
-    rf"""(?i){CLOSING}|{HEADING}(?:{COLON})?|(?:Helpful )?Answer:|</?[\w-]+>|```\w*|["']\w+["']:|[\s\[\]{{}},"=*_-]"""
+    rf"""(?i){CLOSING}|{HEADING}(?:{COLON})?|(?:Helpful )?Answer:|</?[\w-]+>|```\w*|## \]\]|["']\w+["']:|[\s\[\]{{}},"=*_-]"""
 )
 _CLOSERS = lazy_pattern(rf"""(?i)\s*(?:(?:{CLOSING}|</[\w-]+>|[\]}}]|[-=]{{3,80}}|(?:```|"{{3}})(?=\s))\s*){{0,8}}""")
 _CHANGE_NOTICE = lazy_pattern(
@@ -72,6 +72,7 @@ class Segment(Struct, frozen=True, kw_only=True):
     name: str | None = None
     source: Source | None = None
     chunk: str | None = None
+    pasted: tuple[int, int, str] | None = None
     score: float | None = None
     file_events: tuple[FileEvent, ...] = ()
 
@@ -189,4 +190,12 @@ def _only_wraps(text: str) -> bool:
 def _pasted(found: Found, role: str) -> Segment:
     source = Source(uri=found.source) if found.source else None
     chunk = found.body if found.lane == "retrieval" else None
-    return Segment(lane=found.lane, kind="text", role=role, source=source, chunk=chunk, score=found.score)
+    return Segment(
+        lane=found.lane,
+        kind="text",
+        role=role,
+        source=source,
+        chunk=chunk,
+        pasted=(found.start, found.end, found.body),
+        score=found.score,
+    )

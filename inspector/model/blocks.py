@@ -99,6 +99,8 @@ class Block(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     """For a piece of a text with pasted chunks or memory: that text, as it was when it brought this piece."""
     chunk: str | None = None
     """For a pasted chunk: its own words, without tags, header or escapes."""
+    pasted: tuple[int, int, str] | None = None
+    """For a piece of retrieval or memory: where it starts and ends in `whole`, tags included, and its own words."""
 
     # What the trace may declare.
     id: str | None = None

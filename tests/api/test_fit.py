@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector import CannotFitError, InspectorError, fit
+from inspector.api.fitting.rules import _log_once
 from inspector.assembly.policy import POLICIES
 from tests.api.provider_rules import broken_rules, messages_of, objects_in
 
@@ -355,10 +356,69 @@ def test_a_policy_file_brings_its_budget_its_cap_its_names_and_its_fixes():
     assert "question-1" not in json.dumps(request)
 
 
-def test_a_fix_that_needs_two_requests_is_refused():
-    Path("p.toml").write_text('fixes = ["move-volatile"]')
-    with pytest.raises(InspectorError, match="cannot make the fix move-volatile"):
-        fit(long_talk("chat").body, 1000, policy="p.toml")
+@pytest.mark.parametrize("fix", ["move-volatile", "stable-first", "add-breakpoints"])
+def test_a_fix_that_cannot_be_made_is_named_once_and_the_request_is_still_fitted(fix, caplog):
+    _log_once.cache_clear()
+    Path("p.toml").write_text(f'fixes = ["{fix}"]')
+    body = long_talk("chat").body
+    fitted = fit(body, 1000, policy="p.toml")
+    assert fitted.request == fit(body, 1000).request != body
+    assert list(fitted.unapplied) == [fix]
+    assert fit(body, 10**6, policy="p.toml").request is body
+    assert caplog.messages == [f"inspector.fit did not make the fix {fix}: {fitted.unapplied[fix]}"]
+
+
+def chunk_numbers(message):
+    return [int(number) for number in dict.fromkeys(re.findall(r"kb-(\d)", json.dumps(message)))]
+
+
+@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("style", STYLES)
+def test_fold_puts_the_second_best_chunk_last_and_keeps_every_character(api, style):
+    Path("p.toml").write_text('order = "fold"')
+    text = chunks("kb", 5, style) + "Why?"
+    body = Conversation(api).ask(text).body
+    fitted = fit(body, 10**6, policy="p.toml")
+    sent = messages_of(fitted.request)[-1]["content"]
+    assert chunk_numbers(sent) == [0, 2, 4, 3, 1]
+    assert sorted(sent) == sorted(text)
+    assert re.sub(r"kb-\d", "", sent) == re.sub(r"kb-\d", "", text)
+    assert fit(fitted.request, 10**6, policy="p.toml").request is fitted.request
+    smaller = fit(body, fitted.tokens - 1, policy="p.toml")
+    assert chunk_numbers(messages_of(smaller.request)) == [0, 2, 3, 1]
+
+
+def test_pasted_scores_decide_the_fold_and_what_is_below_the_threshold():
+    Path("p.toml").write_text('order = "fold"\nmin_score = 0.3')
+    tags = [f'<doc score="{score}">kb-{at} says so.</doc>' for at, score in enumerate((0.5, 0.9, 0.1, 0.7))]
+    body = Conversation("anthropic").ask("Why?").body | {"system": "Be brief.\n" + "\n".join(tags)}
+    fitted = fit(body, 1000, policy="p.toml")
+    assert fitted.request["system"] == "\n".join(["Be brief.", tags[1], tags[0], tags[3]])
+    assert [each.reason for each in fitted.evicted] == ["score below the threshold"]
+
+
+@pytest.mark.parametrize("policy", ["priority", "history-first", "drop-head"])
+def test_an_earlier_questions_chunks_leave_one_by_one_and_the_last_first(policy):
+    body = Conversation("chat").ask(chunks("kb", 4) + "One?").answer("One.").ask("Two?").body
+    fitted = fit(body, fit(body, 10**6).tokens - 70, policy=policy)
+    first = fitted.request["messages"][1]["content"]
+    assert first.startswith(chunks("kb", 2).strip())
+    assert first.endswith("One?")
+    assert "kb-3" not in first
+
+
+def test_a_vocabulary_that_arrives_late_moves_no_cut_and_counts_what_is_new(monkeypatch):
+    def fitted(body):
+        return fit(body, 600, policy="clear-tool-results")
+
+    new_text = Conversation("chat").ask("7 " * 100).body
+    late = long_talk("chat").body | {"model": "gpt-4o-late"}
+    with monkeypatch.context() as patch:
+        patch.setattr("inspector.api.fitting.body._encoding", lambda pinned, model: None)
+        before = fitted(late)
+    assert fitted(late) == before
+    assert before.tokens != fitted(late | {"model": "gpt-4o"}).tokens
+    assert fitted(new_text | {"model": "gpt-4o-late"}).tokens >= 200
 
 
 @pytest.mark.parametrize(

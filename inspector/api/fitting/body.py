@@ -54,9 +54,15 @@ class Slot(Struct, kw_only=True, eq=False):
     joint: int = 0
     words: tuple[int, int] | None = None
     """For a pasted chunk, these two are its `Stretch`'s."""
-    cut_text: str | None = None
+    new_text: str | None = None
+    moved: bool = False
+    """Its place has gone to another chunk, whose text it now has."""
     how: How | None = None
     reason: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.block.text if self.new_text is None else self.new_text
 
     def evict(self, how: How, reason: str) -> None:
         self.size = 0
@@ -74,8 +80,10 @@ class Body:
         self.dialect = _dialect(self.plain)
         self.messages_key = "input" if self.dialect is RESPONSES else "messages"
         self.messages = _checked_messages(self.plain.get(self.messages_key, []), self.dialect)
-        self.model = as_name(self.plain.get("model"))
-        self.encoding = _encoding(tokenizer, self.model)
+        self._model = as_name(self.plain.get("model"))
+        self._encoding = _encoding(tokenizer, self._model)
+        self._way = (self.dialect.name, self._model, tokenizer)
+        """What parsing and counting depend on. The encoding is left out, so that a late vocabulary moves no cut."""
         self.factory = BlockFactory()
         head = self._parsed(self.plain | {self.messages_key: []}).head
         self.tools = _slots(self._sized(head[0].blocks), "tools")
@@ -84,7 +92,12 @@ class Body:
         self.slots = [*self.tools, *self.system, *(slot for slots in self.by_message for slot in slots)]
 
     def size_of(self, block: Block) -> int:
-        return _count(block, self.encoding, self.model) + FRAMING
+        key = (self._way, block.content.key, block.content.unseen)
+        size = _known_sizes.get(key)
+        if size is None:
+            size = count(block, self._encoding, self._model) + FRAMING
+            _known_sizes.put(key, size)
+        return size
 
     def result_holder(self, slot: Slot) -> tuple[Json, str]:
         """The object in `messages` that has a tool result's content, and the content's key."""
@@ -101,9 +114,8 @@ class Body:
 
     def _sized_messages(self) -> list[list[_Sized]]:
         """Only those that no earlier request had are parsed."""
-        way = (self.dialect.name, self.model, self.encoding.name if self.encoding else None)
         written = list(map(orjson.dumps, self.messages))
-        keys = [(way, digest) for digest in map(xxh3_128_intdigest, written)]
+        keys = [(self._way, digest) for digest in map(xxh3_128_intdigest, written)]
         found = {key: sized for key in keys if (sized := _known_messages.get(key))}
         new = [index for index, key in enumerate(keys) if key not in found]
         pieces = self._parsed({self.messages_key: [self.messages[index] for index in new]}).messages
@@ -139,21 +151,10 @@ def _tokenizer(pinned: str | None) -> Tokenizer:
 
 
 def _encoding(pinned: str | None, model: str | None) -> Encoding | None:
-    """Only the first call waits for a vocabulary. One that comes later is used from then on."""
+    """Only the first call waits for a vocabulary. One that comes later counts the texts that are new from then on."""
     if _tokenizer(pinned).arrived_late:
         _tokenizer.cache_clear()
     return _tokenizer(pinned).for_model(model)
-
-
-def _count(block: Block, encoding: Encoding | None, model: str | None) -> int:
-    if encoding is None or block.content.unseen:
-        return count(block, encoding, model)
-    key = (encoding.name, block.content.key)
-    size = _known_sizes.get(key)
-    if size is None:
-        size = count(block, encoding)
-        _known_sizes.put(key, size)
-    return size
 
 
 def _plain_copy(request: Mapping[str, Any]) -> Json:

@@ -36,10 +36,24 @@ def shorten(body: Body, unit: Unit, tokens: int, reason: str) -> bool:
             return False
         _cut_evenly(body, results, sum(slot.size for slot in results) - tokens, reason)
         return True
+    if unit.kind == "answered":
+        drop_last_chunks(body, unit, tokens, reason, may_cut=True)
+        return True
     slot = unit.slots[0]
     if len(unit.slots) > 1 or not _is_text_part(body, slot):
         return False
     return cut(body, slot, slot.size - tokens, reason)
+
+
+def drop_last_chunks(body: Body, unit: Unit, tokens: int, reason: str, *, may_cut: bool) -> None:
+    """Take at least so many tokens off a list of chunks."""
+    for slot in reversed(unit.slots):
+        if tokens <= 0:
+            return
+        size = slot.size
+        if not (may_cut and tokens < size and cut(body, slot, size - tokens, reason)):
+            slot.evict("dropped", reason)
+        tokens -= size
 
 
 def cut(body: Body, slot: Slot, size: int, reason: str) -> bool:
@@ -56,11 +70,22 @@ def cut(body: Body, slot: Slot, size: int, reason: str) -> bool:
         words = words[len(words) - length :] if keeps_end else words[:length]
         text = block.text[:start] + words + mark + block.text[end:]
         measured = body.size_of(block.with_text(text))
-    slot.cut_text = text
+    slot.new_text = text
     slot.size = measured
     slot.how = "truncated"
     slot.reason = reason
     return bool(words.strip())
+
+
+def text_left(slots: list[Slot]) -> str:
+    """Of the slots of one text. What parted a chunk from the one before goes if that has gone."""
+    texts = []
+    follows_chunk = False
+    for slot in slots:
+        if slot.size:
+            texts.append(slot.text if follows_chunk else slot.text[slot.joint :])
+            follows_chunk = slot.words is not None
+    return "".join(texts)
 
 
 def _cut_evenly(body: Body, results: list[Slot], room: int, reason: str) -> None:

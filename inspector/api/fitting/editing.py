@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from inspector.api.fitting import citations
 from inspector.api.fitting.body import SYSTEM_KEYS, Body, Slot
+from inspector.api.fitting.cutting import text_left
 from inspector.api.frameworks import PLACE
 from inspector.assembly.policy import LIFETIMES
 from inspector.ingest.json_values import Json, as_dict, as_list, as_text
@@ -86,7 +87,7 @@ def _may_cite(body: Body) -> bool:
 
 
 def _any_changed(slots: list[Slot]) -> bool:
-    return any(slot.how for slot in slots)
+    return any(slot.how or slot.moved for slot in slots)
 
 
 def _is_system(message: Json) -> bool:
@@ -133,6 +134,8 @@ def _put_tools(request: Json, tools: list[Json]) -> None:
 def _kept(body: Body, messages: list[Json], slots_by_message: list[list[Slot]]) -> list[_Entry]:
     entries: list[_Entry] = []
     loose_marks: list[tuple[int, Json]] = []
+    # Most requests have no mark, and searching their bytes is far quicker than walking every part.
+    has_marks = b"cache_" in orjson.dumps(messages)
     for index, (message, slots) in enumerate(zip(messages, slots_by_message, strict=True)):
         if not _any_changed(slots):
             entries.append(_Entry(message=message, index=index))
@@ -142,7 +145,7 @@ def _kept(body: Body, messages: list[Json], slots_by_message: list[list[Slot]]) 
             entries.append(_Entry(message=message, index=index, changed=True))
         else:
             removed = [message]
-        if mark := cache_marks.last_mark({"content": removed}):
+        if has_marks and (mark := cache_marks.last_mark({"content": removed})):
             loose_marks.append((len(entries), mark))
 
     text_type = "input_text" if body.dialect is RESPONSES else "text"
@@ -166,7 +169,7 @@ def _edit(body: Body, message: Json, slots: list[Slot]) -> list[Any]:
         if in_part[0].block.role == "tool" and in_part[0].size:
             _put_result(body, in_part[0])
             continue
-        text = _text_left(in_part)
+        text = text_left(in_part)
         if not isinstance(content, list):
             message["content"] = text
         elif not text.strip():
@@ -181,24 +184,13 @@ def _edit(body: Body, message: Json, slots: list[Slot]) -> list[Any]:
     return [content[index] for index in sorted(gone)]
 
 
-def _text_left(slots: list[Slot]) -> str:
-    texts = []
-    follows_chunk = False
-    for slot in slots:
-        if slot.size:
-            text = slot.block.text if slot.cut_text is None else slot.cut_text
-            texts.append(text if follows_chunk else text[slot.joint :])
-            follows_chunk = slot.words is not None
-    return "".join(texts)
-
-
 def _put_result(body: Body, slot: Slot) -> None:
     holder, key = body.result_holder(slot)
     content = holder[key]
     if isinstance(content, list):
-        holder[key] = [content[0] | cache_marks.last_mark({"content": content}) | {"text": slot.cut_text}]
+        holder[key] = [content[0] | cache_marks.last_mark({"content": content}) | {"text": slot.new_text}]
     else:
-        holder[key] = slot.cut_text
+        holder[key] = slot.new_text
 
 
 def _alternating(entries: list[_Entry]) -> list[_Entry]:

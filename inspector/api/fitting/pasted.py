@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from inspector.ingest.chunks.finding import find_pasted
 from inspector.model.blocks import Block
 
 PASTED_LANES = ("retrieval", "memory")
@@ -23,19 +22,19 @@ class Stretch(NamedTuple):
 def stretches(whole: Block, pieces: Sequence[Block]) -> Iterator[Stretch]:
     """`pieces` are the parser's, in which a list's opening goes with its first chunk and its end with the last."""
     text = whole.text
-    chunks = [piece for piece in pieces if piece.lane in PASTED_LANES]
+    chunks = [(piece, *piece.pasted) for piece in pieces if piece.pasted]
     around = replace(whole, part=pieces[0].part, kind=whole.kind if len(chunks) < len(pieces) else "note")
     done = 0
-    for chunk, found in zip(chunks, find_pasted(text), strict=True):
-        gap = text[done : found.start]
+    for chunk, start, end, body in chunks:
+        gap = text[done:start]
         if gap.strip(_SEPARATORS):
             yield Stretch(around.with_text(gap))
             gap = ""
-        done = len(text) if chunk is chunks[-1] and text[found.end :].isspace() else found.end
-        own = gap + text[found.start : done]
-        start = own.rfind(found.body)
+        done = len(text) if text[end:].isspace() else end
+        own = gap + text[start:done]
+        first = own.rfind(body)
         # Words that JSON has escaped are not found, and such a chunk stays or goes whole.
-        words = (start, start + len(found.body)) if start >= 0 else (0, 0)
+        words = (first, first + len(body)) if first >= 0 else (0, 0)
         yield Stretch(chunk.with_text(own), joint=len(gap), words=words)
     if done < len(text):
         yield Stretch(around.with_text(text[done:]))

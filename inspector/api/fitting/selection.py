@@ -12,10 +12,10 @@ from msgspec.structs import replace
 
 from inspector.api.fitting import cutting
 from inspector.api.fitting.body import Body, Slot
-from inspector.api.fitting.units import Unit, units_of
+from inspector.api.fitting.units import Unit, units_of, with_answered_chunks_joined
 from inspector.assembly.candidates import Candidate
 from inspector.assembly.engine import Engine, Fitted, step_of
-from inspector.assembly.kept_blocks import OVER_BUDGET, how_it_left
+from inspector.assembly.kept_blocks import LOW_SCORE, OVER_BUDGET, how_it_left
 from inspector.assembly.policy import DEFAULT_PRIORITY, Group, Policy
 from inspector.assembly.summary import PLACEHOLDER
 from inspector.model.blocks import Block, Lane
@@ -24,6 +24,7 @@ from inspector.model.names import is_named, name_of
 from inspector.model.turns import Eviction
 
 _BULK = {"clear", "compact"}
+_CHUNKS = ("pasted", "answered")
 _HEAD = ("system", "tools", "unused_tools")
 # Once history takes this share of the room after the head, clearing results would be needed again within a few turns.
 _CROWDING_SHARE = 0.75
@@ -52,11 +53,13 @@ class _Offer(Struct, frozen=True, kw_only=True):
 
 def select(body: Body, policy: Policy, room: int) -> Selection:
     """Marks the slots that give way."""
-    only_makes_room = not (policy.drop or policy.dedupe or policy.caps)
+    only_makes_room = not (policy.drop or policy.dedupe or policy.caps) and policy.min_score is None
     if only_makes_room and sum([slot.size for slot in body.slots]) <= room * policy.high:
         return Selection(needed=None, compactions=[], summary_room=0)
     units = units_of(body)
     _pin(units, policy)
+    if only_makes_room and not policy.pin and _has_plain_history(policy):
+        units = with_answered_chunks_joined(units)
     replay = _Replay(body, policy, room)
     latest = _latest_step(units)
     for unit in units:
@@ -66,8 +69,14 @@ def select(body: Body, policy: Policy, room: int) -> Selection:
     if summary_room < _LEAST_SUMMARY or not replay.compactions:
         summary_room = 0
     if fitted.needed is None:
+        next_in = _next_in(replay.offers)
         for offer in replay.offers:
-            _carry_out(body, offer)
+            if offer is next_in and offer.unit.kind == "answered" and offer.candidate.held is None:
+                # The room that is left may take its first chunks.
+                too_many = offer.candidate.size - (room - sum(fitted.sizes))
+                cutting.drop_last_chunks(body, offer.unit, too_many, OVER_BUDGET, may_cut=False)
+            else:
+                _carry_out(body, offer)
         if not summary_room:
             _open_with_the_user(units)
     return Selection(needed=fitted.needed, compactions=replay.compactions, summary_room=summary_room)
@@ -78,13 +87,15 @@ class _Replay:
         self._body = body
         self._policy = policy
         self._room = room
-        self._engine = Engine(policy, even_cuts=True)
+        # The engine sees ranks of our making in the place of scores, so `min_score` is applied here.
+        self._engine = Engine(replace(policy, min_score=None), even_cuts=True)
         # After its first fit, the engine takes the turns from us.
         self._engine.fit(room)
         self._is_bulk = not _BULK.isdisjoint(policy.actions.values())
         self.offers: list[_Offer] = []
         self.compactions: list[list[Slot]] = []
         self._unit_of: dict[Block, Unit] = {}
+        self._next_order = 0
         self._tokens = 0
         """No less than what is on offer now."""
         self._on_offer: list[Candidate] = []
@@ -93,11 +104,14 @@ class _Replay:
         """What the turn under way needs, by what it is needed as, with the group that it returns to."""
         self._new_chunks: list[Candidate] = []
         self._answered_chunks: list[Candidate] = []
-        self._chunks_go_first = _gives_way_at(policy, "retrieval") < _gives_way_at(policy, "history")
+        self._chunks_go_first = _chunks_go_first(policy)
 
     def add(self, unit: Unit, *, is_latest: bool) -> None:
         if unit.kind == "step":
             self._end_request()
+        elif _scores_too_low(unit, self._policy):
+            unit.slots[0].evict("dropped", LOW_SCORE)
+            return
         offer = self._offer(unit, is_latest)
         self.offers.append(offer)
         self._on_offer.append(offer.candidate)
@@ -158,7 +172,8 @@ class _Replay:
     def _offer(self, unit: Unit, is_latest: bool) -> _Offer:
         size = unit.size
         self._tokens += size
-        order = float(len(self.offers))
+        order = float(self._next_order)
+        self._next_order += len(unit.slots) if unit.kind == "answered" else 1
         spare = None
         spare_size = 0
         if is_latest or unit.opens_thinking:
@@ -169,8 +184,8 @@ class _Replay:
             size -= spare_size
         lane: Lane = "tool_output" if unit.has_results and not unit.opens_thinking else "history"
         block = self._stand_in(unit, lane, pinned=unit.pinned or is_latest)
-        if block.lane == "retrieval" and not self._policy.trade:
-            order = self._falling_order(unit)
+        if unit.kind == "pasted" and block.lane == "retrieval" and not self._policy.trade:
+            order = self._falling_order(unit, order)
         self._unit_of[block] = unit
         return _Offer(unit=unit, candidate=self._engine.offer(block, size, order), spare=spare)
 
@@ -181,17 +196,17 @@ class _Replay:
             return Block(content=_NO_TEXT, lane="system")
         if unit.kind == "tool":
             return first.block
-        if unit.kind == "pasted":
+        if unit.kind in _CHUNKS:
             # A retriever lists its best chunk first, and the newest question's chunks matter most.
             score = first.message - len(self.offers) * _CHUNK_STEP
             return replace(first.block, score=score, pinned=pinned)
         return Block(content=_NO_TEXT, lane=lane, pinned=pinned, id=_named(unit, self._policy.drop))
 
-    def _falling_order(self, unit: Unit) -> float:
+    def _falling_order(self, unit: Unit, order: float) -> float:
         """Among equal priorities the lowest order goes first, which should be a message's last chunk."""
         if self.offers and self.offers[-1].unit.slots[0].message == unit.slots[0].message:
             return self.offers[-1].candidate.order - _CHUNK_STEP
-        return len(self.offers)
+        return order
 
     def _follow_user(self, offer: _Offer) -> None:
         unit = offer.unit
@@ -224,6 +239,22 @@ class _Replay:
 def _is_sliding_history(candidate: Candidate) -> bool:
     action = candidate.bundle.action if candidate.bundle else None
     return candidate.group == "history" and action is not None and action not in _BULK
+
+
+def _scores_too_low(unit: Unit, policy: Policy) -> bool:
+    score = unit.slots[0].block.score
+    if policy.min_score is None or score is None or unit.kind != "pasted" or unit.pinned:
+        return False
+    return score < policy.min_score
+
+
+def _has_plain_history(policy: Policy) -> bool:
+    """Whether an earlier question's chunks are history to it, and history leaves in order."""
+    return not _chunks_go_first(policy) and step_of(policy, "history").action != "skip"
+
+
+def _chunks_go_first(policy: Policy) -> bool:
+    return _gives_way_at(policy, "retrieval") < _gives_way_at(policy, "history")
 
 
 def _gives_way_at(policy: Policy, group: Group) -> int:
@@ -265,6 +296,16 @@ def _latest_step(units: list[Unit]) -> Unit | None:
     return None
 
 
+def _next_in(offers: list[_Offer]) -> _Offer | None:
+    """Of those that lost tokens and may return, the one that more room would bring back first."""
+    ranked = [
+        (bundle.rank, at)
+        for at, offer in enumerate(offers)
+        if (bundle := offer.candidate.bundle) and not bundle.discarded and _lost(offer.candidate)
+    ]
+    return offers[max(ranked)[1]] if ranked else None
+
+
 def _carry_out(body: Body, offer: _Offer) -> None:
     candidate = offer.candidate
     reason = candidate.refusal or OVER_BUDGET
@@ -285,7 +326,7 @@ def _open_with_the_user(units: list[Unit]) -> None:
     """Steps that have lost every message of the user's before them go too."""
     lost_a_message = False
     for unit in units:
-        is_users = unit.kind == "user" or (unit.kind == "pasted" and unit.slots[0].block.role == "user")
+        is_users = unit.kind == "user" or (unit.kind in _CHUNKS and unit.slots[0].block.role == "user")
         if is_users and unit.size:
             return
         if is_users:

@@ -1,4 +1,4 @@
-"""Grouping a body's slots into units, which a provider takes whole or not at all."""
+"""Grouping a body's slots into units. A provider takes a step whole or not at all."""
 
 from typing import Literal
 
@@ -17,6 +17,7 @@ UnitKind = Literal[
     "fixed",  # system text, and whatever else must be sent
     "tool",  # the definition of a tool that nothing calls
     "pasted",  # one chunk of retrieval or memory
+    "answered",  # the chunks that were pasted for an earlier question, which leave the last first
     "user",  # the rest of a user's message
     "step",  # all that the model said in one answer, with the results of its calls
 ]
@@ -50,6 +51,25 @@ def units_of(body: Body) -> list[Unit]:
     for slots in body.by_message:
         grouping.add_message(slots)
     return grouping.units
+
+
+def with_answered_chunks_joined(units: list[Unit]) -> list[Unit]:
+    """One unit for each earlier question's chunks. In a long conversation they would be most of the engine's work."""
+    questions = (at for at in reversed(range(len(units))) if units[at].asks and not units[at].interjects)
+    answered_end = next(questions, 0)
+    while answered_end and units[answered_end].kind != "step":
+        answered_end -= 1
+    joined: list[Unit] = []
+    for unit in units[:answered_end]:
+        first = unit.slots[0]
+        if first.block.chunk is None or unit.kind != "pasted" or first.block.role != "user":
+            joined.append(unit)
+        elif joined and joined[-1].kind == "answered" and joined[-1].slots[0].message == first.message:
+            joined[-1].slots.append(first)
+        else:
+            unit.kind = "answered"
+            joined.append(unit)
+    return joined + units[answered_end:]
 
 
 class _Grouping:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from inspector.ingest.chunks.endings import question_in
 from inspector.ingest.chunks.found import CodeFences, Found, lines_with
+from inspector.ingest.chunks.headers import header_of
 from inspector.ingest.chunks.likeness import Certainty, pass_for_chunks
 from inspector.ingest.chunks.lists import Listing, Stretch, listing_in
 from inspector.ingest.chunks.records import records_at
@@ -18,13 +19,13 @@ from inspector.model.patterns import lazy_pattern
 
 _THINGS = rf"(?:{CONTEXT}|{DOCUMENTS})"
 HEADING = (
-    rf"(?:#{{1,4}} |\*\*|[=-]{{3,20}} ?|\[)?(?:(?:begin|start)(?: of)?[ _])?"
+    rf"(?:#{{1,4}} |\*\*|[=-]{{3,20}} ?|\[\[ ## |\[)?(?:(?:begin|start)(?: of)?[ _])?"
     rf"(?:(?P<retrieved>{RETRIEVED})|(?:new |additional )?(?P<context>{CONTEXT})(?: information| block)?|{DOCUMENTS})"
     rf"(?: from (?:the |our )?{_THINGS})?(?: \([^\n()]{{1,40}}\))?"
 )
 CLOSING = rf"(?:[=#-]{{2,20}} ?|\[)?(?:end(?: of)?[ _]|/)(?:{RETRIEVED}|{_THINGS})(?: block)?(?: ?[=#-]{{2,20}}|\])?"
 _HEADING = lazy_pattern(
-    rf"{INDENT}{HEADING}(?:(?P<colon>{COLON})[ \t]*|(?:\*\*| ?[=#-]{{3,20}}|\])?[ \t\r]*$)", re.IGNORECASE
+    rf"{INDENT}{HEADING}(?:(?P<colon>{COLON})[ \t]*|(?:\*\*| ?[=#-]{{3,20}}| ## \]\]|\])?[ \t\r]*$)", re.IGNORECASE
 )
 _CLOSING = lazy_pattern(rf"^[ \t]{{0,12}}{CLOSING}[ \t\r]*$", re.IGNORECASE | re.MULTILINE)
 # The sentences of LangChain's and LlamaIndex's templates, and those that people model on them.
@@ -121,11 +122,22 @@ def _certainty_of(heading: re.Match[str], stretch: Stretch, *, has_cue: bool) ->
     stands_alone = text.startswith(("\n", "\r"), heading.end())
     if stands_alone and stretch.is_closed and heading["context"]:
         return "asked" if _ASKS.search(text, stretch.end) else "likely"
+    if stands_alone and _lists_sources_for_a_question(heading, stretch):
+        return "likely"
     # In a plan or a report, other sections follow the one that is called "Context".
     is_last_section = text.find("\n##", heading.end()) < 0
     if stands_alone and (heading["retrieved"] or (heading["context"] and (heading["colon"] or is_last_section))):
         return "likely"
     return "possible"
+
+
+def _lists_sources_for_a_question(heading: re.Match[str], stretch: Stretch) -> bool:
+    """The question, then "Sources:", then each passage after its file's name. People list links there too."""
+    text = heading.string
+    if not heading[0].lower().startswith("sources") or not text[: heading.start()].rstrip().endswith(("?", "？")):
+        return False
+    source = header_of(text, stretch.start).source
+    return source is not None and "://" not in source
 
 
 def _cue_in(text: str, start: int, end: int) -> re.Match[str] | None:

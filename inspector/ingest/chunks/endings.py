@@ -14,7 +14,8 @@ _START = rf"^{INDENT}(?:#{{1,4}} |\*\*)?"
 _WHO = r"(?:(?:the )?(?:user|customer|human|current|original|new)(?:'s)? )?"
 _QUESTION = lazy_pattern(
     rf"{_START}(?:{_WHO}(?:{QUESTION}|asks)|q)(?: \([^\n)]{{1,30}}\)| \d{{1,4}})?{COLON}"
-    rf"|^#{{1,4}} {_WHO}(?:{QUESTION})[ \t\r]*$|^[ \t]{{0,12}}<(?:user_)?(?:question|query)>",
+    rf"|^#{{1,4}} {_WHO}(?:{QUESTION})[ \t\r]*$|^[ \t]{{0,12}}<(?:user_)?(?:question|query)>"
+    rf"|^\[\[ ## (?:{QUESTION}) ## \]\]",
     _LINES,
 )
 _ANSWERED = lazy_pattern(rf"[^\n]*\s*\**(?:{ANSWER}|a){COLON}[ \t]*(?!Let's|\()[^\s*]", re.IGNORECASE)
@@ -22,6 +23,7 @@ _LABELS = r"instructions?|task|rules|guidelines|(?:chat|conversation) history|(?
 _NEXT_PART = lazy_pattern(
     rf"{_START}(?:{_LABELS}|user|human|customer|(?:helpful|final|existing|your) answer){COLON}"
     rf"|{_START}(?:{ANSWER}){COLON}\s*\Z|^#{{1,4}} (?:{_LABELS})[ \t\r]*$|^[ \t]{{0,12}}<(?:\w*memor\w+|instructions)>"
+    r"|^\[\[ ## \w{1,40} ## \]\]"
     r"|^[ \t]{0,12}(?:Given|Based on|Using) (?:only )?(?:the|this) (?:above|context|information above)"
     r"|(?:(?<=\n\n)|(?<=\n\r\n))[ \t]{0,12}(?:(?:Please |Now,? |Only )?(?:answer|respond|cite)\b"
     r"|If (?:the answer|you (?:do not|don't) know)"

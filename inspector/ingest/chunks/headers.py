@@ -49,6 +49,9 @@ _LOCATION = lazy_pattern(LOCATION, re.IGNORECASE)
 _AFTER_SOURCE = lazy_pattern(r" [(|\[][^.]*(?:\.\d.*)?$|[,;] .*|\].*| \|.*")
 _SCORE = lazy_pattern(r"\b(?:score|relevance|similarity)[*:= ]{1,5}(-?[\d.]{0,20}\d)", re.IGNORECASE)
 _RULE_AT_END = lazy_pattern(r"\n[ \t]{0,12}[-=*_]{3,80}\Z")
+_CLOSING_LINE = lazy_pattern(
+    rf"\n\W{{1,24}}(?:end(?: of)?[ _]|(?<=/))(?:{CHUNK})(?:[ _]#?\d{{1,4}})?\W{{1,24}}\Z", re.IGNORECASE
+)
 
 # No header has more lines or characters than this.
 HEADER_LINES = 16
@@ -71,6 +74,8 @@ def chunk_between(text: str, start: int, end: int) -> Found:
         header = Header(end=_after_mark(whole))  # Those were the chunk's words, with the source after them.
     label = _CONTENT_LABEL.match(body := whole[header.end :].strip())
     body = body[label.end() :] if label else body
+    if closing := _CLOSING_LINE.search(body, max(body.rfind("\n"), 0)):
+        body = body[: closing.start()].rstrip()
     source = header.source
     around = whole[: header.end]
     if source is None and (after := _source_at_end(body)):

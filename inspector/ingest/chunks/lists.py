@@ -170,7 +170,7 @@ def _without_headers(text: str, *, is_closed: bool) -> Listing:
     spans = _between_rules(text) or _under_titles(text) or _titled_paragraphs(text)
     if len(spans) == 1:
         spans = _long_lines(text) or spans
-    return Listing([Found(start=start, end=end, body=text[start:end]) for start, end in spans], "plain")
+    return Listing([Found(start=start, end=end, body=text[start:end].strip()) for start, end in spans], "plain")
 
 
 def _ahead_of_sources(text: str) -> list[Found]:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import groupby, pairwise
 
 from msgspec.structs import replace
 
-from inspector.ingest.chunks.finding import find_pasted
-from inspector.ingest.chunks.found import Found
 from inspector.model.blocks import Block, are_one_block
 from inspector.model.patterns import lazy_pattern
 
@@ -104,16 +102,9 @@ def _wrapping(piece: Block) -> tuple[str, str]:
     """What the piece held before and after its chunk. The chunk's own tags or header are part of the chunk."""
     text = piece.whole.text if piece.whole else piece.text
     start, end = piece.span or (0, len(text))
-    # A chunk that a house style or a span announced is not found again, and is taken to be the whole piece.
-    found = next((each for each in _pasted_in(text) if start <= each.start and each.end <= end), None)
-    first, stop = (found.start, found.end) if found else (start, end)
+    first, stop = piece.pasted[:2] if piece.pasted else (start, end)
     chunk = text[first:stop].rstrip()
     above, _, last_line = chunk.rpartition("\n")
     if _RULE.fullmatch(last_line):
         chunk = above.rstrip()
     return text[start:first], text[first + len(chunk) : end]
-
-
-@lru_cache(maxsize=16)
-def _pasted_in(text: str) -> list[Found]:
-    return find_pasted(text)
