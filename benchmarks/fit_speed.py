@@ -1,4 +1,4 @@
-"""The CPU time of `inspector.fit` on 200 messages, halved, as it is called turn after turn."""
+"""The CPU time of `inspector.fit` on 200 messages, halved, turn after turn and with every message new."""
 
 import statistics
 import time
@@ -39,16 +39,23 @@ def summarize(messages):
     return "Orders were looked up."
 
 
+def median_ms(bodies, budget, policy):
+    times = []
+    for request in bodies:
+        start = time.process_time()
+        inspector.fit(request, budget, policy=policy, summarize=summarize)
+        times.append((time.process_time() - start) * 1000)
+    return statistics.median(times)
+
+
 def main():
     for exchange in (with_tools, with_chunks):
         budget = inspector.fit(next(requests(exchange, 0)), 10**6).tokens // 2
         for number, policy in enumerate(("priority", "clear-tool-results", "compact"), 1):
-            times = []
-            for request in requests(exchange, salt=number * TURNS):
-                start = time.process_time()
-                inspector.fit(request, budget, policy=policy, summarize=summarize)
-                times.append((time.process_time() - start) * 1000)
-            print(f"{exchange.__name__:12} {policy:20} {statistics.median(times):.1f} ms, first {times[0]:.0f} ms")
+            salts = [(number * (RUNS + 1) + run) * TURNS for run in range(RUNS + 1)]
+            in_turn = median_ms(requests(exchange, salts[0]), budget, policy)
+            all_new = median_ms((next(requests(exchange, salt)) for salt in salts[1:]), budget, policy)
+            print(f"{exchange.__name__:12} {policy:20} {in_turn:.1f} ms turn after turn, {all_new:.1f} ms all new")
 
 
 if __name__ == "__main__":

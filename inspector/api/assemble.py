@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
+from inspector.api.room import budget_and_reserve
 from inspector.assembly.engine import Engine
 from inspector.assembly.policy import Policy, load_policy
-from inspector.errors import CannotFitError, InspectorError
+from inspector.errors import CannotFitError
 from inspector.ingest.formats.native_declared import BlockLike, checked_block
 from inspector.model.blocks import Block
 from inspector.model.declared import DeclaredBlock, DeclaredEviction, declaration_of
@@ -45,12 +46,7 @@ def assemble(
     A policy file may supply the budget and the reserve. Raises `CannotFitError` if protected content is too big.
     """
     rules = load_policy(policy)
-    if budget is None:
-        budget = rules.budget
-    if reserve is None:
-        reserve = rules.reserve or 0
-    if budget is None or budget <= 0 or reserve < 0:
-        raise InspectorError("assemble needs a budget above 0 and a reserve of 0 or more")
+    budget, reserve = budget_and_reserve(rules, budget, reserve, caller="assemble")
     encoding = Tokenizer(tokenizer).for_model(model)
 
     engine = Engine(rules)

@@ -16,6 +16,7 @@ from inspector.api.fitting.folding import fold
 from inspector.api.fitting.rules import for_requests, unapplied_fixes
 from inspector.api.fitting.selection import Selection, select
 from inspector.api.fitting.summaries import Summarize, summary_of
+from inspector.api.room import budget_and_reserve
 from inspector.assembly.policy import OVER_THE_CAP, Policy, load_policy
 from inspector.errors import CannotFitError, InspectorError
 from inspector.ingest.providers.dialects import ANTHROPIC
@@ -64,10 +65,7 @@ def fit(
     """
     _check_types(policy, summarize, tokenizer)
     rules = load_policy(policy)
-    budget = rules.budget if budget is None else budget
-    reserve = (rules.reserve or 0) if reserve is None else reserve
-    if type(budget) is not int or type(reserve) is not int or budget <= 0 or reserve < 0:
-        raise InspectorError("fit needs a budget above 0 and a reserve of 0 or more, in whole tokens")
+    budget, reserve = budget_and_reserve(rules, budget, reserve, caller="fit")
     room = budget - reserve
     folds = rules.order == "fold"
     rules = for_requests(rules, room, can_summarize=summarize is not None)

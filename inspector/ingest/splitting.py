@@ -51,7 +51,8 @@ _PASTED_REPLY = lazy_pattern(
     r"|\[?Source: |file_path: |Context information is below|Here (?:is|are) the retrieved )"
 )
 _WRAPPING = lazy_pattern(
-    rf"""(?i){CLOSING}|{HEADING}(?:{COLON})?|(?:Helpful )?Answer:|</?[\w-]+>|```\w*|## \]\]|["']\w+["']:|[\s\[\]{{}},"=*_-]"""
+    rf"""(?i){CLOSING}|{HEADING}(?:{COLON})?|(?:Helpful )?Answer:|</?[\w-]+>|```\w*|## \]\]"""
+    r"""|["']\w+["']:|[\s\[\]{},"=*_-]"""
 )
 _CLOSERS = lazy_pattern(rf"""(?i)\s*(?:(?:{CLOSING}|</[\w-]+>|[\]}}]|[-=]{{3,80}}|(?:```|"{{3}})(?=\s))\s*){{0,8}}""")
 _CHANGE_NOTICE = lazy_pattern(

@@ -1,4 +1,4 @@
-"""One call through the proxy, and the line that it becomes."""
+"""One call that the proxy or the tap saw, and the line that it becomes."""
 
 from datetime import UTC, datetime
 from http import HTTPStatus

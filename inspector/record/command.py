@@ -73,22 +73,4 @@ def _refuse_loops(routes: Sequence[Route], listener: socket.socket) -> None:
 async def _serve(listener: socket.socket, routes: Sequence[Route], log: CallLog, command: Sequence[str]) -> _Outcome:
     variables = base_urls(routes, loopback.url_of(listener))
     async with serving(listener, routes, log) as proxy:
-        return _Outcome(await run_or_wait(command, variables), proxy.non_calls)
-
-
-async def run_or_wait(command: Sequence[str], variables: Mapping[str, str]) -> int:
-    """Run the command with these variables. With none, print them and wait for a signal. Returns the exit code."""
-    if command:
-        return await program.run(command, {**os.environ, **variables, **loopback.unproxied()})
-    stopped = asyncio.Event()
-    program.on_signals(lambda _: stopped.set())
-    _print_exports(variables)
-    await stopped.wait()
-    return 0
-
-
-def _print_exports(variables: Mapping[str, str]) -> None:
-    try:
-        print("\n".join(f"export {name}={value}" for name, value in variables.items()), flush=True)
-    except OSError as error:
-        raise InspectorError(f"cannot print the variables: {error.strerror}") from None
+        return _Outcome(await program.run_or_wait(command, variables), proxy.non_calls)

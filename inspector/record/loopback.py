@@ -1,4 +1,4 @@
-"""The proxy's own address, and who may use it."""
+"""The address that the proxy and the OTLP receiver listen on, and who may use it."""
 
 import os
 import socket

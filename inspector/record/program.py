@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 
 from inspector.errors import InspectorError
+from inspector.record import loopback
 
 _SIGNALS = [
     getattr(signal, name)
@@ -18,6 +19,24 @@ _SIGNALS = [
 # As shells report it, death by signal N is this plus N.
 _SIGNAL_EXIT_BASE = 128
 _PLAIN_BATCH_ARGUMENT = re.compile(r"[\w./:@+-]+", re.ASCII)
+
+
+async def run_or_wait(command: Sequence[str], variables: Mapping[str, str]) -> int:
+    """Run the command with these variables. With none, print them and wait for a signal. Returns the exit code."""
+    if command:
+        return await run(command, {**os.environ, **variables, **loopback.unproxied()})
+    stopped = asyncio.Event()
+    on_signals(lambda _: stopped.set())
+    _print_exports(variables)
+    await stopped.wait()
+    return 0
+
+
+def _print_exports(variables: Mapping[str, str]) -> None:
+    try:
+        print("\n".join(f"export {name}={value}" for name, value in variables.items()), flush=True)
+    except OSError as error:
+        raise InspectorError(f"cannot print the variables: {error.strerror}") from None
 
 
 async def run(command: Sequence[str], environment: Mapping[str, str]) -> int:

@@ -1,11 +1,10 @@
 """A loopback proxy that passes calls through and hands them to the log."""
 
 import asyncio
-import logging
 import socket
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 from urllib.request import getproxies, proxy_bypass
@@ -23,6 +22,7 @@ from inspector.record.clients.langchain import with_stream_usage
 from inspector.record.compression import readable_offers
 from inspector.record.credentials import basic_token
 from inspector.record.routes import Route, joined
+from inspector.record.server import MAX_HEADER_BYTES, MAX_HEADERS, invite_body, listening
 
 _HOP_BY_HOP = {
     "connection",
@@ -36,12 +36,6 @@ _HOP_BY_HOP = {
     "host",
     "expect",
 }
-# Far beyond what any provider takes, so that the upstream's limit is the one that counts. aiohttp's own
-# limits are 8 kB, which a single-sign-on token can pass, and 128 headers.
-_MAX_HEADER_BYTES = 1 << 20
-_MAX_HEADERS = 4096
-# How long calls in flight may go on once the program has ended.
-_SHUTDOWN_SECONDS = 1
 # A call that takes longer than this to end, once its client has moved on, is a stream that was left open.
 _SETTLE_SECONDS = 5
 _UPSTREAM_FAILURES = (aiohttp.ClientError, OSError, ValueError)
@@ -70,8 +64,7 @@ class Proxy:
             return _refusal(HTTPStatus.NOT_FOUND, f"only /{', /'.join(self._routes)} are served")
         if request.headers.get("Upgrade", "").lower() == "websocket":
             return await self._upgrade(request, route)
-        if request.headers.get("Expect", "").lower() == "100-continue":
-            await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        await invite_body(request)
         question = _question(request, route, await request.content.read())
         answer = Answer()
         ended = asyncio.get_running_loop().create_future()
@@ -156,39 +149,13 @@ async def serving(listener: socket.socket, routes: Iterable[Route], log: CallLog
         cookie_jar=aiohttp.DummyCookieJar(),
         auto_decompress=False,
         skip_auto_headers=("User-Agent", "Accept", "Accept-Encoding", "Content-Type"),
-        max_line_size=_MAX_HEADER_BYTES,
-        max_field_size=_MAX_HEADER_BYTES,
-        max_headers=_MAX_HEADERS,
+        max_line_size=MAX_HEADER_BYTES,
+        max_field_size=MAX_HEADER_BYTES,
+        max_headers=MAX_HEADERS,
     ) as client:
         proxy = Proxy(routes, log, client)
         async with listening(listener, proxy.handle):
             yield proxy
-
-
-@asynccontextmanager
-async def listening(
-    listener: socket.socket, handle: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
-) -> AsyncIterator[None]:
-    # aiohttp logs a malformed request with its headers, credentials and all.
-    silent = logging.Logger(__name__)
-    silent.disabled = True
-    server = web.Server(
-        handle,
-        handler_cancellation=True,
-        auto_decompress=False,
-        logger=silent,
-        access_log=None,
-        max_line_size=_MAX_HEADER_BYTES,
-        max_field_size=_MAX_HEADER_BYTES,
-        max_headers=_MAX_HEADERS,
-    )
-    runner = web.ServerRunner(server, shutdown_timeout=_SHUTDOWN_SECONDS)
-    await runner.setup()
-    try:
-        await web.SockSite(runner, listener).start()
-        yield
-    finally:
-        await runner.cleanup()
 
 
 def _question(request: web.BaseRequest, route: Route, body: bytes) -> Question:

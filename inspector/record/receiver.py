@@ -20,10 +20,10 @@ from inspector.ingest.sources.otlp_protobuf import Signal, as_json
 from inspector.present.figures import plural
 from inspector.record import loopback
 from inspector.record.call_log import tell
-from inspector.record.command import run_or_wait
 from inspector.record.compression import UnreadableBodyError, decompressed
 from inspector.record.log_file import LogFile
-from inspector.record.proxy import listening
+from inspector.record.program import run_or_wait
+from inspector.record.server import invite_body, listening
 
 MAX_EXPORT_BYTES = 64 << 20
 """As sent and as unpacked. An SDK's batch of 512 spans fits if their prompts average 30,000 tokens."""
@@ -119,8 +119,7 @@ class Receiver:
 async def _bounded_body(request: web.BaseRequest) -> bytes:
     if (request.content_length or 0) > MAX_EXPORT_BYTES:
         raise _RefusedError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _TOO_LARGE)
-    if request.headers.get("Expect", "").lower() == "100-continue":
-        await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+    await invite_body(request)
     body = bytearray()
     async for chunk in request.content.iter_any():
         body += chunk

@@ -156,3 +156,13 @@ def test_a_policy_file_supplies_the_budget_and_the_reserve_unless_they_are_given
 def test_bad_input_is_named(blocks, options, message):
     with pytest.raises(InspectorError, match=message):
         assemble(blocks, **options)
+
+
+@pytest.mark.parametrize("budget", ["8k", True, float("nan")])
+def test_a_budget_that_is_no_number_raises_our_error(budget):
+    with pytest.raises(InspectorError, match="needs a budget"):
+        assemble([Block("task", "Why?")], budget)
+
+
+def test_a_share_of_a_window_is_rounded_down():
+    assert assemble([Block("task", "Why?")], 0.8 * 8192).budget == 6553

@@ -10,8 +10,8 @@ import pytest
 
 import inspector
 from inspector.record import loopback, receiver
-from inspector.record.proxy import listening
 from inspector.record.receiver import Receiver, variables_for
+from inspector.record.server import listening
 from tests.ingest.formats.otel.flat import counted
 from tests.ingest.formats.otel.wire import call, logged_question
 from tests.record.servers import TRACE, needs_a_full_disk, posix_only

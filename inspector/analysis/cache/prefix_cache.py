@@ -10,8 +10,10 @@ from inspector.analysis.cache.breakpoint_cache import block_start
 from inspector.analysis.cache.entry import Entry, Lookup
 from inspector.analysis.cache.prediction import CacheScope, Prediction
 from inspector.analysis.cache.rules import Rule
+from inspector.model.blocks import Placed, are_one_block
 from inspector.model.textdiff import common_prefix
 from inspector.model.turns import Turn
+from inspector.model.window import Window
 
 # A prompt this much shorter than the best match so far is not worth comparing, even with its reply.
 _CLEARLY_SHORTER = 64
@@ -86,11 +88,33 @@ def _common_tokens(earlier: Turn, turn: Turn, rule: Rule) -> int:
         return tokens + _echoed_reply(earlier, turn) if rule.caches_output else tokens
     if rule.by_breakpoint:
         return tokens  # A breakpoint cannot stand inside a block.
-    old = earlier.window[shared]
-    new = turn.window[shared].block
-    if old.block.role == new.role and old.block.text:
-        tokens += old.tokens * common_prefix(old.block.text, new.text) // len(old.block.text)
+    old = _rest_of_block(earlier.window, shared)
+    new = _rest_of_block(turn.window, shared)
+    if old[0].block.role != new[0].block.role:
+        return tokens
+    # The provider compares its own block's text, however each turn's was split. The pieces only tell its tokens.
+    alike = common_prefix(_text_of(old), _text_of(new))
+    for piece in old:
+        length = len(piece.block.text)
+        if not length or alike < length:
+            return tokens + piece.tokens * alike // max(length, 1)
+        tokens += piece.tokens
+        alike -= length
     return tokens
+
+
+def _rest_of_block(window: Window, position: int) -> list[Placed]:
+    """The piece at this position, and those after it that are one block with it to the provider."""
+    pieces = [window[position]]
+    for later in range(position + 1, window.length):
+        if not are_one_block(pieces[-1].block, window[later].block):
+            break
+        pieces.append(window[later])
+    return pieces
+
+
+def _text_of(pieces: list[Placed]) -> str:
+    return "".join([piece.block.text for piece in pieces])
 
 
 def _echoed_reply(earlier: Turn, turn: Turn) -> int:

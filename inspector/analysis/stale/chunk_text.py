@@ -1,4 +1,4 @@
-"""Comparing a chunk with its file by their words alone.
+"""Comparing a chunk with its file by their words.
 
 Loaders and splitters change spacing, case and markup, and cut anywhere.
 """
@@ -12,6 +12,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from unicodedata import normalize
 
+from inspector.analysis.stale.small_changes import Wording
 from inspector.model.patterns import lazy_pattern
 
 # In scripts without spaces, each character stands for a word.
@@ -68,6 +69,10 @@ class Document:
         return positions
 
     @cached_property
+    def _wording(self) -> Wording:
+        return Wording(self.text)
+
+    @cached_property
     def _as_written(self) -> str:
         return _run(self.text)
 
@@ -118,6 +123,8 @@ class Document:
             last = len(passages) - 1
             for at, passage in enumerate(passages):
                 if not self._has(passage, cut_start=is_cut and at == 0, cut_end=is_cut and at == last):
+                    return False
+                if passage not in self.text and self._wording.differs_from(passage):
                     return False
         return True
 

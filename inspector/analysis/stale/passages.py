@@ -15,6 +15,9 @@ _PART = lazy_pattern(r"(?i)\b(?:part|section|page|chapter|clause|step|rule|item|
 _PLACE = lazy_pattern(r"(?i)\b(?:page(?:_label)?|row|seq_num)\W{1,4}(\d+)")
 _CODE_NAME = lazy_pattern(r"\b[A-Z]{1,8}-?\d+\b")
 _TITLES = lazy_pattern(r"(?:[^\n]{0,60}(?<![.。!\s])[ \t\r]*\n\s*+(?![a-z])){0,3}")
+_YES_OR_NO = frozenset(
+    {"no", "not", "never", "longer", "now", "only", "can", "cannot", "may", "must", "do", "does", "don", "doesn", "t"}
+)
 # Each record of these is a chunk, and all are worded alike.
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx")
 
@@ -29,6 +32,10 @@ _SUBJECT_LENGTH = 40
 _VERSIONS_COMPARED = 8
 
 
+def _names_a_subject(word: str) -> bool:
+    return word.isalpha() and word not in _YES_OR_NO
+
+
 class _Passage:
     def __init__(self, copy: Copy) -> None:
         self.copy = copy
@@ -36,10 +43,10 @@ class _Passage:
 
     @property
     def opening(self) -> tuple[str, ...]:
-        """Its titles and first words. Numbers are left out, since they are what changes most."""
+        """Its titles and first words. Numbers and words of yes or no are left out, since they are what changes most."""
         titles = _TITLES.match(self.copy.text)
-        in_titles = sum(map(str.isalpha, words(titles[0]))) if titles else 0
-        return tuple(filter(str.isalpha, self.words))[: in_titles + _OPENING_WORDS]
+        in_titles = sum(map(_names_a_subject, words(titles[0]))) if titles else 0
+        return tuple(filter(_names_a_subject, self.words))[: in_titles + _OPENING_WORDS]
 
     @cached_property
     def subject(self) -> tuple[object, ...]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 
 from msgspec import Struct
 
+from inspector.analysis.stale.chunk_text import document_of
 from inspector.analysis.stale.copies import Copy
 from inspector.analysis.stale.states import SourceState
 from inspector.analysis.stale.words import has_word
@@ -64,7 +65,8 @@ def _names_gone(copy: Copy, state: SourceState) -> set[str]:
 def _current_text(state: SourceState) -> str | None:
     """All of the source as it is now, if that is known."""
     if state.on_disk is not None and not state.read_again_at:
-        return state.on_disk.decode(errors="replace")
+        # A chunk's file may be UTF-16.
+        return document_of(state.on_disk).text or state.on_disk.decode(errors="replace")
     if state.newer and (not state.is_read or state.newer.excerpt.whole):
         return state.newer.excerpt.text
     return "" if state.reason == "file-deleted" else None

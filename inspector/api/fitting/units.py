@@ -21,6 +21,7 @@ UnitKind = Literal[
     "user",  # the rest of a user's message
     "step",  # all that the model said in one answer, with the results of its calls
 ]
+CHUNK_UNITS = ("pasted", "answered")
 
 
 class Unit(Struct, kw_only=True, eq=False):

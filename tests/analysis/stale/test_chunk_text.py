@@ -45,6 +45,12 @@ def stale(records, **options):
         ("BoatsLeave hourly", "<p>Boats</p><script>if (a<2) go()</script><p>Leave hourly</p>"),
         (f"Boats of 2024 Line 2\n{OLD}", f"# Boats of 2024\nA map.\n## Line 2\n{OLD}"),
         ("Fares 1214", "<td>Fares</td><td>12</td><td>14</td>"),
+        ("Keep it at 18 degrees", "Keep it at -18 degrees."),
+        ("Keep it at -18 degrees.", "Keep it at\n−18 degrees."),
+        ("Groups of 5 people pay less.", "> Groups of\n> 5 people pay less."),
+        ("Boats leave hourly from the pier.", "Boats leave\nhourly from the pier\n\nThey are slow."),
+        ("See [the map](https://a.org/map).", "See [the map](/map)."),
+        ("![Build](https://a.org/ci) Boats", "[![Build](https://a.org/b.svg)](https://a.org/ci) Boats"),
         ("The ﬁrst café", "The first cafe\u0301"),
         ("The café", "The café".encode("cp1252")),
         ("The café", "The café".encode("utf-16")),
@@ -82,6 +88,30 @@ def test_a_changed_number_or_word_is_one(file):
 )
 def test_a_changed_first_line_is_not_taken_for_an_indexers_title(old, new):
     assert not is_in_file(f"{old}\n{OLD}", f"{new}\n{OLD}")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Keep it at -18 degrees.", "Keep it at 18 degrees."),
+        ("Keep it at 18 degrees.", "Keep it at -18 degrees."),
+        ("Groups of > 5 people pay less.", "Groups of < 5 people pay less."),
+        ("Groups of > 5 people pay less.", "Groups of ≥ 5 people pay less."),
+        ("Dogs are allowed on deck.", "No dogs are allowed on deck."),
+        ("Dogs are allowed on deck.", "Dogs are allowed on deck, but only\nin summer."),
+        ("See [the map](https://old.org/map).", "See [the map](https://new.org/map)."),
+    ],
+)
+def test_a_change_that_leaves_every_word_in_the_file_is_one(old, new):
+    assert not is_in_file(f"{OLD}\n\n{old}", f"{OLD}\n\n{new}")
+
+
+def test_a_name_that_a_wide_file_still_has_is_not_gone():
+    Path("kb").mkdir()
+    Path(PATH).write_text(f"{NEW} Call book_seat.", encoding="utf-16")
+    [record] = asked({PATH: f"{OLD} Call book_seat."})
+    record["response"] = {"choices": [{"message": assistant("Use book_seat.")}]}
+    assert [one["code"] for one in data([record], root=".")["findings"] if one["runbook"] == "R2"] == ["stale-source"]
 
 
 def test_the_diff_is_with_the_passage_and_not_the_file():
@@ -158,6 +188,12 @@ def test_an_outdated_file_is_one_finding_for_all_conversations():
 @pytest.mark.parametrize("new", [NEW, f"{NEW} {KB['kb/storms.md']}"])
 def test_one_source_with_two_texts_is_superseded(new):
     assert stale(asked({PATH: OLD}, {PATH: new})) == [(PATH, "superseded")]
+
+
+@pytest.mark.parametrize("opening", ["We no longer take", "We do not take", "We don't take", "We now only take"])
+def test_a_passage_that_was_turned_round_in_its_first_words_is_superseded(opening):
+    rest = "bicycles on the night ferry from the north pier to the island."
+    assert stale(asked({PATH: f"We take {rest}"}, {PATH: f"{opening} {rest}"})) == [(PATH, "superseded")]
 
 
 def test_like_entries_of_one_search_are_parts():

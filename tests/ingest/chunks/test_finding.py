@@ -81,12 +81,29 @@ def test_a_form_is_read_whatever_its_chunks_hold(form):
         each("- {text}", "\n"),
         each("{n}. {text}", "\n"),
         each("Document {n}:\n{text}"),
+        each("    {text}", "\n"),
+        each("[CONTEXT {n}]:\n{text}\n[END CONTEXT {n}]"),
+        each("--- Document {n} ---\n{text}\n--- End of document {n} ---"),
         str(list(KB.values())),
     ],
 )
 def test_chunks_without_sources_are_found_under_a_heading(context):
     text = TEMPLATES["heading"].format(context=context, question=QUESTION)
     assert chunks("user", text) == [(None, words) for words in KB.values()]
+
+
+def test_dspys_fields_announce_chunks():
+    listed = each("[{n}] «{text}»", "\n")
+    text = f"[[ ## context ## ]]\n{listed}\n\n[[ ## question ## ]]\n{QUESTION}\n\nRespond with the output fields."
+    assert chunks("user", text) == [(None, f"«{words}»") for words in KB.values()]
+    assert [block.lane for block in pieces("user", text)] == ["retrieval"] * len(KB) + ["history"]
+
+
+def test_named_passages_under_sources_are_chunks_only_after_a_question():
+    listed = each("{path}: {text}", "\n")
+    assert chunks("user", f"{QUESTION}\n\nSources:\n{listed}") == list(KB.items())
+    assert chunks("user", f"Tidy these.\n\nSources:\n{listed}") == []
+    assert chunks("user", f"{QUESTION}\n\nSources:\n" + each("https://a.org/{path}: {text}", "\n")) == []
 
 
 def test_short_paragraphs_are_chunks_if_a_question_follows():

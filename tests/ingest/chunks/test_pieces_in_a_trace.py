@@ -11,6 +11,7 @@ TEMPLATES = [
     "You must never invent a fact. Use the documents.\n\n{context}\n\n{question}",
     "Use the following pieces of retrieved context to answer.\nQuestion: {question} \nContext: {context} \nAnswer:",
 ]
+NOTES = "\n\n".join(prose(f"Topic {n}", 300) for n in range(3))
 
 
 def retrieved(turn, count=3, size=150):
@@ -49,6 +50,8 @@ def reads(records):
         [claude([user("Hi")]), claude([user("Hi"), assistant("Hello"), user(retrieved(0, count=30) + QUESTION)])],
         # The old block is the start of the new one.
         [claude([user("Hi")], f"{RULES}\n{retrieved(0, count)}") for count in (2, 3)],
+        # One text is split, and the other, which starts with all of it, is not.
+        [gpt([user(f"Context:\n{NOTES}\n\n{end}")]) for end in ("Question: Why?", "I wrote all that myself.")],
         # Strangers share a template and chunks.
         [gpt([user(f"{asked}\n{tagged()}\nBe brief, and name the source.")]) for asked in ("Why?", "When?", "How?")],
     ],
