@@ -10,7 +10,7 @@ import click
 
 from inspector.cli.options import Trace, trace_options
 from inspector.cli.process import resume_collector
-from inspector.session.demos import DEMOS, demo_path
+from inspector.session.demos import DEMOS, FIRST_DEMO, demo_path
 
 if TYPE_CHECKING:
     from inspector.session.session import Options
@@ -35,7 +35,7 @@ def open_app(path: Path | None, options: Options) -> None:
 
 
 @click.command()
-@click.argument("name", type=click.Choice(list(DEMOS), case_sensitive=False), default="coding")
+@click.argument("name", type=click.Choice(list(DEMOS), case_sensitive=False), default=FIRST_DEMO)
 @trace_options
 def demo(name: str, options: Options) -> None:
     """Open the app on a bundled, synthetic trace.

@@ -77,8 +77,11 @@ def clock(moment: float) -> str:
 
 
 def day(moment: float, *, with_year: bool = False) -> str:
+    return date_name(time.localtime(moment), with_year=with_year)
+
+
+def date_name(local: time.struct_time, *, with_year: bool = False) -> str:
     """As in "3 Mar"."""
-    local = time.localtime(moment)
     return f"{local.tm_mday} " + time.strftime("%b %Y" if with_year else "%b", local)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import sub
 
 from msgspec import Struct
@@ -68,8 +68,7 @@ class Timeline(Struct, frozen=True, kw_only=True, eq=False):
     @property
     def problems(self) -> list[Problem]:
         """Those that mark a column, for a legend."""
-        marked = {column.problem for column in self.columns}
-        return [problem for problem in MARKS if problem in marked]
+        return most_telling_first(column.problem for column in self.columns)
 
     def column_of(self, position: int) -> int:
         """Which column stands for this place in `report.timeline`."""
@@ -80,11 +79,7 @@ def timeline_of(report: Report, most_columns: int, in_sight: range | None = None
     """A column for each turn, or each at these places. Where they outnumber `most_columns`, neighbours share one."""
     turns = report.timeline
     positions = in_sight or range(len(turns))
-    count = min(len(positions), most_columns)
-    columns = tuple(
-        _column(report, positions[number * len(positions) // count : (number + 1) * len(positions) // count])
-        for number in range(count)
-    )
+    columns = tuple(_column(report, part) for part in even_parts(positions, most_columns))
     peak = max((column.largest.tokens for column in columns), default=0)
     scale = max(peak, 1)
     budget = report.budgets.of(turns[-1]) if turns else None
@@ -93,16 +88,32 @@ def timeline_of(report: Report, most_columns: int, in_sight: range | None = None
     return Timeline(columns=columns, scale=scale, budget=budget)
 
 
+def even_parts(positions: range, most: int) -> list[range]:
+    """One for each, or this many of about equal length."""
+    length = len(positions)
+    count = min(length, most)
+    return [positions[number * length // count : (number + 1) * length // count] for number in range(count)]
+
+
+def most_telling_first(problems: Iterable[Problem | None]) -> list[Problem]:
+    """Each kind once."""
+    found = set(problems)
+    return [problem for problem in MARKS if problem in found]
+
+
+def most_telling(problems: Iterable[Problem | None]) -> Problem | None:
+    return next(iter(most_telling_first(problems)), None)
+
+
 def _column(report: Report, positions: range) -> Column:
     turns = report.timeline[positions.start : positions.stop]
     largest = max(turns, key=lambda turn: turn.window.tokens)
     lanes = largest.lanes
-    problems = set(map(report.problems.get, turns))
     return Column(
         positions=positions,
         largest=largest,
         lanes={lane: lanes[lane] for lane in STACKING if lanes[lane]},
-        problem=next((problem for problem in MARKS if problem in problems), None),
+        problem=most_telling(map(report.problems.get, turns)),
         has_prompt=any(turn.recorded.said for turn in turns),
         idle=_longest_pause(report.timeline[max(positions.start - 1, 0) : positions.stop]),
     )

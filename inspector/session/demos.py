@@ -9,6 +9,8 @@ DEMOS = {
     "r3": "r3-lost-decisions.jsonl",
     "healthy": "healthy.jsonl",
 }
+FIRST_DEMO = "coding"
+"""The one that opens when none is named."""
 
 
 def file_name(path: Path) -> str:

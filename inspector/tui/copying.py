@@ -9,9 +9,11 @@ from typing import Any
 from platformdirs import user_cache_path
 from textual.app import App
 
+from inspector.model.names import one_line
 from inspector.present.safe_text import visible
+from inspector.tui.notices import tell
 
-_NOTICE_SECONDS = 4
+_NOTICE_WIDTH = 200
 _UNSURE_NOTICE_SECONDS = 10
 
 
@@ -21,12 +23,19 @@ def copy(app: App[Any], text: str, what: str) -> None:
 
     def work() -> None:
         if _is_on_system_clipboard(text):
-            app.notify(visible(f"Copied {what}"), markup=False, timeout=_NOTICE_SECONDS)
+            tell(app, f"Copied {what}")
         else:
-            notice = f"Asked the terminal to copy {what}\n{_where_else(text)}"
-            app.notify(visible(notice), markup=False, timeout=_UNSURE_NOTICE_SECONDS)
+            tell(app, f"Asked the terminal to copy {what}\n{_where_else(text)}", _UNSURE_NOTICE_SECONDS)
 
     app.run_worker(work, thread=True)
+
+
+def copy_paste(app: App[Any], paste: str | None) -> None:
+    """A remedy's command, setting or line."""
+    if paste:
+        copy(app, visible(paste), one_line(paste, _NOTICE_WIDTH))
+    else:
+        tell(app, "There is nothing to paste here.")
 
 
 def _is_on_system_clipboard(text: str) -> bool:

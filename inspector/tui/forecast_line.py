@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+
+from rich.text import Text
 
 from inspector.analysis.forecast import WORTH_RESUMING, Forecast
 from inspector.analysis.report import Report
-from inspector.present.forecast import SEPARATOR, phrases
-from inspector.tui.palette import palette_of
+from inspector.present.forecast import SEPARATOR, Phrase, phrases
+from inspector.tui.palette import Palette, palette_of
 from inspector.tui.text import Part, line
 from inspector.tui.trace_worker import TraceUpdate
 from inspector.tui.widgets import Lines
@@ -50,23 +52,27 @@ class ForecastLine(Lines):
         self._ring_for_news(self._warnings | (_deadlines(forecast, now) if forecast else set()))
         has_grown = len(self._update.trace.turns) > self._loaded_turns
         if forecast and (has_grown or now - (forecast.called_at or 0) < WORTH_RESUMING):
-            self.show([line(*self._parts(forecast, now))])
+            self.show([self._line(forecast, now)])
         else:
             self.show([])
 
-    def _parts(self, forecast: Forecast, now: float) -> list[Part]:
-        palette = palette_of(self.app)
+    def _line(self, forecast: Forecast, now: float) -> Text:
         width = self.screen.size.width - _PADDING - len(_MARK)
-        parts: list[Part] = [(_MARK, palette.accent)]
-        for phrase in phrases(forecast, now, width, remark="bell on" if self.rings else ""):
-            parts.append((phrase.text, f"bold {palette.warn}") if phrase.is_warning else phrase.text)
-            parts.append((SEPARATOR, palette.quiet))
-        return parts[:-1]
+        said = phrases(forecast, now, width, remark="bell on" if self.rings else "")
+        return forecast_line(said, palette_of(self.app))
 
     def _ring_for_news(self, causes: set[Hashable]) -> None:
         if self.rings and self._causes is not None and causes - self._causes:
             self.app.bell()
         self._causes = causes
+
+
+def forecast_line(said: Sequence[Phrase], palette: Palette) -> Text:
+    parts: list[Part] = [(_MARK, palette.accent)]
+    for phrase in said:
+        parts.append((phrase.text, f"bold {palette.warn}") if phrase.is_warning else phrase.text)
+        parts.append((SEPARATOR, palette.quiet))
+    return line(*parts[:-1])
 
 
 def _warnings_in(report: Report) -> set[Hashable]:

@@ -10,9 +10,9 @@ from textual.screen import Screen
 
 from inspector.errors import InspectorError
 from inspector.present.profile import NamedProfile
-from inspector.present.safe_text import visible
 from inspector.tui import chrome
 from inspector.tui.inbox import Inbox
+from inspector.tui.notices import tell
 from inspector.tui.painter import Painter
 from inspector.tui.palette import palette_of
 from inspector.tui.phrases import Searched
@@ -21,8 +21,6 @@ from inspector.tui.view_state import ViewState
 from inspector.tui.views.cost import CostView
 from inspector.tui.views.view import View
 from inspector.tui.widgets import row_within
-
-_NOTICE_SECONDS = 4
 
 
 class Stage:
@@ -79,7 +77,7 @@ class Stage:
             self.painter.draw_header(self.state, chrome.status(self.state, self.inbox.update, self.playback))
 
     def tell(self, message: str) -> None:
-        self._screen.notify(visible(message), markup=False, timeout=_NOTICE_SECONDS)
+        tell(self.app, message)
 
     def ask(self, question: str, then: Callable[[str], None], suggestion: str = "") -> None:
         """`then` gets the answer, if there is one, and may refuse it with an `InspectorError`."""

@@ -12,7 +12,7 @@ from rich.text import Text
 from inspector.present.figures import clock, day, dollars, duration, short
 from inspector.present.timeline import MARKS
 from inspector.present.turn_spend import ITEM_COLOURS, ITEM_LABELS, ITEM_LETTERS, dearest_of, has_prices, spend_of
-from inspector.tui.columns import Layer, lane_stack, stack
+from inspector.tui.columns import BLANK, Layer, lane_stack, stack
 from inspector.tui.palette import Palette
 from inspector.tui.text import GUTTER, Part, Styled, in_gutter, joined, line, spread
 from inspector.tui.timeline_axes import IDLE_MARK, PROMPT_MARK, band_line, marks_line, problem_mark, ticks_line
@@ -31,7 +31,6 @@ _MOST_PAUSES_NAMED = 5
 _DWARFED_BY = 30
 _MINUTE = 60
 _TEN_CENTS = 0.1
-_BLANK: Styled = (" ", "")
 
 
 class _Plot(Struct, kw_only=True):
@@ -95,11 +94,7 @@ def _legend(grid: Grid, palette: Palette, by_cost: bool) -> list[tuple[Part, str
 def _chart(grid: Grid, height: int, palette: Palette, by_cost: bool) -> list[Text]:
     """The rows from the top down."""
     plot = _cost_plot(grid, height, palette) if by_cost else _lane_plot(grid, height, palette)
-    canvas = [[_BLANK] * grid.room for _ in range(height)]
-    for x, number in enumerate(grid.numbers):
-        if not grid.is_gap(x):
-            for row, cell in enumerate(plot.stacks[number]):
-                canvas[row][x] = cell
+    canvas = grid.canvas(plot.stacks, height)
     for number, size in plot.cut_off.items():
         _write_beside(canvas[-1], grid, number, (f"↑{size}", f"bold {palette.bad}"))
     if not by_cost:
@@ -110,7 +105,7 @@ def _chart(grid: Grid, height: int, palette: Palette, by_cost: bool) -> list[Tex
     if plot.budget_row is not None:
         labels[plot.budget_row] = short(grid.timeline.budget)
         dash = ("╌", palette.quiet)
-        canvas[plot.budget_row] = [dash if cell is _BLANK else cell for cell in canvas[plot.budget_row]]
+        canvas[plot.budget_row] = [dash if cell is BLANK else cell for cell in canvas[plot.budget_row]]
     rows = []
     for row in reversed(range(height)):
         gutter = in_gutter(labels[row], "┤") if row in labels else in_gutter("", "│")
@@ -206,7 +201,7 @@ def _write_over(row: list[Styled], end: int, words: Styled) -> None:
 def _write(row: list[Styled], x: int, words: Styled) -> bool:
     """Only where nothing is drawn yet."""
     text, style = words
-    if x < 0 or x + len(text) > len(row) or any(cell is not _BLANK for cell in row[x : x + len(text)]):
+    if x < 0 or x + len(text) > len(row) or any(cell is not BLANK for cell in row[x : x + len(text)]):
         return False
     row[x : x + len(text)] = [(letter, style) for letter in text]
     return True

@@ -2,54 +2,34 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
 from functools import lru_cache
 
 from inspector.analysis.report import Report
 from inspector.model.turns import Turn
 from inspector.present.timeline import timeline_of
+from inspector.tui.columns import ColumnLayout
 from inspector.tui.text import GUTTER
 from inspector.tui.view_state import ViewState
 
-# In cells. A few turns are not stretched over the whole screen, and only a wide column can spare a gap.
+# In cells.
 _WIDEST_COLUMN = 12
-_GAP_FROM = 4
 
 
-class Grid:
+class Grid(ColumnLayout):
     """The turns in sight, spread over the cells of a line. `x` counts from the gutter."""
 
     def __init__(self, report: Report, width: int, in_sight: range) -> None:
+        room = max(width - GUTTER, 1)
         self.report = report
         self.in_sight = in_sight
-        self.room = max(width - GUTTER, 1)
-        self.timeline = timeline_of(report, self.room, in_sight)
-        count = len(self.timeline.columns)
-        self.width = min(self.room, count * _WIDEST_COLUMN)
-        self.has_gaps = self.width >= count * _GAP_FROM
-        self.numbers = [x * count // self.width for x in range(self.width)]
-        """The number of the column at each x."""
+        self.timeline = timeline_of(report, room, in_sight)
+        super().__init__(len(self.timeline.columns), room, widest=_WIDEST_COLUMN)
 
     def positions_at(self, x: int) -> range:
-        nearest = min(max(x, 0), self.width - 1)
-        return self.timeline.columns[self.numbers[nearest]].positions
+        return self.timeline.columns[self.number_at(x)].positions
 
     def turns_at(self, positions: range) -> tuple[Turn, ...]:
         return self.report.timeline[positions.start : positions.stop]
-
-    def is_gap(self, x: int) -> bool:
-        ends_a_column = x == self.width - 1 or self.numbers[x + 1] != self.numbers[x]
-        return self.has_gaps and ends_a_column
-
-    def start_of(self, number: int) -> int:
-        """The first x of a column."""
-        return bisect_left(self.numbers, number)
-
-    def middle_of(self, number: int) -> int:
-        last = bisect_right(self.numbers, number) - 1
-        if self.has_gaps:
-            last -= 1
-        return (self.start_of(number) + last) // 2
 
     def cells_of(self, positions: range) -> range:
         """Each x whose column stands for any of these turns."""

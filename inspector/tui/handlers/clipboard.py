@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from inspector.model.names import one_line
 from inspector.present.safe_text import visible
 from inspector.present.savings import word_saving
-from inspector.tui.copying import copy
+from inspector.tui.copying import copy, copy_paste
 from inspector.tui.stage import Stage
 from inspector.tui.views.evictions import EvictionsView
 
-_NOTICE_WIDTH = 200
 _VIEWS_OF_FINDINGS = ("Cache", "Stale", "Evictions", "Findings")
 
 
@@ -31,10 +29,7 @@ class ClipboardKeys:
             self._stage.tell("There is no finding here to copy.")
 
     def copy_paste(self) -> None:
-        if paste := self._paste_at_hand():
-            copy(self._stage.app, visible(paste), one_line(paste, _NOTICE_WIDTH))
-        else:
-            self._stage.tell("There is nothing to paste here.")
+        copy_paste(self._stage.app, self._paste_at_hand())
 
     def _paste_at_hand(self) -> str | None:
         """The selected finding's where the view lists findings, and elsewhere the saving's first."""

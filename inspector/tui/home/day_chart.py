@@ -10,13 +10,12 @@ from datetime import date, timedelta
 from rich.text import Text
 from textual.color import Color
 
-from inspector.tui.columns import EIGHTHS
+from inspector.tui.columns import EIGHTHS, LEVELS
 from inspector.tui.home.figures import day_name
 from inspector.tui.home.topics import Topic
 from inspector.tui.palette import Palette
 from inspector.tui.text import Styled, joined, line
 
-_LEVELS = 8
 # In cells. A few days are not stretched over the whole pane.
 _WIDEST_DAY = 7
 _GAP_FROM = 2
@@ -74,9 +73,9 @@ class DayChart:
             cells: list[Styled] = []
             for number, day in enumerate(self._dates):
                 topic = self._topics.get(day)
-                filled = self._levels(topic, rows) - row * _LEVELS
+                filled = self._levels(topic, rows) - row * LEVELS
                 if filled > 0:
-                    cell = (EIGHTHS[min(filled, _LEVELS)], palette.warn if topic is selected else shades[number % 2])
+                    cell = (EIGHTHS[min(filled, LEVELS)], palette.warn if topic is selected else shades[number % 2])
                 else:
                     cell = ("_" if row == 0 else " ", palette.faint)
                 step = self._edges[number + 1] - self._edges[number]
@@ -90,7 +89,7 @@ class DayChart:
         """However small, a day with calls shows."""
         if topic is None:
             return 0
-        return max(round((topic.usd or 0) / (self._most or 1) * rows * _LEVELS), 1)
+        return max(round((topic.usd or 0) / (self._most or 1) * rows * LEVELS), 1)
 
     def _labels(self, selected: Topic | None, palette: Palette) -> Text:
         start = ("‹" if self._has_earlier else "").rjust(self._gutter - 1) + " "

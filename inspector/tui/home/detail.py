@@ -11,12 +11,13 @@ from inspector.index.records import Finding, Record
 from inspector.model.names import one_line
 from inspector.present.catalogue.titles import finding_title
 from inspector.present.figures import about, dollars, plural
-from inspector.present.forecast import SEPARATOR, phrases
+from inspector.present.forecast import phrases
+from inspector.tui.forecast_line import forecast_line
 from inspector.tui.home.columns import Row, forecast_worth_showing
 from inspector.tui.home.figures import hanging
 from inspector.tui.home.topics import Topic
 from inspector.tui.palette import Palette
-from inspector.tui.text import Part, line, tail
+from inspector.tui.text import line, tail
 
 # In characters: of what the person typed, before and from a match.
 _BEFORE_MATCH = 30
@@ -103,10 +104,7 @@ def _match(record: Record, words: Sequence[str], palette: Palette) -> Iterator[T
 def _forecast(row: Row, palette: Palette) -> Iterator[Text]:
     now = time.time()
     if forecast := forecast_worth_showing(row.entry, now, is_live=row.is_live):
-        parts: list[Part] = [("» ", palette.accent)]
-        for phrase in phrases(forecast, now):
-            parts += [(phrase.text, f"bold {palette.warn}" if phrase.is_warning else ""), (SEPARATOR, palette.quiet)]
-        yield line(*parts[:-1])
+        yield forecast_line(phrases(forecast, now), palette)
 
 
 def _share(row: Row, record: Record, palette: Palette) -> Iterator[Text]:

@@ -35,8 +35,7 @@ def in_thousands(tokens: int) -> str:
 
 
 def day_name(day: date) -> str:
-    year = f" {day.year}" if abs((date.today() - day).days) > _NEARLY_A_YEAR else ""
-    return f"{day.day} {day:%b}{year}"
+    return figures.date_name(day.timetuple(), with_year=abs((date.today() - day).days) > _NEARLY_A_YEAR)
 
 
 def moment_name(moment: float, now: float, *, with_time: bool) -> str:

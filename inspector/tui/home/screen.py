@@ -14,11 +14,9 @@ from textual.screen import Screen
 
 from inspector.analysis.forecast import WORTH_RESUMING
 from inspector.index.jobs import Settings
-from inspector.model.names import one_line
-from inspector.present.safe_text import visible
-from inspector.session.demos import demo_path
+from inspector.session.demos import FIRST_DEMO, demo_path
 from inspector.session.session import Options
-from inspector.tui.copying import copy
+from inspector.tui.copying import copy_paste
 from inspector.tui.home import chrome
 from inspector.tui.home.actions import ACTIONS
 from inspector.tui.home.columns import WHEN, Column
@@ -33,8 +31,6 @@ from inspector.tui.palette import palette_of
 from inspector.tui.widgets import Clicked
 
 _TICK_SECONDS = 1
-_NOTICE_SECONDS = 4
-_NOTICE_WIDTH = 200
 # These change where keys go, so they must act before the next key is sent on, however fast it comes.
 _AT_ONCE = ("filter", "back", "choose")
 _VIEW_FOR_TOPIC = {SAVINGS: "Cost", FINDINGS: "Findings"}
@@ -162,7 +158,7 @@ class HomeScreen(Screen[None]):
         if self._is_typing:
             self._stop_typing()
         elif state.overview.is_empty:
-            self.post_message(Picked(demo_path("r1")))
+            self.post_message(Picked(demo_path(FIRST_DEMO)))
         elif state.pane != SESSIONS:
             self._go_to(SESSIONS, keep_topic=True)
         elif listing.selected:
@@ -172,10 +168,7 @@ class HomeScreen(Screen[None]):
             self.post_message(Picked(listing.selected.file.path, view))
 
     def action_copy_paste(self) -> None:
-        if paste := self._paste_at_hand():
-            copy(self.app, visible(paste), one_line(paste, _NOTICE_WIDTH))
-        else:
-            self.notify("There is nothing to paste here.", timeout=_NOTICE_SECONDS)
+        copy_paste(self.app, self._paste_at_hand())
 
     def _paste_at_hand(self) -> str | None:
         """The one that the detail shows."""

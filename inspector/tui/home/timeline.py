@@ -9,41 +9,32 @@ from rich.text import Text
 from inspector.index.records import Column, Timeline
 from inspector.model.blocks import Lane
 from inspector.present.lanes import LABELS, STACKING
-from inspector.present.timeline import MARKS
-from inspector.tui.columns import lane_stack
+from inspector.present.timeline import MARKS, even_parts, most_telling, most_telling_first
+from inspector.tui.columns import ColumnLayout, lane_stack
 from inspector.tui.home.figures import in_thousands
 from inspector.tui.palette import Palette
-from inspector.tui.text import Styled, joined, line
+from inspector.tui.text import joined, line
 from inspector.tui.timeline_axes import problem_mark
 
-# In cells. A few turns are not stretched over the whole pane, and only a wide column can spare a gap.
+# In cells.
 _WIDEST_COLUMN = 8
-_GAP_FROM = 4
 _GUTTER = 6
-_BLANK: Styled = (" ", "")
 
 
 def timeline_lines(timeline: Timeline, width: int, height: int, palette: Palette) -> list[Text]:
     """The last line is the axis, with the marks."""
     room = max(width - _GUTTER, 1)
     columns = _at_most(room, timeline.columns)
-    room = min(room, len(columns) * _WIDEST_COLUMN)
-    gap = 1 if room >= len(columns) * _GAP_FROM else 0
+    layout = ColumnLayout(len(columns), room, widest=_WIDEST_COLUMN)
     # The largest turn fills the height, since a preview has no line for the budget.
     scale = max(max(map(_tokens, columns)), 1)
     chart_height = max(height - 1, 1)
 
-    rows: list[list[Styled]] = [[] for _ in range(chart_height)]
-    axis: list[Styled] = []
+    rows = layout.canvas([lane_stack(column.lanes, scale, chart_height, palette) for column in columns], chart_height)
+    axis = [("─", palette.faint)] * layout.width
     for number, column in enumerate(columns):
-        cells = (number + 1) * room // len(columns) - number * room // len(columns)
-        stack = lane_stack(column.lanes, scale, chart_height, palette)
-        for level, row in enumerate(rows):
-            row += [stack[level] if level < len(stack) else _BLANK] * (cells - gap) + [_BLANK] * gap
-        under: list[Styled] = [("─", palette.faint)] * cells
         if column.problem:
-            under[(cells - gap - 1) // 2] = problem_mark(column.problem, palette)
-        axis += under
+            axis[layout.middle_of(number)] = problem_mark(column.problem, palette)
 
     gutters = [f"{in_thousands(scale)}┤", *["│"] * (chart_height - 1), "└"]
     cells_by_line = [*reversed(rows), axis]
@@ -55,8 +46,8 @@ def timeline_lines(timeline: Timeline, width: int, height: int, palette: Palette
 
 def legend(timeline: Timeline, width: int, palette: Palette) -> Text:
     """The marks, and then as many lanes as fit, the largest first."""
-    marked = {column.problem for column in timeline.columns}
-    keys = [(problem_mark(problem, palette), mark.label) for problem, mark in MARKS.items() if problem in marked]
+    marked = most_telling_first(column.problem for column in timeline.columns)
+    keys = [(problem_mark(problem, palette), MARKS[problem].label) for problem in marked]
     tokens: dict[Lane, int] = {lane: sum(each.lanes.get(lane, 0) for each in timeline.columns) for lane in STACKING}
     lanes = sorted(filter(tokens.get, tokens), key=tokens.__getitem__, reverse=True)
     keys += [(palette.swatch(lane), LABELS[lane]) for lane in lanes]
@@ -72,13 +63,10 @@ def legend(timeline: Timeline, width: int, palette: Palette) -> Text:
 
 def _at_most(count: int, columns: Sequence[Column]) -> Sequence[Column]:
     """Neighbours that share a column show the largest turn, and the most telling mark."""
-    if len(columns) <= count:
-        return columns
     merged = []
-    for number in range(count):
-        sharing = columns[number * len(columns) // count : (number + 1) * len(columns) // count]
-        problems = {column.problem for column in sharing}
-        problem = next((problem for problem in MARKS if problem in problems), None)
+    for part in even_parts(range(len(columns)), count):
+        sharing = columns[part.start : part.stop]
+        problem = most_telling(column.problem for column in sharing)
         merged.append(Column(lanes=max(sharing, key=_tokens).lanes, problem=problem))
     return merged
 

@@ -146,7 +146,7 @@ async def test_with_no_sessions_it_says_what_to_do():
     async with opened(None, "No sessions found", size=(80, 24)) as pilot:
         await sees(pilot, "inspector demo", "inspector record -o")
         await pilot.press("enter")
-        await sees(pilot, "demo r1 (synthetic)", "turn 24/24")
+        await sees(pilot, "synthetic-shop", "turn 388/388")
         saved("first", talk("Hello there."), 1)
         await pilot.press("o")
         await sees(pilot, "Hello there.", gone=["No sessions found"])
