@@ -35,7 +35,8 @@ from inspector.tui.view_state import ViewState
 from inspector.tui.what_if_controller import WhatIfController
 from inspector.tui.widgets import Clicked, Wheeled
 
-_STATUS_SECONDS = 10
+# A timer that was cancelled keeps its screen, and so the whole trace, until it would have been due.
+_STATUS_SECONDS = 1
 _ACTIONS_WITHOUT_A_TRACE = ("help", "view", "pick_thread", "toggle_bell")
 
 News = TraceUpdate | Outcome | NamedProfile | Saved | Searched | Exception

@@ -93,8 +93,8 @@ async def test_traces_that_were_left_do_not_pile_up_in_memory():
     write([{"blocks": [block("a", "task")]}], "only.jsonl")
     left = []
     async with opened(Path(), "only.jsonl") as pilot:
-        # One whose threads have not ended yet is freed when a later one is opened.
-        while len(left) < 10 and all(screen() is not None for screen in left):
+        # One whose threads or timers have not ended yet is freed when a later one is opened.
+        while len(left) < 40 and all(screen() is not None for screen in left):
             await pilot.press("enter")
             await sees(pilot, "turn 1/1")
             left.append(weakref.ref(pilot.app.screen))
