@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from inspector.ingest.tools.intent import Intent, Read, Write
 from inspector.ingest.tools.patches import PATCH_START, patch_writes
@@ -30,6 +31,8 @@ _IN_PLACE_OPTION = lazy_pattern(r"-[a-zA-Z0]{0,3}i|--in-place")
 _PLAIN_SUBSTITUTION = lazy_pattern(r"s/([^/.*\[^$\\]+)/[^/]*/g?")
 _LEAD_IN = lazy_pattern(r"\w+=.*|[({]|then|do|else|time|sudo|env")
 _SEPARATORS = (";", "&&", "||", "|", "&")
+_REDIRECTIONS = ("<", ">", "&>")
+_STREAM_NUMBERS = ("1", "2")
 _OVERWRITES = (">", ">|", "&>")
 
 # An addition at the end, which changes no line that was read.
@@ -80,42 +83,51 @@ def _line_count(first: str | None, last: str | None) -> int | None:
     return max(int(last) - int(first or 1) + 1, 1)
 
 
+class _SimpleCommand(NamedTuple):
+    words: list[str]
+    """Without the variables that it sets."""
+    redirections: list[tuple[str, str]]
+    """Each operator, and the word after it."""
+
+
 def simple_commands(command: str, folder: str) -> Iterator[tuple[list[str], str]]:
-    """The words of each, without variables that it sets and without redirections, and the folder that it runs in."""
-    words: list[str] = []
-    is_redirected = False
-    for word in [*_words(command), ";"]:
-        if word in _SEPARATORS:
-            if words[:1] == ["cd"]:
-                folder = full_path(words[-1], folder)
-            elif words:
-                yield words, folder
-            words = []
-            is_redirected = False
-        elif word.startswith(("<", ">", "&>")):
-            is_redirected = True
-            if words[-1:] == ["2"]:
-                words.pop()
-        elif not is_redirected and (words or not _LEAD_IN.fullmatch(word)):
-            words.append(word)
+    """The words of each, and the folder that it runs in."""
+    for words, _ in _split(command):
+        if words[:1] == ["cd"]:
+            folder = full_path(words[-1], folder)
+        elif words:
+            yield words, folder
 
 
 def _writes(command: str) -> Iterator[Write]:
-    simple_command: list[str] = []
+    for words, redirections in _split(command):
+        for operator, path in redirections:
+            if path.startswith("/dev/"):
+                continue
+            if operator in _OVERWRITES:
+                yield Write(path=path, overwrites=True)
+            elif operator == ">>":
+                yield Write(path=path, hunks=_APPENDED)
+        if words[:1] == ["cd"]:
+            return  # Later paths start somewhere else.
+        for path in _targets(words):
+            yield Write(path=path, replaced=_replaced(words))
+
+
+def _split(command: str) -> Iterator[_SimpleCommand]:
+    current = _SimpleCommand([], [])
     before = ""
     for word in [*_words(command), ";"]:
-        if before in _OVERWRITES:
-            yield Write(path=word, overwrites=True)
-        elif before == ">>":
-            yield Write(path=word, hunks=_APPENDED)
-        elif word in _SEPARATORS:
-            if simple_command[:1] == ["cd"]:
-                return  # Later paths start somewhere else.
-            for path in _targets(simple_command):
-                yield Write(path=path, replaced=_replaced(simple_command))
-            simple_command = []
-        elif word and word[0] not in "<>":
-            simple_command.append(word)
+        if word in _SEPARATORS:
+            yield current
+            current = _SimpleCommand([], [])
+        elif before.startswith(_REDIRECTIONS):
+            current.redirections.append((before, word))
+        elif word.startswith(_REDIRECTIONS):
+            if before in _STREAM_NUMBERS and current.words[-1:] == [before]:
+                current.words.pop()
+        elif word and (current.words or not _LEAD_IN.fullmatch(word)):
+            current.words.append(word)
         before = word
 
 
@@ -133,7 +145,7 @@ def _words(command: str) -> list[str]:
 
 def _targets(words: list[str]) -> list[str]:
     """The paths that one simple command changes."""
-    if words[:1] in (["git"], ["sudo"]):
+    if words[:1] == ["git"]:
         words = words[1:]
     if not words:
         return []
