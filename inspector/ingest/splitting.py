@@ -22,7 +22,8 @@ _CLIENT_NOTE = lazy_pattern(
     r"|recommended_plugins|subagent_notification|user_shell_command|bash-\w+|ide_\w+|[\w-]+-hook|skill)>"
     r"|Caveat: The messages below|\[Request interrupted|Called the \w+ tool with|Result of calling the \w+ tool"
     r"|The user (?:opened|selected) the "
-    r"|<skill name=|<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT|Pre-compaction memory flush\.)"
+    r"|<skill name=|<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT|Pre-compaction memory flush\."
+    r"|(?:<session_context>\s*)?This is the Gemini CLI\. We are setting up)"
 )
 _INSTRUCTIONS = lazy_pattern(r"# AGENTS\.md instructions(?: for (.*))?\s*<INSTRUCTIONS>\n|<user_instructions>")
 _PASTED_FILE = lazy_pattern(r"^Contents of (\S.*?\.md)(?: \([^\n]*\))?:\n\n", re.MULTILINE)

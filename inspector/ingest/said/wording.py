@@ -15,6 +15,7 @@ _NOT_TYPED = lazy_pattern(
     r"</?(?:image|user_action|hook_prompt|hook_context|goal_context|codex_\w+|teammate-message|agent-message|channel|tick)[\s>]"
     r"|Base directory for this skill:|\w+ hook (?:feedback|additional context|blocking error)|\[Image(?::| source:)"
     r"|Warning: (?:apply_patch was|The maximum number of unified exec)|Unknown (?:skill|slash command):|Tool loaded\.\Z"
+    r"|Generate a title for this conversation:\Z"
 )
 _EDITOR_CONTEXT = ("# Context from my IDE setup", "# Files mentioned by the user", "# In app browser")
 _AFTER_EDITOR_CONTEXT = lazy_pattern(r"^## My request(?: for Codex)?:", re.MULTILINE)

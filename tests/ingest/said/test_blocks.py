@@ -42,3 +42,13 @@ def test_our_own_format_leaves_out_the_recorded_answer():
 
 def test_pi():
     assert heard(pi_session()) == [("prompt", "first question"), ("prompt", "second question")]
+
+
+def test_what_gemini_cli_and_opencode_send_in_the_users_role_is_not_the_persons():
+    opening = "This is the Gemini CLI. We are setting up the context for our chat. Never mind the date."
+    for words in (
+        opening,
+        f"<session_context>\n{opening}\n</session_context>",
+        "Generate a title for this conversation:\n",
+    ):
+        assert heard([claude([user([text(words), text("List the orders.")])])]) == [("prompt", "List the orders.")]
