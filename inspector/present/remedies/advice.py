@@ -11,7 +11,7 @@ from inspector.model.agents import Agent
 from inspector.present.safe_text import visible
 from inspector.present.wording import Quoter, Wording
 
-_CLEAR_COMMANDS = {"claude-code": "/clear", "gemini-cli": "/clear"}
+_CLEAR_COMMANDS = {"claude-code": "/clear", "gemini-cli": "/clear", "cline": "/clear"}
 _USUAL_CLEAR_COMMAND = "/new"
 _SETTINGS_FILES = {
     "claude-code": "~/.claude/settings.json",

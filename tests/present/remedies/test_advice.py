@@ -50,7 +50,7 @@ def test_no_user_of_an_agent_is_told_to_edit_requests(reader):
         (PI, "(?i)claude|codex|/clear"),
         (GEMINI_CLI, "(?i)claude|codex|AGENTS.md"),
         (OPENCODE, "(?i)claude|codex|gemini|/clear"),
-        (CLINE, "(?i)claude|codex|gemini|opencode"),
+        (CLINE, "(?i)claude|codex|gemini|opencode|/new"),
     ],
 )
 def test_nobody_is_sent_to_another_agents_files(reader, foreign):
