@@ -47,7 +47,9 @@ def recall(
     # Remarks go to stderr, so that stdout can go straight to a clipboard.
     if recalled.left_out:
         click.echo(f"inspector: {recalled.left_out:,} more did not fit in {max_tokens:,} tokens", err=True)
-    elif not recalled.text:
+    if recalled.unknown:
+        click.echo(visible(f"inspector: more may be missing than can be shown: {recalled.unknown}"), err=True)
+    elif not recalled.text and not recalled.left_out:
         click.echo(f"Nothing that this file shows you saying is missing at turn {recalled.turn.number}.", err=True)
     for line in terminal.skipped_lines(report):
         click.echo(line, err=True)

@@ -13,12 +13,21 @@ from inspector.model.agents import Agent
 from inspector.model.said import Said
 from inspector.model.tokens import estimate
 from inspector.model.turns import Turn
+from inspector.present.catalogue.judgements import why
 from inspector.present.figures import plural
 from inspector.present.said import list_said
+from inspector.present.wording import Quoter
 
 _HEADING = "Earlier I said this. Later lines override earlier ones; do not redo finished tasks."
 # Under a limit this tight, the heading would take the place of the words themselves.
 _ROOM_FOR_A_HEADING = 100
+_WORDS_NOT_SEEN = (
+    "not-captured",
+    "unseen-loss",
+    "prompt-not-in-file",
+    "said-before-the-file",
+    "may-have-been-summarised",
+)
 
 
 class Recall(Struct, frozen=True, kw_only=True):
@@ -29,6 +38,8 @@ class Recall(Struct, frozen=True, kw_only=True):
     """What the text holds."""
     left_out: int
     """How many more there are that did not fit."""
+    unknown: str | None = None
+    """Why more may be missing than the file shows."""
 
 
 def recall(report: Report, turn: Turn, max_tokens: int | None = None, *, reworded: bool = False) -> Recall:
@@ -42,7 +53,16 @@ def recall(report: Report, turn: Turn, max_tokens: int | None = None, *, reworde
         text=heading + listed.text if listed.said else "",
         entries=tuple(entries[said] for said in listed.said),
         left_out=listed.left_out,
+        unknown=_why_unknown(report, turn),
     )
+
+
+def _why_unknown(report: Report, turn: Turn) -> str | None:
+    """A later loss has no bearing on this window."""
+    for judged in (report.gaps.content, report.gaps.unseen_loss, report.runbooks["R3"]):
+        if judged and judged.ground in _WORDS_NOT_SEEN and judged.turn and judged.turn.index <= turn.index:
+            return why(judged, Quoter.of(report))
+    return None
 
 
 def entry_data(entry: Entry) -> dict[str, Any]:
@@ -67,6 +87,7 @@ def recall_data(recalled: Recall) -> dict[str, Any]:
         "tokens": estimate(recalled.text),
         "said": [entry_data(entry) for entry in recalled.entries],
         "left_out": recalled.left_out,
+        "unknown": recalled.unknown,
     }
 
 

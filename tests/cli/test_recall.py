@@ -1,5 +1,6 @@
 from inspector.model.tokens import estimate
 from tests.analysis.decisions.test_ledger import OTHER, RULE, session_of
+from tests.ingest.test_unseen_loss import tool_loop
 from tests.traces import load, run, run_json, write
 
 KEPT = "Is the staging cluster reachable?"
@@ -41,3 +42,12 @@ def test_escapes_do_not_reach_the_terminal():
     printed = run("recall", write(session.done())).stdout
     assert "sort the keys" in printed
     assert "\x1b" not in printed
+
+
+def test_a_loss_that_the_file_does_not_show_is_no_all_clear():
+    path = write(tool_loop(20, -8000, 20).rows)
+    told = run("recall", path).stderr
+    assert ("more may be missing" in told, "Nothing" in told) == (True, False)
+    assert "turn 4" in run_json("recall", path)["unknown"]
+    assert run_json("recall", path, "--turn", "3")["unknown"] is None
+    assert run("recall", path, "--turn", "3").stderr.startswith("Nothing")
