@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
 
@@ -85,8 +86,9 @@ def find_sessions(folder: Path | None = None) -> list[SessionFile]:
 
 def _in_folder(folder: Path) -> list[SessionFile]:
     """It may be a copy of a home folder, or an agent's own, such as .claude, where most files are no sessions."""
-    of_one_agent = [place for place in folders_under(folder.parent, {}) if folder in place.path.parents]
-    if folder.name and (sessions := list(_in_places(of_one_agent))):
+    named = folder.resolve() if folder.name in ("", "..") else folder
+    of_one_agent = [place for place in folders_under(named.parent, {}) if named in place.path.parents]
+    if named.name and (sessions := list(_in_places(of_one_agent))):
         return sessions
     return [*_walk(folder, agent="", endings=_TRACE_ENDINGS), *_in_places(folders_under(folder, {}))]
 
@@ -119,21 +121,26 @@ def _walk(folder: Path, *, agent: str, endings: tuple[str, ...], depth: int = 0)
     try:
         with os.scandir(folder) as listing:
             entries = list(listing)
-        names = [entry.name for entry in entries]
-        if sessions := sessions_in(folder, names):
-            yield from (_of_several_files(paths, agent) for paths in sessions)
-            return
-        for entry in entries:
+    except NotADirectoryError:
+        with suppress(OSError):
+            yield from _in_database(folder, agent)
+        return
+    except OSError:
+        return  # Most machines lack some agent's folder.
+    # A broken link, or a file that has just been deleted, must not hide the others.
+    if sessions := sessions_in(folder, [entry.name for entry in entries]):
+        for paths in sessions:
+            with suppress(OSError):
+                yield _of_several_files(paths, agent)
+        return
+    for entry in entries:
+        with suppress(OSError):
             if entry.name.endswith(endings) and entry.is_file():
                 yield session_file(folder / entry.name, agent, entry.stat())
             elif not agent and entry.name.endswith(_DATABASE_ENDINGS) and entry.is_file():
                 yield from _in_database(Path(entry.path), agent)
             elif depth < _MAX_DEPTH and _may_hold_sessions(entry):
                 yield from _walk(Path(entry.path), agent=agent, endings=endings, depth=depth + 1)
-    except NotADirectoryError:
-        yield from _in_database(folder, agent)
-    except OSError:
-        return  # Most machines lack some agent's folder.
 
 
 def session_file(path: Path, agent: str, status: os.stat_result) -> SessionFile:
@@ -141,7 +148,10 @@ def session_file(path: Path, agent: str, status: os.stat_result) -> SessionFile:
 
 
 def _of_several_files(paths: Sequence[Path], agent: str) -> SessionFile:
-    files = [session_file(path, agent, path.stat()) for path in paths]
+    files = [session_file(paths[0], agent, paths[0].stat())]
+    for path in paths[1:]:
+        with suppress(OSError):
+            files.append(session_file(path, agent, path.stat()))
     return SessionFile(
         path=paths[0],
         agent=agent,

@@ -18,6 +18,9 @@ def session_named(word: str) -> Path | None:
     if word == LAST:
         return _last()
     matches = sessions_matching(word)
+    if _are_one_thread(matches):
+        newest_first = sorted(matches, key=lambda session: session.path.name, reverse=True)
+        return _first_with_a_call(newest_first) or newest_first[0].path
     if len(matches) > 1:
         raise InspectorError(_ambiguity(word, matches))
     return matches[0].path if matches else None
@@ -33,11 +36,19 @@ def sessions_matching(word: str) -> list[SessionFile]:
     return by_id or [session for session in sessions if session.path.name.startswith(word)]
 
 
+def _are_one_thread(matches: list[SessionFile]) -> bool:
+    """After a revert, Codex goes on under the same id in a new file, whose name starts with a later time."""
+    return len(matches) > 1 and all((each.agent, each.id) == ("Codex", matches[0].id) for each in matches)
+
+
 def _last() -> Path:
-    for session in find_sessions():
-        if not _has_no_call(session.path):
-            return session.path
+    if path := _first_with_a_call(find_sessions()):
+        return path
     raise InspectorError("there is no last session: no coding agent has one on this machine")
+
+
+def _first_with_a_call(sessions: list[SessionFile]) -> Path | None:
+    return next((session.path for session in sessions if not _has_no_call(session.path)), None)
 
 
 def _has_no_call(path: Path) -> bool:
@@ -57,7 +68,8 @@ def _has_no_call(path: Path) -> bool:
 
 
 def _ambiguity(word: str, matches: list[SessionFile]) -> str:
-    lines = [f"{word!r} matches {len(matches)} sessions. Give more of the id, or the path:"]
+    needed = "more of the id, or the path" if len({session.id for session in matches}) > 1 else "the path"
+    lines = [f"{word!r} matches {len(matches)} sessions. Give {needed}:"]
     for session in matches[:_MATCHES_LISTED]:
         written = datetime.fromtimestamp(session.modified)
         lines.append(f"  {session.id}  {written:%Y-%m-%d %H:%M}  {session.path}")

@@ -109,3 +109,20 @@ def test_a_preview_passes_over_what_the_client_said_and_is_short():
 def test_a_file_is_no_trace_only_if_all_of_it_was_seen():
     paths = [write([{"name": "a package"}]), Path("nowhere"), write([{"name": "x" * 300_000}])]
     assert [preview(path).format for path in paths] == [None, None, ""]
+
+
+def test_a_broken_link_hides_no_session():
+    claude = written_at(Path.home() / ".claude/projects/p/m.jsonl", 2)
+    for name in "abcdwxyz":
+        claude.with_stem(name).symlink_to(claude.with_stem(name))
+    cline = written_at(Path.home() / ".cline/data/sessions/1_a/1_a.messages.json", 1)
+    cline.with_name("1_a.json").symlink_to("nowhere")
+    assert [session.path for session in find_sessions()] == [claude, cline]
+
+
+@pytest.mark.parametrize(("standing_in", "named"), [(".claude", "."), (".claude/projects", "..")])
+def test_an_agents_folder_is_known_from_inside_it(standing_in, named, monkeypatch):
+    written_at(".claude/projects/p/s.jsonl", 1)
+    written_at(".claude/history.jsonl", 1)
+    monkeypatch.chdir(standing_in)
+    assert [session.path.name for session in find_sessions(Path(named))] == ["s.jsonl"]

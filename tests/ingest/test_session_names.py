@@ -69,3 +69,17 @@ def test_last_passes_over_files_without_a_conversation():
 def test_no_match_is_an_error(name, told):
     result = run("report", name)
     assert (result.exit_code, told in result.stderr) == (2, True)
+
+
+def test_a_codex_thread_in_several_files_is_its_newest_with_a_call():
+    folder = Path.home() / ".codex/sessions/2026"
+    newer = write(rollout(), folder / f"rollout-2026-05-14T20-00-00-{ID}_b.jsonl")
+    write(rollout(), folder / f"rollout-2026-05-14T19-00-00-{ID}.jsonl")
+    write(rollout()[:1], folder / f"rollout-2026-05-14T21-00-00-{ID}_c.jsonl")
+    assert newer.name in run("report", ID[:8]).stdout
+
+
+def test_copies_with_one_id_ask_for_the_path():
+    at_home("abc", project="one")
+    at_home("abc", project="two")
+    assert "Give the path:" in run("report", "abc").stderr
