@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import sqlite3
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,10 +17,13 @@ from inspector.analysis.report import Report
 from inspector.errors import InspectorError
 from inspector.index.from_report import record_of
 from inspector.index.jobs import Answer, Entry, Job, Kind, Settings, failed
+from inspector.index.lost_lines import lost_line
 from inspector.index.packing import packed
 from inspector.index.records import Failure
 from inspector.index.stamps import CURRENT_FOLDER, changed_since, stamp_of_files
 from inspector.ingest.discovery import is_own_session, preview
+from inspector.ingest.formats.refused import RefusedError
+from inspector.ingest.loader import NoKnownFormatError
 from inspector.present.safe_text import visible
 from inspector.session.session import Options, Session
 
@@ -53,11 +58,18 @@ def _answer(job: Job, settings: Settings) -> Answer:
         parts.add(Path(vocabularies))
     answer = {}
     for kind in job.kinds:
-        watched = _encoded(parts) + (_sources_that_may_change(session, report) if kind == "record" else [])
+        watched = _encoded(parts)
+        lost = []
+        if kind == "record":
+            lost = _lost_lines(session, report)
+            watched += _project_files(session, report, but={path for path, _ in lost})
         content = _content(kind, job, session, report)
         stamp = stamp_of_files(watched)
         answer[kind] = Entry(
-            content=content, watched=watched, watched_stamp=b"" if changed_since(watched, started) else stamp
+            content=content,
+            watched=watched,
+            watched_stamp=b"" if changed_since(watched, started) else stamp,
+            lost_lines=[(os.fsencode(path), line) for path, line in lost],
         )
     return answer
 
@@ -78,15 +90,24 @@ def _content(kind: Kind, job: Job, session: Session, report: Report) -> bytes:
     return packed_tree(shown, job.tree, left_out=set(job.left_out), for_export=kind == "exported-tree")
 
 
-def _sources_that_may_change(session: Session, report: Report) -> list[bytes]:
-    """An all-clear must not outlive the files that it rests on.
+def _lost_lines(session: Session, report: Report) -> list[tuple[str, bytes]]:
+    """Of the files whose every copy that was compared has one."""
+    project = session.project
+    lines: dict[str, list[bytes | None]] = defaultdict(list)
+    for state in report.sources:
+        if state.on_disk is not None and (relative := project.relative(state.location, report.cwd or "")):
+            line = lost_line(state.expected, state.on_disk) if state.expected else None
+            lines[os.path.join(project.root, relative)].append(line)
+    return [(path, line) for path, found in lines.items() if all(found) for line in found if line]
 
-    What is stale already is not watched, or each edit of a much-read file would have all its sessions read again.
-    """
+
+def _project_files(session: Session, report: Report, *, but: set[str]) -> list[bytes]:
+    """A verdict must not outlive the files that it rests on."""
     project = session.project
     compared = set(project.files_read())
-    fresh = (project.relative(state.location, report.cwd or "") for state in report.sources if state.state == "fresh")
-    watched = _encoded(compared.intersection(os.path.join(project.root, path) for path in fresh if path))
+    if any(state.source and state.source.commit for state in report.sources):
+        compared.add(project.head_log)
+    watched = _encoded(compared - but)
     if compared and not (report.cwd and session.options.root is None and is_own_session(session.path)):
         watched.append(CURRENT_FOLDER)
     return watched
@@ -99,12 +120,19 @@ def _encoded(paths: Iterable[Path | str]) -> list[bytes]:
 def _refusal(path: Path, error: InspectorError) -> Failure:
     # The advice that follows is too long for a list of files. `report` gives it.
     told = str(error).partition(" The formats read are")[0]
-    reason = visible(told.replace(str(path), "it", 1))
+    reason = visible(re.sub(rf"(?:the database )?{re.escape(str(path))}", "it", told, count=1))
     if _may_pass(error.__context__):
         return Failure(reason=reason, may_pass=True)
-    # A folder may hold any JSON beside its traces.
-    is_other_json = path.suffix == ".json" and not is_own_session(path) and preview(path).format is None
-    return Failure(reason=reason, is_trace=not is_other_json)
+    return Failure(reason=reason, is_trace=not _is_other_json(path, error))
+
+
+def _is_other_json(path: Path, error: InspectorError) -> bool:
+    """A folder may hold any JSON beside its traces."""
+    if path.suffix != ".json" or is_own_session(path):
+        return False
+    if isinstance(error, RefusedError):
+        return error.format.is_side_file
+    return isinstance(error, NoKnownFormatError) or preview(path).format is None
 
 
 def _may_pass(cause: BaseException | None) -> bool:

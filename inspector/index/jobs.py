@@ -56,6 +56,8 @@ class Entry(Struct, frozen=True, kw_only=True, array_like=True):
     watched: list[bytes] = []
     """The paths of the other files that it was made from."""
     watched_stamp: bytes = b""
+    lost_lines: list[tuple[bytes, bytes]] = []
+    """For files that are not watched: a path, and a line whose absence there keeps the session's copy stale."""
 
 
 Answer = dict[Kind, Entry]

@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from inspector.index.jobs import Answer, Entry, Job, Kind, Settings, failure_in
+from inspector.index.lost_lines import is_still_lost
 from inspector.index.records import Failure, Record
 from inspector.index.stamps import digest, edition_of, stamp_of, stamp_of_files
 from inspector.index.store import Store
@@ -116,6 +117,8 @@ def _kept_entry(store: Store, job: Job, kind: Kind, stamp: bytes) -> Entry | Non
         return None
     entry = _ENTRY_DECODER.decode(content)
     if entry.watched and stamp_of_files(entry.watched) != entry.watched_stamp:
+        return None
+    if not all(is_still_lost(path, line) for path, line in entry.lost_lines):
         return None
     return entry
 

@@ -192,7 +192,8 @@ def saving_lines(savings: Savings, ids: Ids) -> Iterator[str]:
 def _command_for(saving: NetSaving, ids: Ids) -> str:
     best = saving.parts[0]
     path = best.session.file.path
-    return shlex.join(["inspector", "simulate", ids[path] if is_own_session(path) else str(path), *best.options])
+    is_named_by_its_id = is_own_session(path) and list(ids.values()).count(ids[path]) == 1
+    return shlex.join(["inspector", "simulate", ids[path] if is_named_by_its_id else str(path), *best.options])
 
 
 def pointer_lines(*, of_all: bool) -> Iterator[str]:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection
 from itertools import pairwise
 from pathlib import Path
 
@@ -46,15 +46,24 @@ def live_warnings(session: Counted, now: float) -> list[str]:
     return [phrase.text for phrase in phrases(forecast, now) if phrase.is_warning]
 
 
-def short_ids(files: Iterable[SessionFile]) -> dict[Path, str]:
-    """The start of each long id, enough to tell it from the others."""
+def short_ids(files: Collection[SessionFile]) -> dict[Path, str]:
+    """The start of each long id, enough to tell it from the others. A name that several files have gains its folder."""
     ids = {file.path: file.id for file in files}
     lengths = {whole: _SHORTEST_ID if len(whole) > _LONGEST_NAME else _LONGEST_NAME for whole in ids.values()}
     for pair in pairwise(sorted(lengths)):
         needed = len(os.path.commonprefix(pair)) + 1  # noqa: RUF071 (they are no paths)
         for each in pair:
             lengths[each] = max(lengths[each], needed)
-    return {path: visible(whole[: lengths[whole]]) for path, whole in ids.items()}
+    shown = {path: whole[: lengths[whole]] for path, whole in ids.items()}
+    namesakes: dict[str, list[Path]] = defaultdict(list)
+    for file in files:
+        if not file.agent and len(ids[file.path]) <= _LONGEST_NAME:
+            namesakes[ids[file.path]].append(file.path)
+    for name, paths in namesakes.items():
+        folders = project_names({str(path.parent) for path in paths})
+        if len(folders) > 1:
+            shown |= {path: f"{folders[str(path.parent)]}/{name}" for path in paths}
+    return {path: visible(name) for path, name in shown.items()}
 
 
 def notes(totals: Totals) -> list[str]:

@@ -11,7 +11,7 @@ from inspector.errors import InspectorError
 from inspector.ingest.builder import Builder
 from inspector.ingest.formats.belonging import Belonging
 from inspector.ingest.formats.reader import Reader
-from inspector.ingest.formats.refused import SIGNATURE_BYTES, RefusedFormat, refused_by_start
+from inspector.ingest.formats.refused import SIGNATURE_BYTES, RefusedError, RefusedFormat, refused_by_start
 from inspector.ingest.formats.registry import FormatChoice
 from inspector.ingest.json_values import Json, ProseError, RecordError
 from inspector.ingest.sources.conversion import unpacked
@@ -99,7 +99,7 @@ class FileReading:
 
     def _refuse_if_known(self) -> None:
         if refused := self._refused_by_start or self._choice.refused:
-            raise InspectorError(f"{self.file.name} is {refused.name}, which is not read. {refused.advice}")
+            raise RefusedError(self.file.name, refused)
 
     def _read_entries(self, deadline: float) -> bool:
         skipped = self._builder.trace.skipped

@@ -19,6 +19,10 @@ from inspector.model.split_rule import SplitRule
 from inspector.model.tokens import Tokenizer
 
 
+class NoKnownFormatError(InspectorError):
+    """No reader fits the file."""
+
+
 class Loader:
     """Call `read` until it returns False, and again whenever the file may have grown."""
 
@@ -101,7 +105,7 @@ class Loader:
             if self._main.read(deadline):
                 return True
         except UnknownFormatError:
-            raise InspectorError(self._unknown_format()) from None
+            raise NoKnownFormatError(self._unknown_format()) from None
         if self._read_companions(deadline):
             return True
         self._find_companions()
@@ -129,7 +133,7 @@ class Loader:
         """For a file that will not be followed. Raises if it gave no trace."""
         self.flush()
         if problem := self.problem():
-            raise InspectorError(problem)
+            raise InspectorError(problem) if self._main.reader else NoKnownFormatError(problem)
         if self.unfinished and self._main.reader is None:
             raise InspectorError(
                 f"{self.name} is cut short, or in no known format. The formats read are: {known_formats()}."

@@ -68,6 +68,37 @@ def test_an_all_clear_does_not_outlive_the_file_that_it_rests_on(read_files):
     assert (rows_by_id()["a"]["worst"], read_files()) == ("stale-source", [])
 
 
+LEDGER = "import decimal\ndef total(invoices): return sum(invoices)\n"
+
+
+@pytest.mark.parametrize("meanwhile", [LEDGER.replace("total", "balance"), LEDGER + "RATE = 2\n", "", None])
+def test_an_alarm_does_not_outlive_the_change_that_raised_it(meanwhile):
+    source = Path("ledger.py").absolute()
+    session = Transcript(Path.cwd())
+    session.say("Read the ledger.")
+    session.use("Read", LEDGER, file_path=str(source))
+    path = at_home("a", with_real_ids(session.done()))
+    if meanwhile is not None:
+        source.write_text(meanwhile)
+    assert rows_by_id("--root", ".")["a"]["worst"] == "stale-source"
+    source.write_text(LEDGER)
+    assert run_json("report", path, "--root", ".")["runbooks"]["R2"]["status"] == "ok"
+    assert rows_by_id("--root", ".")["a"]["worst"] is None
+
+
+def test_a_file_is_restored_when_it_is_as_the_agent_left_it():
+    source = Path("ledger.py").absolute()
+    session = Transcript(Path.cwd())
+    session.say("Rename it.")
+    session.use("Read", LEDGER, file_path=str(source))
+    session.use("Edit", "Done.", file_path=str(source), old_string="total", new_string="owed")
+    at_home("a", with_real_ids(session.done()))
+    source.write_text(LEDGER.replace("total", "balance"))
+    assert rows_by_id()["a"]["worst"] == "stale-source"
+    source.write_text(LEDGER.replace("total", "owed"))
+    assert rows_by_id()["a"]["worst"] is None
+
+
 def test_a_change_of_config_changes_the_figures():
     path = at_home("a")
     usual = summary()["cost_usd"]

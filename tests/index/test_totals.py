@@ -1,4 +1,5 @@
 import gzip
+import json
 import shutil
 import time
 from datetime import UTC, datetime
@@ -162,3 +163,18 @@ def test_files_that_hold_no_call_are_passed_over():
         found = run_json("sessions", *folders)
         assert (found["sessions"], found["unreadable"]) == ([], [])
     assert len(run_json("sessions", "logs/package.json")["unreadable"]) == 1
+
+
+def test_a_folders_refused_trace_is_named_and_its_other_json_is_not_however_large():
+    write([{"schema_version": "ATIF-v1.4", "steps": []}], "logs/trajectory.json")
+    write([{"source_message_count": 3, "messages": []}], "logs/1_a.compaction.json")
+    packages = {f"package {number}": {"version": "1.0.0"} for number in range(10_000)}
+    Path("logs/package-lock.json").write_text(json.dumps({"packages": packages}, indent=2))
+    assert [each["path"] for each in run_json("sessions", "logs")["unreadable"]] == ["logs/trajectory.json"]
+
+
+def test_a_damaged_database_is_named():
+    path = write([], Path.home() / ".local/share/opencode/opencode.db")
+    path.write_bytes(b"SQLite format 3\0" + b"damage" * 1000)
+    [unreadable] = run_json("sessions")["unreadable"]
+    assert unreadable["reason"] == "cannot read it: file is not a database"

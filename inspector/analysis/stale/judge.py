@@ -123,6 +123,7 @@ def _state_after(spells: list[Spell], copy: Copy, today: Judgement | None, trace
         reason=spell.change.reason,
         since=spell.change.since,
         on_disk=today.on_disk if today else None,
+        expected=today.expected if today else None,
         newer=_sighting_of(newer) or spell.change.sighting,
         read_again_at=fresh.first if fresh else None,
     )
@@ -166,6 +167,7 @@ def _state_of(copy: Copy, today: Judgement | None, trace: TraceSnapshot) -> Sour
         reason=judgement.reason,
         since=since,
         on_disk=judgement.on_disk,
+        expected=today.expected if today else None,
         newer=_sighting_of(copy.newer),
         read_again_at=read_again_at,
     )

@@ -42,8 +42,9 @@ class Project:
         self._listing: list[str] | None = None
         self._objects: dict[str, str | None] = {}
         """Git's id for each name that it was asked about."""
-        self._head_log = os.path.join(self.root, ".git", "logs", "HEAD")
-        self._head_seen = _signature(self._head_log)
+        self.head_log = os.path.join(self.root, ".git", "logs", "HEAD")
+        """Git adds to it whenever HEAD moves."""
+        self._head_seen = _signature(self.head_log)
 
     def relative(self, path: str, recorded_cwd: str) -> str | None:
         """A trace's path as a path under the root, if it can be one."""
@@ -100,7 +101,7 @@ class Project:
         changed = [path for path, loaded in list(self._files.items()) if _signature(path) != loaded.signature]
         for path in changed:
             del self._files[path]
-        head = _signature(self._head_log)
+        head = _signature(self.head_log)
         if not changed and head == self._head_seen:
             return False
         self._head_seen = head

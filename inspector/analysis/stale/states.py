@@ -41,6 +41,8 @@ class SourceState(Struct, frozen=True, kw_only=True, eq=False):
     """None where only today's disk shows the change."""
     on_disk: bytes | None = None
     """Today's content, for the screen. It never goes into an export."""
+    expected: str | None = None
+    """For a read that differs from that content: lines that the file must hold to match it again."""
 
     # What replaced it, where the trace shows that.
     newer: Sighting | None = None

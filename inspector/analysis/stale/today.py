@@ -28,6 +28,8 @@ class Judgement(Struct, frozen=True, kw_only=True):
     on_disk: bytes | None = None
     path: str | None = None
     """The file under the root, where it had to be looked for."""
+    expected: str | None = None
+    """For a read that differs from the disk: lines that the file must hold to match it again."""
 
 
 _MATCHES = Judgement(state="fresh", note="matches-disk")
@@ -95,9 +97,11 @@ def _by_text(copy: Copy, text: str, tracker: SourceTracker) -> Judgement:
     if _matches(copy, text):
         return _MATCHES
     expected = copy.expected()
+    # A client may paste more than the file's own lines.
+    lines = expected.excerpt.text if expected and not isinstance(copy.file_text, PastedFile) else None
     if (expected and not expected.is_exact) or tracker.may_be_own_doing(copy):
-        return Judgement(state="stale", note="differs-after-own-command", reason="own-edit")
-    return _CHANGED
+        return Judgement(state="stale", note="differs-after-own-command", reason="own-edit", expected=lines)
+    return replace(_CHANGED, expected=lines)
 
 
 def _matches(copy: Copy, text: str) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from inspector.errors import InspectorError
 from inspector.ingest.json_values import Json
 
 RECORD_INSTEAD = "Record the calls instead: `inspector record -o trace.jsonl -- COMMAND`."
@@ -40,6 +41,14 @@ class RefusedFormat(Struct, frozen=True, kw_only=True):
     start: bytes | None = None
     """For a file that is not JSON, a regular expression for its first bytes."""
     advice: str = RECORD_INSTEAD
+    is_side_file: bool = False
+    """An agent keeps it beside its sessions, so a list of sessions lacks nothing without it."""
+
+
+class RefusedError(InspectorError):
+    def __init__(self, file_name: str, refused: RefusedFormat) -> None:
+        super().__init__(f"{file_name} is {refused.name}, which is not read. {refused.advice}")
+        self.format = refused
 
 
 REFUSED = (
@@ -51,6 +60,7 @@ REFUSED = (
             {"clientHistory": _ANY},
         ),
         advice=_PICK_THE_SESSION,
+        is_side_file=True,
     ),
     RefusedFormat(
         name="Gemini CLI's JSON output",
@@ -59,6 +69,7 @@ REFUSED = (
     RefusedFormat(
         name="a Gemini chat history, such as Gemini CLI saves",
         records=({"role": {"user", "model"}, "parts": _ANY},),
+        is_side_file=True,
     ),
     RefusedFormat(
         name="a Qwen Code session",
@@ -73,6 +84,7 @@ REFUSED = (
             {"sessionID": "ses_", "part": _ANY},
         ),
         advice=f"Open what `opencode export` prints instead. {RECORD_INSTEAD}",
+        is_side_file=True,
     ),
     RefusedFormat(name="an SQLite database", start=rb"SQLite format 3\0"),
     RefusedFormat(
@@ -82,6 +94,7 @@ REFUSED = (
             {"session_id": _ANY, "workspace_root": _ANY, "enable_tools": _ANY},
         ),
         advice="Open the file beside it whose name ends in .messages.json.",
+        is_side_file=True,
     ),
     RefusedFormat(
         name="a task of Roo Code or of an older Cline",
