@@ -9,7 +9,7 @@ from inspector.present.catalogue.findings import ENTRIES
 from inspector.present.catalogue.titles import _TITLES
 from inspector.present.layout import cells
 from tests.index.homes import at_home, claude_rows, rows_by_id
-from tests.traces import START, run
+from tests.traces import START, run, write
 
 
 def table(*options):
@@ -111,3 +111,11 @@ def test_bad_usage_is_told_once(arguments, told):
     at_home("a")
     result = run("sessions", *arguments)
     assert (result.exit_code, result.stderr.count(told)) == (2, 1)
+
+
+def test_traces_of_one_name_are_told_apart_by_their_folders():
+    for run_name in ("before", "after"):
+        write(claude_rows(), f"runs/{run_name}/trace.jsonl")
+    printed = run("sessions", "runs").stdout
+    assert "  before/trace  " in printed
+    assert "  after/trace  " in printed
