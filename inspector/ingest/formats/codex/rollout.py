@@ -225,6 +225,7 @@ class CodexReader(Reader):
 
     def _add_turn(self, output: Output, count: Count | None) -> None:
         if self._parent_copy or self._is_inheriting:
+            self.builder.has_copied_calls = True
             return
         asked = as_time(output.asked)
         answered = as_time(output.answered)

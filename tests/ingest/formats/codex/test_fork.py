@@ -1,7 +1,7 @@
 import pytest
 
 from tests.ingest.reading import recorded
-from tests.traces import START, codex, codex_count, codex_says, load, rollout, texts
+from tests.traces import START, codex, codex_count, codex_says, load, rollout, run, texts, write
 
 
 def test_a_codex_forks_replayed_calls_are_history_and_not_turns():
@@ -51,3 +51,8 @@ def test_a_fork_whose_first_line_is_corrupt_is_still_a_fork(copy_start, own_star
 def test_a_session_that_was_first_written_late_is_no_fork():
     own = [task_made(0, 0), codex_says("assistant", "Own."), codex_count(5100, 5100)]
     assert [turn.answer for turn in recorded(["a title", PARENTS_HEADER, *own]).turns] == ["Own."]
+
+
+def test_a_fork_that_has_made_no_call_is_not_taken_for_another_agents_file():
+    path = write([codex("session_meta", id="two", forked_from_id="one"), *rollout()])
+    assert "has made no call of its own yet" in run("report", path).stderr
