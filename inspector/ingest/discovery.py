@@ -125,6 +125,12 @@ def _walk(folder: Path, *, agent: str, endings: tuple[str, ...], depth: int = 0)
         with suppress(OSError):
             yield from _in_database(folder, agent)
         return
+    except PermissionError:
+        # Listed as it is, so that whoever opens it is told why its sessions are missing.
+        with suppress(OSError):
+            if agent:
+                yield session_file(folder, agent, folder.stat())
+        return
     except OSError:
         return  # Most machines lack some agent's folder.
     # A broken link, or a file that has just been deleted, must not hide the others.

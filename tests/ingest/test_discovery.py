@@ -9,6 +9,7 @@ from tests.ingest.reading import recorded
 from tests.traces import (
     Transcript,
     one_of_each,
+    run,
     write,
 )
 
@@ -126,3 +127,17 @@ def test_an_agents_folder_is_known_from_inside_it(standing_in, named, monkeypatc
     written_at(".claude/history.jsonl", 1)
     monkeypatch.chdir(standing_in)
     assert [session.path.name for session in find_sessions(Path(named))] == ["s.jsonl"]
+
+
+def test_an_agents_folder_that_may_not_be_listed_is_not_passed_over(monkeypatch):
+    closed = written_at(Path.home() / ".claude/projects/closed/s.jsonl", 1).parent
+    scandir = os.scandir
+
+    def refusing(folder):
+        if folder == closed:
+            raise PermissionError(13, "Permission denied")
+        return scandir(folder)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    assert [session.path for session in find_sessions()] == [closed]
+    assert "Permission denied" in run("report", closed).stderr

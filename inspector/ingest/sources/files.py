@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import stat
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -79,6 +80,8 @@ class DiskFile(TraceFile):
             mode = self.path.stat().st_mode
             if stat.S_ISREG(mode):
                 return self.path.open("rb", buffering=BUFFER_BYTES)
+            if stat.S_ISDIR(mode):
+                os.scandir(self.path).close()  # That it may not be listed says more than that it is a folder.
         except OSError as error:
             raise InspectorError(f"cannot read {self.name}: {error.strerror}") from None
         what = "a folder" if stat.S_ISDIR(mode) else "neither a file nor a pipe"
