@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 from inspector.cli.loading import find_savings, read_trace, report_of
+from inspector.cli.many_sessions import files_named, open_index, read_totals, why_no_sessions
 from inspector.cli.options import JSON, PATH, SINCE, TRACE, trace_options
 from inspector.cli.output import Progress, print_json, print_lines
-from inspector.cli.sessions import files_named, open_index, read_totals, why_no_sessions
 from inspector.errors import InspectorError
 from inspector.session.demos import file_name
 

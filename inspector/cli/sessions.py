@@ -1,26 +1,22 @@
-"""The command that lists all sessions, and what it shares with `profile` on many."""
+"""`inspector sessions`."""
 
 from __future__ import annotations
 
-import os
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from inspector.cli import process
+from inspector.cli.many_sessions import files_named, open_index, read_totals, why_no_sessions
 from inspector.cli.options import CONFIG, JSON, ROOT, SINCE, TOKENIZER, TRACE
 from inspector.cli.output import Progress, print_json, print_lines
-from inspector.errors import InspectorError
 
 if TYPE_CHECKING:
-    from inspector.index.jobs import Settings
     from inspector.index.savings import Savings
     from inspector.index.sessions import Index
     from inspector.index.totals import Grouping, Totals
-    from inspector.ingest.discovery import SessionFile
 
 _ROWS = 20
 
@@ -98,45 +94,6 @@ def sessions(
         print_lines(text.pointer_lines(of_all=not folders))
 
 
-def open_index(settings: Settings) -> Index:
-    """A fault in the settings is told once, and not as every file's."""
-    from inspector.index.sessions import Index
-
-    if settings.root and not settings.root.is_dir():
-        raise InspectorError(f"the root {settings.root} is not a folder")
-    if settings.tokenizer:
-        from inspector.model.tokens import Tokenizer
-
-        Tokenizer(settings.tokenizer)
-    return Index(settings)
-
-
-def files_named(paths: Sequence[Path], *, of_all: bool) -> list[SessionFile]:
-    """Each once, however many of the paths lead to it."""
-    from inspector.ingest.discovery import find_sessions, sessions_at
-
-    files = find_sessions() if of_all else []
-    for path in paths:
-        files += sessions_at(path)
-    return list({os.path.abspath(file.path): file for file in reversed(files)}.values())
-
-
-def read_totals(index: Index, files: Sequence[SessionFile], since: float | None, *, named: Sequence[Path]) -> Totals:
-    """A file that is no trace is passed over in a folder, but not if the user `named` it."""
-    from msgspec.structs import replace
-
-    from inspector.index.totals import totals_of
-
-    indexed = []
-    with Progress() as progress:
-        for each in index.records(files):
-            if each.failure and each.file.path in named:
-                each = replace(each, failure=replace(each.failure, is_trace=True))
-            indexed.append(each)
-            progress.reading(len(indexed) / len(files))
-    return totals_of(indexed, since)
-
-
 def _find_savings(index: Index, totals: Totals) -> Savings:
     from inspector.index.savings import net_savings, replayed
 
@@ -146,12 +103,3 @@ def _find_savings(index: Index, totals: Totals) -> Savings:
             replays.append(each)
             progress.replaying(len(replays) / len(totals.sessions))
     return net_savings(replays)
-
-
-def why_no_sessions(totals: Totals) -> str:
-    from inspector.index.words import notes
-
-    told = "No session was found. Name a folder of traces, or try `inspector demo`."
-    if totals.since is not None:
-        told = "No session has a call in that period."
-    return "\n".join([told, *notes(totals)])

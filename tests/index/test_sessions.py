@@ -218,3 +218,10 @@ def test_what_is_kept_of_a_session_does_not_grow_with_its_text():
     summary()
     assert Store().paths() == [str(path)]
     assert index_path().stat().st_size < path.stat().st_size / 30
+
+
+def test_a_fault_in_the_config_is_told_once_and_not_as_each_files():
+    at_home("a")
+    Path("inspector.toml").write_text('[models."claude-*"]\ncache = "house"\n')
+    result = run("sessions")
+    assert (result.exit_code, result.stdout, "cache must be one of" in result.stderr) == (2, "", True)

@@ -195,12 +195,12 @@ _OVERRIDABLE = ("minimum", "ttl", "look_back", "step")
 def rule_for(turn: ModelCall, config: Config) -> Rule:
     """The rule for this turn's model, API and host, with the user's overrides."""
     overrides = config.for_model(turn.model)
-    rule = _named(overrides.cache) if overrides.cache else _built_in(turn)
+    rule = rule_named(overrides.cache) if overrides.cache else _built_in(turn)
     figures = {name: value for name in _OVERRIDABLE if (value := getattr(overrides, name)) is not None}
     return replace(rule, **figures, **_API_QUIRKS.get(turn.api or "", {}))
 
 
-def _named(name: str) -> Rule:
+def rule_named(name: str) -> Rule:
     if name not in RULES:
         raise InspectorError(f"config: cache must be one of {', '.join(RULES)}")
     return RULES[name]
