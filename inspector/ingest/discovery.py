@@ -20,21 +20,18 @@ from inspector.ingest.formats.places import (
     session_folders,
     sessions_in,
 )
-from inspector.ingest.sources.files import COMPRESSED_ENDINGS, DiskFile, disk_file, is_sqlite
+from inspector.ingest.sources.files import COMPRESSED_ENDINGS, JSONL_ENDINGS, DiskFile, disk_file, is_sqlite
 
 LIVE_FOR = 120
 """Seconds after its last write that a session counts as running."""
 LONGEST_PAUSE = 3600
 """A file that was just written, but whose last call is older than this many seconds, was only copied or unpacked."""
 
-_SESSION_ENDINGS = tuple(".jsonl" + packing for packing in ("", *COMPRESSED_ENDINGS))
 _TRACE_ENDINGS = (".jsonl", ".json", ".ndjson", ".har", *COMPRESSED_ENDINGS)
 _DATABASE_ENDINGS = (".db", "-agent.sqlite")
 _NOT_SEARCHED = {"node_modules", "site-packages", *COMPANION_FOLDERS}
 # Deep enough for sessions filed by year, month and day, and shallow enough to be pointed at a home folder.
 _MAX_DEPTH = 5
-# More than a row of any terminal shows, and little enough to keep for thousands of files.
-_PROMPT_LENGTH = 400
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # Gemini CLI names a file by its time, and opens it with its id.
 _GEMINI_ID = re.compile(r'"sessionId": ?"([\w-]+)"')
@@ -60,13 +57,6 @@ class SessionFile(Struct, frozen=True, kw_only=True):
         if name.startswith("session-") and (found := _GEMINI_ID.search(str(DiskFile(self.path).start(_HEADER_BYTES)))):
             return found[1]
         return _ENDINGS.sub("", name) or name
-
-
-class FilePreview(Struct, frozen=True, kw_only=True):
-    project: str = ""
-    prompt: str = ""
-    format: str | None = ""
-    """None if the file is in no known format, and empty if its start does not tell."""
 
 
 def is_own_session(path: Path) -> bool:
@@ -101,7 +91,7 @@ def _in_places(places: Iterable[SessionFolder]) -> Iterator[SessionFile]:
             for inner in place.path.glob(place.inner):
                 yield from _walk(inner, agent=place.agent, endings=(), depth=_MAX_DEPTH)
         else:
-            yield from _walk(place.path, agent=place.agent, endings=_SESSION_ENDINGS)
+            yield from _walk(place.path, agent=place.agent, endings=JSONL_ENDINGS)
 
 
 def sessions_at(path: Path) -> list[SessionFile]:
@@ -184,22 +174,5 @@ def _may_hold_sessions(entry: os.DirEntry[str]) -> bool:
     if entry.name == SUB_AGENTS_FOLDER:
         # Their calls were paid for, also if their session's own file is gone.
         session = os.path.dirname(os.path.abspath(entry.path))
-        return entry.is_dir() and not any(os.path.exists(session + ending) for ending in _SESSION_ENDINGS)
+        return entry.is_dir() and not any(os.path.exists(session + ending) for ending in JSONL_ENDINGS)
     return entry.is_dir() and entry.name not in _NOT_SEARCHED and not entry.name.startswith(".")
-
-
-def preview(path: Path) -> FilePreview:
-    """From the start of the file only."""
-    from inspector.ingest.formats.refused import refused_by_start
-    from inspector.ingest.formats.registry import FormatChoice
-    from inspector.ingest.sources.opening import peek
-
-    start = peek(path)
-    choice = FormatChoice()
-    for record in start.records:
-        if reader := choice.after(record):
-            seen = reader.preview(start.records)
-            project = seen.project or reader.project_of(path)
-            return FilePreview(project=project, prompt=seen.prompt[:_PROMPT_LENGTH], format=reader.name)
-    may_be_a_trace = start.is_cut and not choice.refused and not refused_by_start(start.content)
-    return FilePreview(format="" if may_be_a_trace else None)

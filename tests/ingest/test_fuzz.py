@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import inspector
-from inspector.ingest.discovery import preview
+from inspector.ingest.file_preview import preview
 from inspector.ingest.file_reading import INTERNAL_ERROR
 from inspector.present.json_data import report_data, window_data
 from inspector.present.json_text import to_json

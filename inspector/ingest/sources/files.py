@@ -20,6 +20,7 @@ BUFFER_BYTES = 1 << 20
 """Records are often tens of kilobytes long, so the default buffer would be refilled several times for each."""
 COMPRESSED_ENDINGS = (".gz", ".zst")
 """Only for finding files. The content says whether one is compressed."""
+JSONL_ENDINGS = tuple(".jsonl" + packing for packing in ("", *COMPRESSED_ENDINGS))
 _SQLITE_START = b"SQLite format 3\0"
 
 

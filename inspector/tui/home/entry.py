@@ -6,7 +6,8 @@ import os
 from functools import cached_property
 
 from inspector.index.records import Failure, Record
-from inspector.ingest.discovery import LIVE_FOR, LONGEST_PAUSE, FilePreview, SessionFile, preview
+from inspector.ingest.discovery import LIVE_FOR, LONGEST_PAUSE, SessionFile
+from inspector.ingest.file_preview import FilePreview, preview
 from inspector.model.names import one_line
 
 _TITLE_WIDTH = 200

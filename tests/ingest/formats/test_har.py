@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import inspector
-from inspector.ingest.discovery import find_sessions, preview
+from inspector.ingest.discovery import find_sessions
+from inspector.ingest.file_preview import preview
 from inspector.ingest.sources import growing_file, opening
 from tests.ingest.providers.wire import outline, sse
 from tests.traces import REAL, chat, claude, data, har, har_entry, load, needs_real_traces, run, text, texts, write

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 import inspector
-from inspector.ingest.discovery import preview
+from inspector.ingest.file_preview import preview
 from tests.traces import assistant, load, run, text, user, write
 
 TALK = [user([text("hi")]), assistant([text("yes")])]

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import inspector
-from inspector.ingest.discovery import find_sessions, preview
+from inspector.ingest.discovery import find_sessions
+from inspector.ingest.file_preview import preview
 from inspector.ingest.sources import conversion, temporary_copy
 from inspector.ingest.sources.conversion import unpacked
 from inspector.ingest.sources.files import DiskFile

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import inspector
-from inspector.ingest.discovery import find_sessions, is_own_session, preview
+from inspector.ingest.discovery import find_sessions, is_own_session
+from inspector.ingest.file_preview import preview
 from tests.ingest.reading import loaded, read_all, skipped
 from tests.ingest.sources.test_conversion import zstd
 from tests.traces import pi_entry, pi_session, run, texts

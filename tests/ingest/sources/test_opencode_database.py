@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import inspector
-from inspector.ingest.discovery import FilePreview, find_sessions, is_own_session, preview
+from inspector.ingest.discovery import find_sessions, is_own_session
+from inspector.ingest.file_preview import FilePreview, preview
 from inspector.ingest.file_reading import INTERNAL_ERROR
 from inspector.ingest.loader import Loader
 from inspector.model.tokens import Tokenizer

@@ -11,7 +11,7 @@ from pathlib import Path
 from inspector.errors import InspectorError
 from inspector.ingest.json_values import Json, RecordError, as_count, as_dict, as_text
 from inspector.ingest.sources.conversion import unpacked
-from inspector.ingest.sources.files import COMPRESSED_ENDINGS, DiskFile
+from inspector.ingest.sources.files import COMPRESSED_ENDINGS, JSONL_ENDINGS, DiskFile
 from inspector.ingest.sources.opening import open_source
 from inspector.model.patterns import lazy_pattern
 
@@ -62,10 +62,9 @@ def _find(path: Path, file_id: str) -> Path | None:
     places = [(path.parent, "")]
     if home := _home_of(path):
         places += [(home / name, depth) for name in _SESSION_FOLDERS for depth in (_DATE_FOLDERS, "")]
-    endings = tuple(".jsonl" + packing for packing in ("", *COMPRESSED_ENDINGS))
     for folder, depth in places:
         for found in sorted(folder.glob(f"{depth}rollout-*[-_]{file_id}.jsonl*")):
-            if found.name.endswith(endings):
+            if found.name.endswith(JSONL_ENDINGS):
                 return found
     return None
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
 from inspector.ingest.evictions import ListedEviction
+from inspector.ingest.formats.message_list import HEAD_NOT_IN_FILE
 from inspector.ingest.formats.pi import head, messages, openclaw
 from inspector.ingest.formats.previews import first_folder, first_prompt
 from inspector.ingest.formats.reader import Preview, Reader, Score
@@ -73,7 +74,7 @@ class PiReader(Reader):
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
         self._factory = BlockFactory()
-        self._head = missing_head("system prompt and tools (not in the file)", self.name)
+        self._head = missing_head(HEAD_NOT_IN_FILE, self.name)
         self._by_id: dict[str, _Entry] = {}
         self._last_entry: _Entry | None = None
         self._last_call: _Entry | None = None

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 import inspector
-from inspector.ingest.discovery import FilePreview, find_sessions, preview
+from inspector.ingest.discovery import find_sessions
+from inspector.ingest.file_preview import FilePreview, preview
 from inspector.ingest.formats.gemini_cli.messages import SUMMARY_TAKEN
 from tests.ingest.formats.gemini_cli.sessions import CONTEXT, Chat, short, with_everything
 from tests.ingest.paired import conversation
