@@ -7,10 +7,8 @@ from collections.abc import Sequence
 
 from xxhash import xxh3_64_intdigest
 
+from inspector.model.calls import SHORTEST_RANDOM_ID
 from inspector.model.turns import Turn
-
-# Providers' ids are long and random. Mocks and gateways count theirs from 1, or give every reply the same.
-_SHORTEST_RANDOM_ID = 20
 
 
 def keys_of(turns: Sequence[Turn]) -> list[int]:
@@ -27,7 +25,7 @@ def keys_of(turns: Sequence[Turn]) -> list[int]:
     times_seen: Counter[object] = Counter()
     for turn in turns:
         identity: object
-        if turn.id and len(turn.id) >= _SHORTEST_RANDOM_ID and times_used[turn.id] == 1:
+        if turn.id and len(turn.id) >= SHORTEST_RANDOM_ID and times_used[turn.id] == 1:
             identity = (turn.id, turn.usage.input if turn.usage else None)
         elif turn.time is not None:
             identity = (turn.time, _content(turn))

@@ -12,9 +12,8 @@ from msgspec import Struct
 from inspector.ingest.formats.request_log_lines import LoggedExchange
 from inspector.ingest.providers.exchange import Request, Response
 from inspector.ingest.providers.pieces import Piece
+from inspector.model.calls import SHORTEST_RANDOM_ID
 
-# Providers' ids are random, and at least this long. Stand-ins such as "chatcmpl-123" are shorter.
-_RANDOM_ID_LENGTH = 20
 # Two loggers on one call's way see it start within this many seconds.
 _HOP_SECONDS = 2
 
@@ -43,7 +42,7 @@ class Copies:
         gist = hash((tokens, response.failed, *_keys(request.messages[-1:]), *_keys(response.messages)))
         if self._first_of_id.setdefault(response.id, gist) != gist:
             self._reused_ids.add(response.id)
-        is_unique = len(response.id) >= _RANDOM_ID_LENGTH and response.id not in self._reused_ids
+        is_unique = len(response.id) >= SHORTEST_RANDOM_ID and response.id not in self._reused_ids
         now = _Sighting(
             url=exchange.url, time=exchange.time, duration=exchange.duration, messages=len(request.messages)
         )
