@@ -1,6 +1,8 @@
 """Sessions that are not one plain file of lines."""
 
 import copy
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -64,3 +66,14 @@ def test_cline_gemini_and_a_packed_rollout_add_up_to_their_reports():
         "s1": "Cline",
     }
     assert summary()["cost_usd"] == pytest.approx(sum(map(cost_of, rows)))
+
+
+def test_a_write_that_is_under_way_in_a_database_without_a_log_is_not_read():
+    path = store(opencode.short("ses_a"))
+    with closing(sqlite3.connect(path, isolation_level=None)) as owner:
+        # So small a cache makes it write to the file before it commits.
+        owner.executescript("PRAGMA journal_mode = DELETE; PRAGMA cache_size = 1; BEGIN EXCLUSIVE")
+        owner.execute("UPDATE part SET data = zeroblob(100000)")
+        [unreadable] = run_json("sessions")["unreadable"]
+        assert unreadable["reason"] == "cannot read it: database is locked"
+    assert summary()["cost_usd"] == pytest.approx(cost_of("ses_a"))

@@ -14,6 +14,8 @@ from inspector.errors import InspectorError
 from inspector.ingest.sources.files import DiskFile, FileStatus, TraceFile
 
 _SESSIONS_NAMED = 5
+# An agent holds its lock for one small write at a time.
+_LOCK_WAIT_SECONDS = 2
 
 
 class StoredSession(NamedTuple):
@@ -35,7 +37,9 @@ def snapshot(file: TraceFile) -> Iterator[sqlite3.Connection]:
     """A connection whose queries all see one state. Raises `InspectorError` if the database cannot be read."""
     try:
         with ExitStack() as stack:
-            connection = stack.enter_context(closing(sqlite3.connect(_address(file, stack), uri=True)))
+            connection = stack.enter_context(
+                closing(sqlite3.connect(_address(file, stack), timeout=_LOCK_WAIT_SECONDS, uri=True))
+            )
             connection.text_factory = lambda data: data.decode("utf-8", "replace")
             connection.execute("BEGIN")
             yield connection
@@ -61,7 +65,8 @@ def _address(file: TraceFile, stack: ExitStack) -> str:
     """Even a read-only connection creates the log and its index if they are missing, and writes to the index."""
     path = file.path.resolve() if isinstance(file, DiskFile) else None
     if path and not _beside(path, "-wal").exists():
-        return f"{path.as_uri()}?immutable=1"
+        # With a journal, the file itself is being changed, and only its lock says when it is whole again.
+        return path.as_uri() + ("?mode=ro" if _beside(path, "-journal").exists() else "?immutable=1")
     if path and _beside(path, "-shm").exists():
         return f"{path.as_uri()}?mode=ro&readonly_shm=1"
     # What was unpacked or piped in has no path. A log without its index, as in a backup, needs one to be made.
