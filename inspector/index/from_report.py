@@ -53,6 +53,7 @@ def record_of(report: Report) -> Record:
         findings=list(_findings(report, quoter)),
         cost_gaps=list(map(visible, gap_sentences(summary, quoter))),
         spending=spending_of(calls),
+        skipped_lines=len(report.trace.skipped),
         is_builders=agent is None,
         fixes=fixes_called_for(report),
         packed_keys=array("Q", keys_of(report.turns)).tobytes(),

@@ -90,6 +90,7 @@ class Record(Struct, frozen=True, kw_only=True):
     """Worst first."""
     cost_gaps: list[str]
     spending: list[Spend]
+    skipped_lines: int = 0
     is_builders: bool = False
     """Whether a builder's own program made it, and no coding agent."""
     fixes: list[tuple[str, ...]] = []

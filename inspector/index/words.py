@@ -78,6 +78,12 @@ def notes(totals: Totals) -> list[str]:
     ]
     if unnamed := totals.unreadable[_FILES_NAMED:]:
         told.append(f"Could not read {plural(len(unnamed), 'more file')}. `inspector sessions --json` lists them all.")
+    damaged = [session for session in totals.sessions if session.record.skipped_lines]
+    for session in damaged[:_FILES_NAMED]:
+        lines = plural(session.record.skipped_lines, "line")
+        told.append(f"Could not read {lines} of {visible(str(session.file.path))}")
+    if len(damaged) > _FILES_NAMED:
+        told.append(f"Could not read lines of {plural(len(damaged) - _FILES_NAMED, 'more file')}.")
     if totals.repeated_turns:
         told.append(f"Counted once: {plural(totals.repeated_turns, 'call')} that resumes, forks or copies repeat.")
     if with_gaps := sum(

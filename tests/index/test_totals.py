@@ -178,3 +178,11 @@ def test_a_damaged_database_is_named():
     path.write_bytes(b"SQLite format 3\0" + b"damage" * 1000)
     [unreadable] = run_json("sessions")["unreadable"]
     assert unreadable["reason"] == "cannot read it: file is not a database"
+
+
+def test_a_session_that_lacks_a_damaged_line_is_named():
+    path = at_home("a", claude_rows(3))
+    lines = path.read_text().splitlines(keepends=True)
+    path.write_text("".join([*lines[:3], lines[3][:40] + "\n", *lines[4:]]))
+    found = run_json("sessions")
+    assert (found["summary"]["turns"], found["notes"][0]) == (2, f"Could not read 1 line of {path}")
