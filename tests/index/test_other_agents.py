@@ -2,7 +2,8 @@
 
 import copy
 import sqlite3
-from contextlib import closing
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -68,12 +69,29 @@ def test_cline_gemini_and_a_packed_rollout_add_up_to_their_reports():
     assert summary()["cost_usd"] == pytest.approx(sum(map(cost_of, rows)))
 
 
-def test_a_write_that_is_under_way_in_a_database_without_a_log_is_not_read():
+# So small a cache makes it write to the file before it commits.
+UNFINISHED_WRITE = """
+import sqlite3, sys
+owner = sqlite3.connect(sys.argv[1], isolation_level=None)
+owner.executescript("PRAGMA journal_mode = DELETE; PRAGMA cache_size = 1; BEGIN EXCLUSIVE")
+owner.execute("UPDATE part SET data = zeroblob(100000)")
+print("begun", flush=True)
+input()
+"""
+
+
+def test_an_unfinished_write_to_a_database_without_a_log_is_not_read():
+    def reasons():
+        return [each["reason"] for each in run_json("sessions")["unreadable"]]
+
     path = store(opencode.short("ses_a"))
-    with closing(sqlite3.connect(path, isolation_level=None)) as owner:
-        # So small a cache makes it write to the file before it commits.
-        owner.executescript("PRAGMA journal_mode = DELETE; PRAGMA cache_size = 1; BEGIN EXCLUSIVE")
-        owner.execute("UPDATE part SET data = zeroblob(100000)")
-        [unreadable] = run_json("sessions")["unreadable"]
-        assert unreadable["reason"] == "cannot read it: database is locked"
-    assert summary()["cost_usd"] == pytest.approx(cost_of("ses_a"))
+    command = [sys.executable, "-c", UNFINISHED_WRITE, path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as owner:
+        owner.stdout.readline()
+        assert reasons() == ["cannot read it: database is locked"]
+        owner.kill()
+    assert "was cut off" in reasons()[0]
+    restarted = sqlite3.connect(path)
+    restarted.execute("SELECT * FROM part").fetchall()
+    restarted.close()
+    assert (reasons(), summary()["cost_usd"]) == ([], pytest.approx(cost_of("ses_a")))

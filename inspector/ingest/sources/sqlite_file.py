@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,14 +37,15 @@ def snapshot(file: TraceFile) -> Iterator[sqlite3.Connection]:
     """A connection whose queries all see one state. Raises `InspectorError` if the database cannot be read."""
     try:
         with ExitStack() as stack:
-            connection = stack.enter_context(
-                closing(sqlite3.connect(_address(file, stack), timeout=_LOCK_WAIT_SECONDS, uri=True))
-            )
+            connection = sqlite3.connect(_address(file, stack), timeout=_LOCK_WAIT_SECONDS, uri=True)
+            stack.callback(connection.close)
             connection.text_factory = lambda data: data.decode("utf-8", "replace")
             connection.execute("BEGIN")
             yield connection
     except (sqlite3.Error, OSError) as error:
-        raise InspectorError(f"cannot read the database {file.name}: {error}") from None
+        is_cut_off = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_READONLY_ROLLBACK
+        reason = "a write to it was cut off, which its agent mends when it next starts" if is_cut_off else error
+        raise InspectorError(f"cannot read the database {file.name}: {reason}") from None
 
 
 def tables_in(database: sqlite3.Connection) -> set[str]:
