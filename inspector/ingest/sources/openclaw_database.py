@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Iterator
 from sqlite3 import Connection, Row
 from typing import Any
 
 from inspector.ingest.json_values import Json, RecordError, as_name, as_time
 from inspector.ingest.sources.conversion import unpacked_bytes
-from inspector.ingest.sources.files import FileStatus, TraceFile
-from inspector.ingest.sources.protocol import Entry
-from inspector.ingest.sources.sqlite_file import StoredSession, chosen_among, snapshot, tables_in, write_status
+from inspector.ingest.sources.database_source import DatabaseSource
+from inspector.ingest.sources.files import TraceFile
+from inspector.ingest.sources.sqlite_file import StoredSession, chosen_among, snapshot, tables_in
 from inspector.ingest.sources.values import value_or_error
 from inspector.model.agents import OPENCLAW
 
@@ -43,55 +41,31 @@ def first_records(file: TraceFile) -> list[Json]:
     return [record for record in map(_record, rows) if isinstance(record, dict)]
 
 
-class OpenClawDatabase:
-    can_pause = True
-
+class OpenClawDatabase(DatabaseSource[Json]):
     def __init__(self, file: TraceFile) -> None:
-        self.file = file
-        self.offset = 0
-        self.unfinished = False
-        self._waiting: deque[Json] = deque()
-        self._size = 0
-        self._status: tuple[FileStatus, ...] = ()
+        super().__init__(file)
         self._last_row: Json = {}
         self._generation: object = None
-        self._was_rewritten = False
-
-    def entries(self) -> Iterator[Entry]:
-        if not self._waiting:
-            self._look()
-        while self._waiting:
-            row = self._waiting.popleft()
-            self.offset += len(_stored(row))
-            yield None, _record(row)
-
-    def size(self) -> int:
-        return self._size
 
     def modified(self) -> float:
         return as_time(self._last_row.get("created_at")) or 0
 
-    def was_replaced(self) -> bool:
-        return self._was_rewritten or self.file.is_outdated()
+    def _decoded(self, row: Json) -> Any:
+        return _record(row)
 
-    def _look(self) -> None:
-        status = write_status(self.file)
-        if status == self._status or self._was_rewritten:
+    def _fetch_news(self, database: Connection) -> None:
+        if not self._last_row:
+            # The file keeps the choice, so that a new reading of it stays with this session.
+            self.file.session = _chosen_session(database, self.file)
+        generation = _generation(database, self.file.session)
+        # A session that was deleted has none, and stays on the screen.
+        if self._last_row and generation not in (None, self._generation):
+            self._was_rewritten = True
             return
-        with snapshot(self.file) as database:
-            if not self._last_row:
-                # The file keeps the choice, so that a new reading of it stays with this session.
-                self.file.session = _chosen_session(database, self.file)
-            generation = _generation(database, self.file.session)
-            # A session that was deleted has none, and stays on the screen.
-            self._was_rewritten = bool(self._last_row) and generation not in (None, self._generation)
-            rows = _rows(database, self.file.session, after=self._last_row.get("seq", -1), limit=_ALL)
-        self._status = status
-        if rows and not self._was_rewritten:
+        for row in _rows(database, self.file.session, after=self._last_row.get("seq", -1), limit=_ALL):
             self._generation = generation
-            self._last_row = rows[-1]
-            self._waiting += rows
-            self._size += sum(len(_stored(row)) for row in rows)
+            self._last_row = row
+            self._add(row, len(_stored(row)))
 
 
 def _chosen_session(database: Connection, file: TraceFile) -> str | None:

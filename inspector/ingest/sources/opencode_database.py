@@ -5,15 +5,14 @@ Rows are updated in place. So a message is held back until it is complete, and i
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_text, as_time, decode, one_object
-from inspector.ingest.sources.files import FileStatus, TraceFile
-from inspector.ingest.sources.protocol import Entry
-from inspector.ingest.sources.sqlite_file import StoredSession, chosen_among, snapshot, write_status
+from inspector.ingest.sources.database_source import DatabaseSource
+from inspector.ingest.sources.files import TraceFile
+from inspector.ingest.sources.sqlite_file import StoredSession, chosen_among, snapshot
 from inspector.ingest.sources.values import value_or_error
 
 # A session's own time is not renewed by every version at every call, and never by a sub-agent's.
@@ -87,59 +86,34 @@ def first_records(file: TraceFile) -> list[Json]:
     return [*sessions, *(message for message in messages if isinstance(message, dict))]
 
 
-class OpencodeDatabase:
-    can_pause = True
-
+class OpencodeDatabase(DatabaseSource[Json | _Message]):
     def __init__(self, file: TraceFile) -> None:
-        self.file = file
-        self.offset = 0
-        self.unfinished = False
-        self._waiting: deque[Json | _Message] = deque()
-        self._size = 0
-        self._status: tuple[FileStatus, ...] = ()
+        super().__init__(file)
         self._versions: dict[str, dict[str, object]] = {}
         """By session, the messages that have been taken, each with a value that changes when it does."""
         self._modified = 0.0
-        self._has_lost_rows = False
-
-    def entries(self) -> Iterator[Entry]:
-        if not self._waiting:
-            self._look()
-        while self._waiting:
-            waiting = self._waiting.popleft()
-            self.offset += _size_of(waiting)
-            yield None, waiting.record() if isinstance(waiting, _Message) else waiting
-
-    def size(self) -> int:
-        return self._size
 
     def modified(self) -> float:
         return self._modified
 
-    def was_replaced(self) -> bool:
-        """Undoing a prompt deletes it, and all that came after it."""
-        return self._has_lost_rows or self.file.is_outdated()
+    def _decoded(self, row: Json | _Message) -> Any:
+        return row.record() if isinstance(row, _Message) else row
 
-    def _look(self) -> None:
-        status = write_status(self.file)
-        if status == self._status or self._has_lost_rows:
-            return
-        with snapshot(self.file) as database:
-            # The file keeps the choice, so that a new reading of it stays with this session.
-            self.file.session = _chosen_session(database, self.file)
-            for session in database.execute(_FAMILY, [self.file.session]).fetchall():
-                self._look_at_session(database, session)
-        self._status = status
+    def _fetch_news(self, database: Connection) -> None:
+        # The file keeps the choice, so that a new reading of it stays with this session.
+        self.file.session = _chosen_session(database, self.file)
+        for session in database.execute(_FAMILY, [self.file.session]).fetchall():
+            self._look_at_session(database, session)
 
     def _look_at_session(self, database: Connection, session: tuple[Any, ...]) -> None:
         session_id = session[0]
         if session_id not in self._versions:
             self._versions[session_id] = {}
-            self._add(_session_record(session))
+            self._add(_session_record(session), size=1)
         taken = self._versions[session_id]
         versions = {name: (time, of_parts) for name, time, of_parts in database.execute(_VERSIONS, [session_id])}
         if not taken.keys() <= versions.keys():
-            self._has_lost_rows = True
+            self._was_rewritten = True  # Undoing a prompt deletes it, and all that came after it.
             return
         changed = [_message(database, session_id, name) for name in versions if taken.get(name) != versions[name]]
         settled = _settled_count(changed)
@@ -147,15 +121,7 @@ class OpencodeDatabase:
             self._modified = max(self._modified, as_time(versions[message.id][0]) or 0)
             if place < settled or message.id in taken:
                 taken[message.id] = versions[message.id]
-                self._add(message)
-
-    def _add(self, waiting: Json | _Message) -> None:
-        self._waiting.append(waiting)
-        self._size += _size_of(waiting)
-
-
-def _size_of(waiting: Json | _Message) -> int:
-    return waiting.size if isinstance(waiting, _Message) else 1
+                self._add(message, message.size)
 
 
 def _chosen_session(database: Connection, file: TraceFile) -> str | None:
