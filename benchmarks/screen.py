@@ -147,7 +147,7 @@ def write_sessions(folder, count):
     now = time.time()
     for number in range(count):
         ended = now - DAY - number * 480
-        own = {"cwd": f"/work/project-{number % 40}"}
+        own = {"cwd": f"/elsewhere/project-{number % 40}"}
         timed = [each | own | {"timestamp": stamp(ended - START - len(rows) + at)} for at, each in enumerate(rows)]
         path = folder / ".claude" / "projects" / f"project-{number % 40}" / f"s{number}.jsonl"
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -112,16 +112,23 @@ def _judge_decisions(scope: Scope, results: Results, gaps: Gaps) -> Judgement:
             return Judgement(status="unknown", ground=ground, count=len(turns), turn=turns[0])
     if unreadable := [outcome.turn for outcome in result.outcomes if outcome.fate == "unknown"]:
         return Judgement(status="unknown", ground="unreadable-summary", count=len(unreadable), turn=unreadable[0])
+    if doubt := _doubt_about_unseen_words(scope, cuts):
+        return doubt
+    if not latest:
+        return Judgement(status="ok", ground="nothing-said-left", total=len(scope.turns))
+    held = sum(not entry.is_gone for _, entry in latest.values())
+    return Judgement(status="ok", ground="said-survives", count=held, total=len(latest))
+
+
+def _doubt_about_unseen_words(scope: Scope, cuts: Sequence[Cut]) -> Judgement | None:
+    """Where words may have left that the ledger never saw."""
     if unheard := [turn for turn in scope.turns if _lost_a_missing_prompt(turn)]:
         return Judgement(status="unknown", ground="prompt-not-in-file", turn=unheard[0])
     if unseen := [cut.turn for cut in cuts if _took_words_from_before_the_file(cut)]:
         return Judgement(status="unknown", ground="said-before-the-file", turn=unseen[0])
     if sequel := _possible_sequel(scope):
         return Judgement(status="unknown", ground="may-have-been-summarised", turn=sequel)
-    if not latest:
-        return Judgement(status="ok", ground="nothing-said-left", total=len(scope.turns))
-    held = sum(not entry.is_gone for _, entry in latest.values())
-    return Judgement(status="ok", ground="said-survives", count=held, total=len(latest))
+    return None
 
 
 def _possible_sequel(scope: Scope) -> Turn | None:

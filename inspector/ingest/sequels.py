@@ -88,7 +88,7 @@ def _by_quoted_reply(
     if not alike:
         return None
     for writer in recent[:_WRITERS_TRIED]:
-        written = next((block.text for block in reversed(writer.last.reply) if block.kind == "reply"), "")
+        written = _last_words(writer)
         if len(written) <= _QUOTE_LENGTH:
             continue
         quote = _middle(written)
@@ -106,6 +106,10 @@ def _by_quoted_reply(
         if summarised and quote not in summarised.last.instructions:
             return Sequel(conversation=summarised, compaction=in_instructions(summarised.last, request))
     return None
+
+
+def _last_words(writer: Conversation) -> str:
+    return next((block.text for block in reversed(writer.last.reply) if block.kind == "reply"), "")
 
 
 def _middle(text: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from tests.traces import START, Transcript, prose, run_json, write
 
 
-def claude_rows(calls=2, *, at=0, pause=1, grow=100, model=None, cwd="/work/ledger", prompt="Fix the ledger."):
+def claude_rows(calls=2, *, at=0, pause=1, grow=100, model=None, cwd="/elsewhere/ledger", prompt="Fix the ledger."):
     """With ids like a provider's. A pause of over five minutes lets the cache expire."""
     session = Transcript(cwd)
     for call in range(calls):

@@ -60,7 +60,7 @@ def test_an_id_is_shown_long_enough_to_be_used():
 @pytest.mark.parametrize("columns", [80, 120])
 def test_it_fits_the_terminal_with_wide_characters(columns, monkeypatch):
     monkeypatch.setenv("COLUMNS", str(columns))
-    at_home("a", claude_rows(pause=1000, grow=90_000, prompt="台帳を直す。" * 40, cwd="/work/" + "long" * 30))
+    at_home("a", claude_rows(pause=1000, grow=90_000, prompt="台帳を直す。" * 40, cwd="/elsewhere/" + "long" * 30))
     assert max(map(cells, run("sessions").stdout.splitlines())) <= columns
 
 
@@ -76,7 +76,7 @@ def test_a_row_has_the_keys_of_the_contract():
     row = rows_by_id()["a"]
     assert {key: row[key] for key in ("agent", "project", "title", "started", "turns", "peak_tokens", "worst")} == {
         "agent": "Claude Code",
-        "project": "/work/ledger",
+        "project": "/elsewhere/ledger",
         "title": "Fix the ledger.",
         "started": "2026-08-29T10:40:00Z",
         "turns": 2,

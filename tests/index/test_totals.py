@@ -48,7 +48,7 @@ def test_a_session_of_any_format_has_the_figures_of_its_report():
 def test_the_groups_and_the_rows_add_up_to_the_reports(by):
     paths = [
         at_home("a", claude_rows(3, pause=DAY)),
-        at_home("b", claude_rows(model="claude-haiku-4-5", cwd="/work/shop")),
+        at_home("b", claude_rows(model="claude-haiku-4-5", cwd="/elsewhere/shop")),
         write(rollout(), Path.home() / ".codex/sessions/rollout.jsonl"),
     ]
     found = run_json("sessions", "--by", by)

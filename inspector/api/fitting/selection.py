@@ -40,17 +40,21 @@ def select(body: Body, policy: Policy, room: int) -> Selection:
     if summary_room < _LEAST_SUMMARY or not replay.compactions:
         summary_room = 0
     if fitted.needed is None:
-        next_in = _next_in(replay.offers)
-        for offer in replay.offers:
-            if offer is next_in and offer.unit.kind == "answered" and offer.candidate.held is None:
-                # The room that is left may take its first chunks.
-                too_many = offer.candidate.size - (room - sum(fitted.sizes))
-                cutting.drop_last_chunks(body, offer.unit, too_many, OVER_BUDGET, may_cut=False)
-            else:
-                _carry_out(body, offer)
+        _carry_out_all(body, replay.offers, room_left=room - sum(fitted.sizes))
         if not summary_room:
             _open_with_the_user(units)
     return Selection(needed=fitted.needed, compactions=replay.compactions, summary_room=summary_room)
+
+
+def _carry_out_all(body: Body, offers: list[Offer], room_left: int) -> None:
+    next_in = _next_in(offers)
+    for offer in offers:
+        if offer is next_in and offer.unit.kind == "answered" and offer.candidate.held is None:
+            # The room that is left may take its first chunks.
+            too_many = offer.candidate.size - room_left
+            cutting.drop_last_chunks(body, offer.unit, too_many, OVER_BUDGET, may_cut=False)
+        else:
+            _carry_out(body, offer)
 
 
 def _pin(units: list[Unit], policy: Policy) -> None:

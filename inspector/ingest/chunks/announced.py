@@ -120,13 +120,18 @@ def _certainty_of(heading: re.Match[str], stretch: Stretch, *, has_cue: bool) ->
     if is_asked:
         return "sure" if _AWAITS_ANSWER.search(text[-_ENDING:]) else "asked"
     stands_alone = text.startswith(("\n", "\r"), heading.end())
-    if stands_alone and stretch.is_closed and heading["context"]:
+    return _certainty_of_lone_heading(heading, stretch) if stands_alone else "possible"
+
+
+def _certainty_of_lone_heading(heading: re.Match[str], stretch: Stretch) -> Certainty:
+    text = heading.string
+    if stretch.is_closed and heading["context"]:
         return "asked" if _ASKS.search(text, stretch.end) else "likely"
-    if stands_alone and _lists_sources_for_a_question(heading, stretch):
+    if _lists_sources_for_a_question(heading, stretch):
         return "likely"
     # In a plan or a report, other sections follow the one that is called "Context".
     is_last_section = text.find("\n##", heading.end()) < 0
-    if stands_alone and (heading["retrieved"] or (heading["context"] and (heading["colon"] or is_last_section))):
+    if heading["retrieved"] or (heading["context"] and (heading["colon"] or is_last_section)):
         return "likely"
     return "possible"
 
