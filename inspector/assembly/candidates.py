@@ -44,14 +44,13 @@ class Candidate(Struct, kw_only=True, eq=False):
     """An earlier fit left it out and said so. Each loss is reported once."""
 
 
-class Portion(Struct, frozen=True, kw_only=True):
-    candidate: Candidate
+class Portion(Struct, frozen=True, kw_only=True, gc=False):
     block: Block
     size: int
 
 
 class Bundle(Struct, kw_only=True, eq=False):
-    portions: list[Portion]
+    portions: dict[Candidate, Portion]
     size: int
     group: Group
     rank: Rank
@@ -63,12 +62,12 @@ class Bundle(Struct, kw_only=True, eq=False):
 
     def cut_to(self, size: int) -> Bundle | None:
         """A copy whose last portion is shorter, so that the whole has this size. None if that cannot be done."""
-        last = self.portions[-1]
+        candidate, last = next(reversed(self.portions.items()))
         kept_tokens = last.size - (self.size - size)
         if kept_tokens <= 0 or not can_be_cut(last.block):
             return None
-        cut = replace(last, block=cut_block(last.block, kept_tokens, last.size), size=kept_tokens)
-        return replace(self, portions=[*self.portions[:-1], cut], size=size)
+        cut = Portion(block=cut_block(last.block, kept_tokens, last.size), size=kept_tokens)
+        return replace(self, portions=self.portions | {candidate: cut}, size=size)
 
 
 def can_be_cut(block: Block) -> bool:
@@ -81,5 +80,5 @@ def cut_block(block: Block, kept_tokens: int, all_tokens: int) -> Block:
     length = len(block.text) * kept_tokens // all_tokens
     text = block.text[len(block.text) - length :] if block.lane == "history" else block.text[:length]
     # The key cannot come from the text: content that the file lacks has none, and still changes with each cut.
-    key = content_key("cut", str(block.key), str(kept_tokens))
+    key = content_key("cut", str(block.content.key), str(kept_tokens))
     return replace(block, content=replace(block.content, text=text, key=key), tokens=kept_tokens)

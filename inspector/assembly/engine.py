@@ -25,7 +25,7 @@ from inspector.model.names import is_named, name_of
 from inspector.model.turns import Eviction
 
 
-class Fitted(Struct, frozen=True, kw_only=True):
+class Fitted(Struct, frozen=True, kw_only=True, gc=False):
     blocks: Sequence[Block]
     sizes: Sequence[int]
     """`blocks` and `sizes` may be the engine's own lists, which the next fit changes."""
@@ -187,10 +187,10 @@ class Engine:
         group = last.group
         if group == "history" and last.block.call_id:
             group = "old_tool_output"
-        portions = []
+        portions = {}
         size = 0
         for candidate in candidates:
-            portions.append(Portion(candidate=candidate, block=candidate.block, size=candidate.size))
+            portions[candidate] = Portion(block=candidate.block, size=candidate.size)
             size += candidate.size
         action = self._action(candidates, group)
         rank = self._rank(candidates, group, action)

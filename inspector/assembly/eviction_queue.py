@@ -49,7 +49,10 @@ class EvictionQueue:
             self.protected_tokens += bundle.size
             self._pass_on(bundle)
             return
-        place = bisect_left(self._ranks, bundle.rank)
+        place = len(self._ranks)
+        # Most new bundles rank highest.
+        if place and bundle.rank <= self._ranks[-1]:
+            place = bisect_left(self._ranks, bundle.rank)
         self._ranks.insert(place, bundle.rank)
         self._bundles.insert(place, bundle)
         if place < self._boundary:

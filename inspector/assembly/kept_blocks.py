@@ -6,7 +6,6 @@ granted. `commit` then compares that with what the window held, edits its lists,
 
 from bisect import bisect_left, bisect_right
 from operator import itemgetter
-from typing import NamedTuple
 
 from inspector.assembly.candidates import Bundle, Candidate, Rank
 from inspector.model.blocks import Block
@@ -18,12 +17,7 @@ LOW_SCORE = "score below the threshold"
 
 # What the policy refused is listed before what gave way for space.
 _BELOW_ALL_RANKS: Rank = (-1, 0, 0, 0)
-
-
-class Committed(NamedTuple):
-    evicted: list[Eviction]
-    """In the order that they gave way."""
-    only_appended: bool
+_ORDER_OF_LEAVING = itemgetter(0, 1)
 
 
 class KeptBlocks:
@@ -35,32 +29,40 @@ class KeptBlocks:
         """The candidates that the next commit looks at, as an ordered set."""
 
     def add(self, bundle: Bundle) -> None:
-        for portion in bundle.portions:
-            portion.candidate.granted = portion
-            self.touched[portion.candidate] = None
+        for candidate, portion in bundle.portions.items():
+            candidate.granted = portion
+            self.touched[candidate] = None
 
     def remove(self, bundle: Bundle) -> None:
-        for portion in bundle.portions:
-            portion.candidate.granted = None
-            self.touched[portion.candidate] = None
+        for candidate in bundle.portions:
+            candidate.granted = None
+            self.touched[candidate] = None
 
     def position_after(self, candidate: Candidate) -> int:
         """The position that follows the candidate's place, whether or not it is in."""
         return bisect_right(self._orders, candidate.order)
 
-    def commit(self) -> Committed:
+    def commit(self) -> tuple[list[Eviction], bool]:
+        """Returns what was lost, in the order that it gave way, and whether blocks were only appended."""
         old_length = len(self.blocks)
         only_appended = True
         losses = []
         for candidate in self.touched:
-            if _has_new_loss(candidate):
-                losses.append((_order_of_leaving(candidate), _eviction(candidate)))
-            candidate.known_to_be_out = candidate.granted is None
-            if _has_other_block(candidate) and self._update(candidate) < old_length:
+            held = candidate.held
+            granted = candidate.granted
+            is_short = granted is None or granted.size < candidate.size
+            if is_short and _has_new_loss(candidate):
+                rank = candidate.bundle.rank if candidate.bundle else _BELOW_ALL_RANKS
+                losses.append((rank, candidate.order, _eviction(candidate)))
+            candidate.known_to_be_out = granted is None
+            is_unchanged = held is granted or (held and granted and held.block is granted.block)
+            if not is_unchanged and self._update(candidate) < old_length:
                 only_appended = False
         self.touched = {}
-        losses.sort(key=itemgetter(0))
-        return Committed([eviction for _, eviction in losses], only_appended)
+        if not losses:
+            return [], only_appended
+        losses.sort(key=_ORDER_OF_LEAVING)
+        return [eviction for _, _, eviction in losses], only_appended
 
     def _update(self, candidate: Candidate) -> int:
         """Put what the candidate is granted in the place of what was held of it. Returns the position."""
@@ -70,7 +72,7 @@ class KeptBlocks:
             del self.blocks[position]
             del self.sizes[position]
         else:
-            position = self.position_after(candidate)
+            position = bisect_right(self._orders, candidate.order)
         if candidate.granted:
             self._orders.insert(position, candidate.order)
             self.blocks.insert(position, candidate.granted.block)
@@ -79,25 +81,12 @@ class KeptBlocks:
         return position
 
 
-def _has_other_block(candidate: Candidate) -> bool:
-    if candidate.held and candidate.granted:
-        return candidate.held.block is not candidate.granted.block
-    return candidate.held is not candidate.granted
-
-
 def _has_new_loss(candidate: Candidate) -> bool:
+    """For a candidate that is granted less than all of itself."""
     if candidate.withdrawn or candidate.known_to_be_out:
         return False
     granted = candidate.granted
-    if granted is None:
-        return True
-    # A candidate that was resized may be smaller than what was held of it, and still whole.
-    return granted.size < candidate.size and granted.size < (candidate.held or candidate).size
-
-
-def _order_of_leaving(candidate: Candidate) -> tuple[Rank, float]:
-    rank = candidate.bundle.rank if candidate.bundle else _BELOW_ALL_RANKS
-    return rank, candidate.order
+    return granted is None or candidate.held is None or granted.size < candidate.held.size
 
 
 def _eviction(candidate: Candidate) -> Eviction:

@@ -53,7 +53,7 @@ class SimulatedSummary:
         # A summary that finds no room is no loss to report.
         summary = Candidate(block=block, size=size, order=order, group="history", known_to_be_out=True)
         if size:
-            summary.granted = Portion(candidate=summary, block=block, size=size)
+            summary.granted = Portion(block=block, size=size)
         self._kept.touched[summary] = None
         self._current = summary
 

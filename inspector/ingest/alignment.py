@@ -1,15 +1,17 @@
 """Lining up two lists by the identity of their items, at a cost that follows the size of the change."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
-from typing import NamedTuple
+from operator import indexOf, is_
 
-# Slices compare in C. These set how fast the slices grow, and below what length items are compared one by one.
+from msgspec import Struct
+
+# How many items are looked at first, and how fast that grows, so that a short run or gap costs little.
 _FIRST_STEP = 8
-_ONE_BY_ONE = 16
-_REACH_GROWTH = 8
+_GROWTH = 8
 
 
-class Alignment(NamedTuple):
+class Alignment(Struct, frozen=True, kw_only=True, gc=False):
     kept: list[tuple[int, int, int]]
     """Old start, new start and length of each range of identical items."""
     gaps: list[tuple[range, range]]
@@ -35,22 +37,17 @@ def _identical_run(old: Sequence[object], at_old: int, new: Sequence[object], at
     limit = min(len(old) - at_old, len(new) - at_new)
     if not limit or old[at_old] is not new[at_new]:
         return 0
-    # The usual run reaches the end, which its last item shows.
-    ends_alike = old[at_old + limit - 1] is new[at_new + limit - 1]
-    step = limit - 1 if ends_alike else _FIRST_STEP
-    length = 1
-    while length < limit and step:
-        end = min(length + step, limit)
-        if old[at_old + length : at_old + end] == new[at_new + length : at_new + end]:
-            length = end
-            step *= 2
-        elif end - length > _ONE_BY_ONE:
-            limit = end - 1
-            step = (end - length) // 4
-        else:
-            while old[at_old + length] is new[at_new + length]:
-                length += 1
-            break
+    # Lists that part seldom fall back into step, so probing mostly finds the end. Slices then check it in C.
+    length = bisect_left(range(limit), True, key=lambda at: old[at_old + at] is not new[at_new + at])
+    checked = 0
+    step = _FIRST_STEP
+    while checked < length:
+        old_part = old[at_old + checked : at_old + min(checked + step, length)]
+        new_part = new[at_new + checked : at_new + checked + len(old_part)]
+        if old_part != new_part:
+            return checked + indexOf(map(is_, old_part, new_part), False)
+        checked += step
+        step *= _GROWTH
     return length
 
 
@@ -62,7 +59,7 @@ def _next_match(old: Sequence[object], at_old: int, new: Sequence[object], at_ne
             return at_old + skips[0], at_new + skips[1]
         if at_old + reach >= len(old) and at_new + reach >= len(new):
             break
-        reach *= _REACH_GROWTH
+        reach *= _GROWTH
     return len(old), len(new)
 
 

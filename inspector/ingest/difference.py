@@ -16,7 +16,7 @@ _NEARLY_ALL = 0.9
 _NO_CALLS: Mapping[int, int] = MappingProxyType({})
 
 
-class Difference(Struct, frozen=True, kw_only=True):
+class Difference(Struct, frozen=True, kw_only=True, gc=False):
     kept: list[tuple[int, int, int]]
     """Old start, new start and length of each range that was carried over."""
     moved: list[tuple[Placed, int]]
@@ -28,8 +28,13 @@ class Difference(Struct, frozen=True, kw_only=True):
 
     def shared_start(self, length: int) -> int:
         """How many leading blocks of the new window, which has this length, have the same content as before."""
-        unmoved = {position: 1 for old, position in self.moved if old.position == position}
-        unmoved |= {start: size for old_start, start, size in self.kept if old_start == start}
+        unmoved = {}
+        for old, position in self.moved:
+            if old.position == position:
+                unmoved[position] = 1
+        for old_start, start, size in self.kept:
+            if old_start == start:
+                unmoved[start] = size
         shared = 0
         while shared < length and shared in unmoved:
             shared += unmoved[shared]

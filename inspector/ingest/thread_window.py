@@ -12,7 +12,7 @@ from inspector.ingest.difference import Difference
 from inspector.ingest.sizing import settle
 from inspector.model.blocks import Block, Placed
 from inspector.model.turns import Change, Thread, Turn
-from inspector.model.window import Run, Window, append
+from inspector.model.window import Run, Window, append, started_earlier
 
 _EMPTY = Window()
 
@@ -61,15 +61,7 @@ class ThreadWindow:
         self, blocks: list[Block], difference: Difference, sizes: Mapping[int, int], *, all_resized: bool = False
     ) -> Step:
         """`sizes` holds those of the added and moved positions, or with `all_resized` of every position."""
-        runs: list[Run] = []
-        done = 0
-        kept = [] if all_resized else difference.kept
-        for old_start, start, length in [*kept, (0, len(blocks), 0)]:
-            if done < start:
-                append(runs, blocks[done:start], [sizes[position] for position in range(done, start)])
-            if length:
-                runs += self.window.cut(old_start, old_start + length)
-            done = start + length
+        runs = self._runs_of(blocks, [] if all_resized else difference.kept, sizes)
         added = {position: Placed(position, blocks[position], sizes[position]) for position in difference.added}
         self.blocks = blocks
         arrived = tuple(added.values())
@@ -86,6 +78,24 @@ class ThreadWindow:
             ended=tuple(self._count_out(difference.removed)),
         )
         return Step(Window(runs), change)
+
+    def _runs_of(self, blocks: list[Block], kept: list[tuple[int, int, int]], sizes: Mapping[int, int]) -> list[Run]:
+        """The last window's runs where blocks were kept, and others in between."""
+        before = self.window
+        runs: list[Run] = []
+        done = 0
+        for old_start, start, length in [*kept, (0, len(blocks), 0)]:
+            carried = before.cut(old_start, old_start + length) if length else []
+            if done < start:
+                new = blocks[done:start]
+                new_sizes = [sizes[position] for position in range(done, start)]
+                if carried and (longer := started_earlier(carried[0], new, new_sizes)):
+                    carried[0] = longer
+                else:
+                    append(runs, new, new_sizes)
+            runs += carried
+            done = start + length
+        return runs
 
     def _count_in(self, added: Sequence[Placed]) -> None:
         copies = self._copies

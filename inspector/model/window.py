@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from msgspec import Struct
 
@@ -22,6 +22,11 @@ _BASE = 0x1F3D5B79A2C4E681
 
 # Every look-up walks the runs, so a window with more than this is copied onto fewer tapes.
 _MAX_RUNS = 10
+# Fewer still, so that the next turn need not do it again.
+_RUNS_AFTER_JOINING = 7
+# In blocks. What counts as short grows until enough runs have been joined.
+_SHORT_RUN = 16
+_SHORT_RUN_GROWTH = 4
 
 
 @cache
@@ -50,17 +55,24 @@ class Tape(Struct, kw_only=True, eq=False, gc=False):
     def tokens_before(self, index: int) -> int:
         return self.sums[index] & _MASK
 
+    def sizes(self, start: int, stop: int) -> list[int]:
+        return [(after - before) & _MASK for before, after in pairwise(self.sums[start : stop + 1])]
+
 
 Run = tuple[Tape, int, int]
 """A tape, and where a stretch of it starts and stops."""
 
 
-class Window:
-    """An immutable sequence of sized blocks."""
+class Window(Struct, eq=False, gc=False):
+    """An immutable sequence of sized blocks. Give it only the runs, from which the rest follows."""
 
-    __slots__ = ("_sums", "length", "runs", "tokens")
+    runs: Sequence[Run] = ()
+    length: int = 0
+    tokens: int = 0
+    _sums: int = 0
 
-    def __init__(self, runs: Sequence[Run] = ()) -> None:
+    def __post_init__(self) -> None:
+        runs = self.runs
         self.runs = tuple(runs if len(runs) <= _MAX_RUNS else _defragment(runs))
         length = sums = 0
         for tape, start, stop in self.runs:
@@ -69,6 +81,9 @@ class Window:
         self.length = length
         self.tokens = sums & _MASK
         self._sums = sums
+
+    def __repr__(self) -> str:
+        return f"<Window of {self.length} blocks: {self.tokens} tokens>"
 
     def __len__(self) -> int:
         return self.length
@@ -103,7 +118,7 @@ class Window:
         """Each block's tokens. Far quicker than placing them."""
         sizes: list[int] = []
         for tape, start, stop in self.runs:
-            sizes += [(after - before) & _MASK for before, after in pairwise(tape.sums[start : stop + 1])]
+            sizes += tape.sizes(start, stop)
         return sizes
 
     def cut(self, first: int, end: int) -> list[Run]:
@@ -192,16 +207,36 @@ def append(runs: list[Run], blocks: Sequence[Block], sizes: Sequence[int]) -> No
     runs.append((tape, start, len(tape.blocks)))
 
 
-def _defragment(runs: Sequence[Run]) -> list[Run]:
-    """Copy each stretch of short runs onto one tape. The longest runs stay shared."""
-    by_length = sorted(range(len(runs)), key=lambda index: runs[index][1] - runs[index][2])
-    kept = set(by_length[: _MAX_RUNS // 2 - 1])
-    merged: list[Run] = []
-    for index, (tape, start, stop) in enumerate(runs):
-        if index in kept:
-            merged.append((tape, start, stop))
-        else:
-            sums = tape.sums
-            sizes = [(sums[at + 1] - sums[at]) & _MASK for at in range(start, stop)]
-            append(merged, tape.blocks[start:stop], sizes)
-    return merged
+def started_earlier(run: Run, blocks: list[Block], sizes: list[int]) -> Run | None:
+    """The run with these blocks ahead of it, if its tape has them there: they were trimmed, and have come back."""
+    tape, start, stop = run
+    first = start - len(blocks)
+    if first >= 0 and tape.blocks[first:start] == blocks and tape.sizes(first, start) == sizes:
+        return tape, first, stop
+    return None
+
+
+def _defragment(runs: Sequence[Run]) -> Sequence[Run]:
+    """Short runs are joined first, so that long ones stay shared for as long as they can."""
+    too_short = _SHORT_RUN
+    while len(runs) > _RUNS_AFTER_JOINING:
+        runs = _joined(runs, too_short)
+        too_short *= _SHORT_RUN_GROWTH
+    return runs
+
+
+def _joined(runs: Sequence[Run], too_short: int) -> list[Run]:
+    """With each stretch of short runs copied onto one tape."""
+    joined: list[Run] = []
+    for is_short, group in groupby(runs, key=lambda run: run[2] - run[1] < too_short):
+        stretch = list(group)
+        if not is_short or len(stretch) == 1:
+            joined += stretch
+            continue
+        blocks: list[Block] = []
+        sizes: list[int] = []
+        for tape, start, stop in stretch:
+            blocks += tape.blocks[start:stop]
+            sizes += tape.sizes(start, stop)
+        append(joined, blocks, sizes)
+    return joined

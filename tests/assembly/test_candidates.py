@@ -44,4 +44,4 @@ def test_a_cut_takes_the_place_of_the_whole_portion():
     offers = cutting()
     candidate = offers.add("long", size=20)
     offers.fit(100)
-    assert [portion.size for portion in candidate.bundle.cut_to(9).portions] == [9]
+    assert [portion.size for portion in candidate.bundle.cut_to(9).portions.values()] == [9]

@@ -41,7 +41,7 @@ def bundle(rank, size=10, action="drop"):
     """It arrived in the turn that its rank names."""
     block = Block(content=Content(text="x" * size, key=rank), lane="history")
     candidate = Candidate(block=block, size=size, order=rank, group="history")
-    portions = [Portion(candidate=candidate, block=block, size=size)]
+    portions = {candidate: Portion(block=block, size=size)}
     return Bundle(portions=portions, size=size, group="history", rank=(rank, 0, 0, 0), action=action, arrived=rank)
 
 

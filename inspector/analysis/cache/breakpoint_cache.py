@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
-from inspector.analysis.cache.entry import Entry, Lookup
+from inspector.analysis.cache.entry import Entry, Lookup, new_entry
 from inspector.analysis.cache.prediction import CacheScope, Prediction
 from inspector.analysis.cache.rules import LONG_TTL, Rule
 from inspector.model.blocks import Block, are_one_block
@@ -69,14 +70,11 @@ class BreakpointCache:
             return [point for point in turn.breakpoints if 0 < point.end <= length]
         # Coding agents mark the end of the system text and the last block, and so does an implicit mode.
         ttl = LONG_TTL if self._buys_long_ttl.get(turn.thread) else None
-        breakpoints = []
-        if 0 < turn.head_end < length:
-            breakpoints.append(CacheBreakpoint(turn.head_end, ttl))
-        if turn.breakpoints:
-            breakpoints += [point for point in turn.breakpoints if turn.head_end < point.end < length]
-        if length:
-            breakpoints.append(CacheBreakpoint(length, ttl))
-        return breakpoints
+        assumed = _at_head_and_end(turn.head_end, length, ttl)
+        if not turn.breakpoints:
+            return assumed
+        shown = [point for point in turn.breakpoints if turn.head_end < point.end < length]
+        return [*assumed[:-1], *shown, *assumed[-1:]]
 
     def _learn_lifetime(self, turn: Turn) -> bool:
         """Note which lifetime the turn's write was bought with. True if it is not the one that was assumed."""
@@ -107,9 +105,9 @@ class BreakpointCache:
         too_far = max(end - scope.rule.look_back, floor)
         # One block more than is in reach, to see whether a run goes on beyond it.
         blocks = turn.window.blocks(max(too_far - 1, floor), end)
-        for position in range(end, too_far, -1):
-            may_end_here = blocks[position - end - 1].content.key + position in self._endings
-            if may_end_here and (entry := self._entry(turn, scope, position)):
+        endings = self._endings
+        for position, block in zip(range(end, too_far, -1), reversed(blocks), strict=False):
+            if block.content.key + position in endings and (entry := self._entry(turn, scope, position)):
                 return entry, position
         if too_far > floor and _some_may_count_as_one(blocks):
             lowest = max(lowest_reachable(turn, end, scope.rule), floor + 1)
@@ -136,13 +134,21 @@ class BreakpointCache:
         ttl = scope.rule.lifetime(turn.settings, point.ttl)
         entry = self._entries.get(key)
         if entry is None:
-            entry = self._entries[key] = Entry(turn, tokens, ttl)
+            entry = self._entries[key] = new_entry(turn, tokens, ttl)
             self._endings.add(turn.window[point.end - 1].block.content.key + point.end)
         else:
             entry.write_again(turn, ttl)
         if reported:
             entry.learn_size(reported)
         return entry
+
+
+@lru_cache(maxsize=4096)
+def _at_head_and_end(head_end: int, length: int, ttl: float | None) -> tuple[CacheBreakpoint, ...]:
+    """Turns share these, because each prediction keeps its own."""
+    if 0 < head_end < length:
+        return CacheBreakpoint(head_end, ttl), CacheBreakpoint(length, ttl)
+    return (CacheBreakpoint(length, ttl),) if length else ()
 
 
 def lowest_reachable(turn: Turn, end: int, rule: Rule) -> int:

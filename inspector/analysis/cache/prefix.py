@@ -23,7 +23,7 @@ _SLIGHT_TOKENS = 50
 _LONGEST_STAMP = 120
 
 
-class Break(Struct, frozen=True, kw_only=True):
+class Break(Struct, frozen=True, kw_only=True, gc=False):
     position: int
     block: Block
     """The block to point at: the new version, the one put in, or the one taken out."""

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from msgspec import Struct
 
 from inspector.analysis.cache.breakpoint_cache import block_start
-from inspector.analysis.cache.entry import Entry, Lookup
+from inspector.analysis.cache.entry import Entry, Lookup, new_entry
 from inspector.analysis.cache.prediction import CacheScope, Prediction
 from inspector.analysis.cache.rules import Rule
 from inspector.model.blocks import Placed, are_one_block
@@ -48,7 +48,7 @@ class PrefixCache:
         )
 
     def store(self, turn: Turn, scope: CacheScope, ttl: float | None) -> None:
-        prompt = _Prompt(turn=turn, scope=scope, entry=Entry(turn, turn.tokens, ttl))
+        prompt = _Prompt(turn=turn, scope=scope, entry=new_entry(turn, turn.tokens, ttl))
         for key in _keys(turn, scope):
             self._newest[key] = prompt
 

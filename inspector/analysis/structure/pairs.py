@@ -34,10 +34,12 @@ class PairCheck:
 
     def _whole_pairs_cut(self, turn: Turn) -> set[str | None]:
         """The ids that a what-if's evictions touched, where the recording gave that id to both halves."""
-        evicted = [eviction.block for eviction in turn.evicted]
+        evicted = [eviction.block for eviction in turn.evicted if eviction.block.call_id]
         for block in evicted + turn.change.added_blocks:
             if block.call_id:
                 (self._seen_on_call if block.kind == "call" else self._seen_on_result).add(block.call_id)
+        if not evicted:
+            return set()
         return {block.call_id for block in evicted} & self._seen_on_call & self._seen_on_result
 
     def _count(self, changed: Sequence[Placed], step: int, exact: bool, cut: Container[str | None]) -> None:

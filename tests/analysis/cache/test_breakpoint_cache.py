@@ -198,7 +198,7 @@ def test_a_read_that_was_predicted_to_the_token_resizes_no_other_entry():
     ("blocks", "ends"), [(prompt(2), [1, 3]), (prompt(0), [1]), (messages(2), [2]), ([], [])], ids=str
 )
 def test_a_session_file_is_taken_to_mark_its_head_and_its_end(blocks, ends):
-    assert Calls(rebuilt=True).send(blocks).breakpoints == [CacheBreakpoint(end) for end in ends]
+    assert Calls(rebuilt=True).send(blocks).breakpoints == tuple(CacheBreakpoint(end) for end in ends)
 
 
 def test_a_session_files_last_entry_is_never_beyond_look_back():
