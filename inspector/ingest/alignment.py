@@ -18,19 +18,21 @@ class Alignment(Struct, frozen=True, kw_only=True, gc=False):
     """The old and new positions between those ranges."""
 
 
-def align(old: Sequence[object], new: Sequence[object]) -> Alignment:
-    found = Alignment(kept=[], gaps=[])
-    at_old = at_new = 0
+def align(old: Sequence[object], new: Sequence[object], *, after: int = 0) -> Alignment:
+    """With `after`, they are the ends of two lists that start with that many identical items."""
+    kept = []
+    gaps = []
+    at_old = at_new = _identical_run(old, 0, new, 0)
+    if after + at_old:
+        kept.append((0, 0, after + at_old))
     while at_old < len(old) or at_new < len(new):
-        if length := _identical_run(old, at_old, new, at_new):
-            found.kept.append((at_old, at_new, length))
-            at_old += length
-            at_new += length
-        else:
-            next_old, next_new = _next_match(old, at_old, new, at_new)
-            found.gaps.append((range(at_old, next_old), range(at_new, next_new)))
-            at_old, at_new = next_old, next_new
-    return found
+        next_old, next_new = _next_match(old, at_old, new, at_new)
+        gaps.append((range(after + at_old, after + next_old), range(after + at_new, after + next_new)))
+        if length := _identical_run(old, next_old, new, next_new):
+            kept.append((after + next_old, after + next_new, length))
+        at_old = next_old + length
+        at_new = next_new + length
+    return Alignment(kept=kept, gaps=gaps)
 
 
 def _identical_run(old: Sequence[object], at_old: int, new: Sequence[object], at_new: int) -> int:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import astuple, force_setattr, replace
 
 from inspector.ingest.alignment import Alignment, align
-from inspector.ingest.call_ids import CallIndex, compare_by_call, may_confuse_results
+from inspector.ingest.call_ids import CallIndex, compare_by_call
 from inspector.ingest.chunks.results import quoted_in
 from inspector.ingest.difference import Difference, compare
 from inspector.ingest.evictions import ListedEviction, find_summary, unlisted_evictions
@@ -91,15 +91,17 @@ class Builder:
         thread: str,
         blocks: Sequence[Block],
         *,
+        after: int = 0,
         listed: Sequence[ListedEviction] = (),
         locate: Locate | None = None,
     ) -> Turn:
         """Add a turn whose window is `blocks`. What the last window held already stays the occurrence that it was.
 
+        With `after`, that many of the last window's leading blocks come first, and are not compared.
         A reader that parses a repeated message only once gives `locate`, which is asked about new blocks alone.
         """
         state = self._thread(thread)
-        if call.usage and not blocks:
+        if call.usage and not blocks and not after:
             blocks = [missing_head("content not captured", owner=str(len(self.trace.turns)))]
             locate = None
         if state.last is None:
@@ -109,14 +111,17 @@ class Builder:
                 self.trace.learn(cwd=stated_folder(blocks))
             arrived = [self._arrived(state, block) for block in blocks]
             return self._publish(state, call, self._extend(state, call, arrived), listed)
-        old = list(map(_CONTENT, state.blocks))
+        old = list(map(_CONTENT, state.blocks[after:]))
         new = list(map(_CONTENT, blocks))
-        if old and new[: len(old)] == old and not self._must_refit(state, call):
+        if state.blocks and new[: len(old)] == old and not self._must_refit(state, call):
             # Most calls only append, which needs no comparison.
+            start = len(state.blocks)
             window = [*state.blocks, *blocks[len(old) :]]
-            self._take_in(state, window, range(len(old), len(window)), locate)
-            return self._publish(state, call, self._extend(state, call, window[len(old) :]), listed)
-        return self._add_aligned(state, call, blocks, align(old, new), listed=listed, locate=locate)
+            self._take_in(state, window, range(start, len(window)), locate)
+            return self._publish(state, call, self._extend(state, call, window[start:]), listed)
+        window = state.blocks[:after]
+        window += blocks
+        return self._add_aligned(state, call, window, align(old, new, after=after), listed=listed, locate=locate)
 
     def add_under_new_head(
         self, call: ModelCall, thread: str, blocks: Sequence[Block], *, head: Sequence[Block], replaced: int
@@ -134,16 +139,17 @@ class Builder:
         self,
         state: _RecordedThread,
         call: ModelCall,
-        blocks: Sequence[Block],
+        window: list[Block],
         alignment: Alignment,
         *,
         listed: Sequence[ListedEviction] = (),
         locate: Locate | None = None,
     ) -> Turn:
-        difference = compare(state.window, blocks, alignment)
-        if may_confuse_results(difference, state.blocks, blocks):
-            difference = compare_by_call(state.window, state.blocks, blocks)
-        window = self._occurrences(state, blocks, difference, locate)
+        """`window` is changed, and kept."""
+        difference = compare(state.window, window, alignment)
+        if state.calls.may_confuse_results(difference, state.blocks, window):
+            difference = compare_by_call(state.window, state.blocks, window)
+        self._put_in_occurrences(state, window, difference, locate)
         summary_at = None if call.rewound else find_summary(difference, window)
         if summary_at is not None:
             window[summary_at] = replace(window[summary_at], kind="summary")
@@ -205,11 +211,10 @@ class Builder:
         )
         return state.rearrange(window, difference, changed)
 
-    def _occurrences(
-        self, state: _RecordedThread, blocks: Sequence[Block], difference: Difference, locate: Locate | None
-    ) -> list[Block]:
-        """The new window, made of the old occurrences wherever content was carried over."""
-        window = list(blocks)
+    def _put_in_occurrences(
+        self, state: _RecordedThread, window: list[Block], difference: Difference, locate: Locate | None
+    ) -> None:
+        """Wherever content was carried over, the new window gets the old occurrence."""
         for old_start, start, length in difference.kept:
             window[start : start + length] = state.blocks[old_start : old_start + length]
         for old, position in difference.moved:
@@ -220,7 +225,6 @@ class Builder:
                 block = locate(position, window[position]) if locate else window[position]
                 window[position] = replace(block, call=old.block.call, file_events=old.block.file_events)
         self._take_in(state, window, difference.added, locate)
-        return window
 
     def _take_in(
         self, state: _RecordedThread, window: list[Block], added: Iterable[int], locate: Locate | None

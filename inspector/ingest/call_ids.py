@@ -39,6 +39,22 @@ class CallIndex:
             self._newest[call_id] = just_made[0]
         return self._newest.get(call_id)
 
+    def may_confuse_results(self, difference: Difference, old: Sequence[Block], new: Sequence[Block]) -> bool:
+        """Whether a result that was carried over for its content, such as "ok", may now stand after another call."""
+        disturbed = (*difference.removed, *(placed for placed, _ in difference.moved))
+        if not any(placed.block.kind == "call" for placed in disturbed):
+            return False
+        newest = next((block for block in reversed(new) if block.kind == "call" and block.call_id), None)
+        namesake = self._newest.get(newest.call_id or "") if newest else None
+        if not self._reused and not (newest and namesake and namesake.key != newest.key):
+            return False  # No id has stood for two calls, so the window need not be searched.
+        old_calls = _calls(old)
+        by_id = {call.call_id: call for call in old_calls}
+        if len(by_id) < len(old_calls):
+            return True
+        # An older call that comes back in other words was edited. The newest one is another call.
+        return newest is not None and newest.call_id in by_id and by_id[newest.call_id].key != newest.key
+
     def _add_call(self, call: Block) -> None:
         self._just_made.append(call)
         if not call.call_id:
@@ -51,20 +67,6 @@ class CallIndex:
 def _nearest_call(window: Sequence[Block], before: int, call_id: str) -> Block | None:
     earlier = (window[position] for position in reversed(range(before)))
     return next((block for block in earlier if block.kind == "call" and block.call_id == call_id), None)
-
-
-def may_confuse_results(difference: Difference, old: Sequence[Block], new: Sequence[Block]) -> bool:
-    """Whether a result that was carried over for its content, such as "ok", may now stand after another call."""
-    disturbed = (*difference.removed, *(placed for placed, _ in difference.moved))
-    if not any(placed.block.kind == "call" for placed in disturbed):
-        return False
-    old_calls = _calls(old)
-    by_id = {call.call_id: call for call in old_calls}
-    if len(by_id) < len(old_calls):
-        return True
-    # An older call that comes back in other words was edited. The newest one is another call.
-    newest = next((block for block in reversed(new) if block.kind == "call" and block.call_id), None)
-    return newest is not None and newest.call_id in by_id and by_id[newest.call_id].key != newest.key
 
 
 def compare_by_call(window: Window, old: Sequence[Block], new: Sequence[Block]) -> Difference:

@@ -39,14 +39,10 @@ class FixedReplay:
         self._builder = ReplayBuilder(recording.facts)
         self.trace = self._builder.trace
         self._rewriter = _WindowRewriter(recording.turns, fixes)
-        self._started: set[Thread] = set()
 
     def add(self, turn: Turn, recorded_budget: int | None = None) -> Turn:
         """Returns the simulated turn."""
-        is_first = turn.thread not in self._started
-        self._started.add(turn.thread)
         if self._rewriter.changes_anything:
-            self._rewriter.prepare(turn.window if is_first else _new_or_moved(turn))
             window = self._rewriter.rewrite(turn)
             sizes = self._rewriter.sizes
             draft = self._builder.draft_whole(
@@ -94,6 +90,14 @@ class _RewrittenWindow(Struct, frozen=True, kw_only=True):
     breakpoints: Sequence[CacheBreakpoint] | None
 
 
+class _Substituted(Struct, frozen=True, kw_only=True):
+    """A recorded window with the stand-ins in it."""
+
+    blocks: list[Block]
+    late: list[int]
+    """The positions of which some or all is sent late."""
+
+
 class _WindowRewriter:
     def __init__(self, turns: Sequence[Turn], fixes: Sequence[str]) -> None:
         self._volatile = split_volatile(turns) if "move-volatile" in fixes else {}
@@ -105,8 +109,9 @@ class _WindowRewriter:
         self._late: dict[Block, Block] = {}
         """For a recorded block, what is sent late: its changing text if it has a stand-in, else a copy of it."""
         self._shared_stand_ins: dict[tuple[int, int | None], Block] = {}
+        self._last: dict[Thread, _Substituted] = {}
 
-    def prepare(self, arrivals: Iterable[Placed]) -> None:
+    def _prepare(self, arrivals: Iterable[Placed]) -> None:
         """Settle what becomes of these blocks."""
         for placed in arrivals:
             block = placed.block
@@ -139,18 +144,37 @@ class _WindowRewriter:
         self._stand_ins[block] = stand_in
         self.sizes.setdefault(stand_in, tokens)
 
+    def _substituted(self, turn: Turn) -> _Substituted:
+        """What the turn carried over is taken from the thread's last window."""
+        last = self._last.get(turn.thread)
+        blocks: list[Block] = []
+        late: list[int] = []
+        self._prepare(_new_or_moved(turn) if last else turn.window)
+        kept = turn.change.kept if last else ()
+        for old_start, start, length in (*kept, (0, turn.window.length, 0)):
+            for block in turn.window.blocks(len(blocks), start):
+                if block in self._late:
+                    late.append(len(blocks))
+                blocks.append(self._stand_ins.get(block, block))
+            if last:
+                old_stop = old_start + length
+                blocks += last.blocks[old_start:old_stop]
+                carried = last.late[bisect_left(last.late, old_start) : bisect_left(last.late, old_stop)]
+                late += [at - old_start + start for at in carried]
+        return _Substituted(blocks=blocks, late=late)
+
     def rewrite(self, turn: Turn) -> _RewrittenWindow:
-        recorded = turn.window.blocks()
-        blocks = list(map(self._stand_ins.get, recorded, recorded))
+        substituted = self._last[turn.thread] = self._substituted(turn)
+        blocks = list(substituted.blocks)
         if self._sorts_tools:
             blocks[: turn.tools_end] = sorted(blocks[: turn.tools_end], key=lambda tool: tool.tool or tool.text)
-        late = [at for at, block in enumerate(recorded) if block in self._late] if self._late else []
-        if late:
-            return self._send_late(turn, recorded, blocks, late)
+        if substituted.late:
+            return self._send_late(turn, blocks, substituted.late)
         return _RewrittenWindow(blocks=blocks, stable_end=len(blocks), breakpoints=turn.breakpoints)
 
-    def _send_late(self, turn: Turn, recorded: list[Block], blocks: list[Block], late: list[int]) -> _RewrittenWindow:
-        """`blocks` is `recorded` with the stand-ins in it, and is changed here. `late` holds positions in both."""
+    def _send_late(self, turn: Turn, blocks: list[Block], late: list[int]) -> _RewrittenWindow:
+        """`blocks` is the turn's window with the stand-ins in it, and is changed here."""
+        recorded = {at: turn.window[at].block for at in late}
         late_whole = [at for at in late if recorded[at] not in self._stand_ins]
         late_in_part = [at for at in late if recorded[at] in self._stand_ins]
         emptied = [at for at in late_in_part if not blocks[at].text]
@@ -158,7 +182,7 @@ class _WindowRewriter:
         for position in reversed(vacated):
             del blocks[position]
         stable_end = len(blocks)
-        last = turn.window[len(recorded) - 1]
+        last = turn.window[turn.window.length - 1]
         if late_whole and turn.lane_of(last) == "task" and last.position not in vacated:
             # Memory and retrieval go before the question that they help to answer.
             stable_end -= 1

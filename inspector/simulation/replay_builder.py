@@ -140,11 +140,8 @@ def _align_after(old: list[Block], new: list[Block], shared: int) -> Alignment:
         else:
             gap = range(start, start + len(positions))
             gaps.append((gap, gap))
-    rest = align(old[shared:], new[shared:])
-    kept += [(old_start + shared, new_start + shared, length) for old_start, new_start, length in rest.kept]
-    gaps += [(_shifted(old_gap, shared), _shifted(new_gap, shared)) for old_gap, new_gap in rest.gaps]
-    return Alignment(kept=kept, gaps=gaps)
-
-
-def _shifted(positions: range, by: int) -> range:
-    return range(positions.start + by, positions.stop + by)
+    rest = align(old[shared:], new[shared:], after=shared)
+    (_, _, end), *later = rest.kept
+    if end > shared:
+        kept.append((shared, shared, end - shared))
+    return Alignment(kept=kept + later, gaps=gaps + rest.gaps)

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from msgspec import Struct, field
 
 from inspector.ingest.formats.claude_code.client_state import ClientState
+from inspector.ingest.formats.claude_code.last_window import LastWindow
 from inspector.ingest.formats.claude_code.requests import DescribedRequest
 from inspector.ingest.formats.trees import path_to
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name, as_text
@@ -30,10 +31,7 @@ class Conversation:
         self.client = ClientState()
         self.last_row: Row | None = None
         self.last_call: Call | None = None
-        self.cleared: dict[str, int | None] = {}
-        """The ids of the tool results that the client has emptied, each with the line that says so."""
-        self.placeholders: dict[Block, Block] = {}
-        """What stands in for each of those results."""
+        self.window = LastWindow()
         self.cleared_unseen = 0
         """Tokens cleared from history that is not in the file."""
         self.was_rewritten = False
@@ -150,20 +148,3 @@ class RowTree:
         last = self._rows.get(as_text(segment.get("tailUuid")))
         rows = path_to(last, start=first)
         return rows if rows and rows[0] is first else []
-
-
-def blocks_of(rows: Sequence[Row]) -> list[Block]:
-    """What these rows put into a window. A call gives its whole reply and all its results at its first row."""
-    blocks: list[Block] = []
-    seen: set[Call] = set()
-    to_do = list(reversed(rows))
-    while to_do:
-        row = to_do.pop()
-        if row.call and row.call not in seen:
-            seen.add(row.call)
-            blocks += row.call.reply
-            blocks += row.call.results.values()
-        blocks += row.blocks
-        if row.preserved:
-            to_do += reversed(row.preserved)
-    return blocks

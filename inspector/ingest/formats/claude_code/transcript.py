@@ -172,7 +172,14 @@ class ClaudeCodeReader(Reader):
                 others.append(block)
             else:
                 call.results.setdefault(block.call_id, block)
+                self._note_growth(call)
         return others
+
+    def _note_growth(self, call: Call) -> None:
+        """A call that others have followed may be in a window already, without what it has now gained."""
+        conversation = call.first_row.conversation
+        if call is not conversation.last_call and call is not self._awaiting_usage:
+            conversation.window.outdate()
 
     def _attachment(self, row: Row, record: Json, line: int | None) -> None:
         row.blocks = on_line(attachment_blocks(self._factory, record), line)
@@ -188,6 +195,7 @@ class ClaudeCodeReader(Reader):
             head = [conversation.missing_tools, *on_line(self._factory.text("system", system), line)]
             if [block.key for block in head] != [block.key for block in conversation.head]:
                 conversation.head = head
+                conversation.window.outdate()
                 conversation.was_rewritten = True
 
     def _compaction(self, row: Row, metadata: Json) -> None:
@@ -206,10 +214,10 @@ class ClaudeCodeReader(Reader):
             row.blocks = [missing_history(name, owner=str(len(self._tree)))]
 
     def _clearing(self, conversation: Conversation, metadata: Json, line: int | None) -> None:
-        cleared = {as_text(call_id): line for call_id in as_list(metadata.get("compactedToolIds"))}
-        conversation.cleared |= cleared
+        cleared = set(map(as_text, as_list(metadata.get("compactedToolIds"))))
+        conversation.window.clear_results(cleared, line)
         conversation.was_rewritten = True
-        if cleared.keys().isdisjoint(self._calls_by_tool_use.keys()):
+        if self._calls_by_tool_use.keys().isdisjoint(cleared):
             conversation.cleared_unseen = as_count(metadata.get("tokensSaved")) or 0
 
     def _assistant(self, row: Row, record: Json, line: int | None) -> None:
@@ -224,6 +232,7 @@ class ClaudeCodeReader(Reader):
         call = self._call_of(row, record, blocks, line)
         row.call = call
         call.add_to_reply(blocks)
+        self._note_growth(call)
         for block in blocks:
             if block.call_id:
                 self._calls_by_tool_use[block.call_id] = call

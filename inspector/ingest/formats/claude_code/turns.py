@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
 from inspector.ingest.evictions import ListedEviction
-from inspector.ingest.formats.claude_code.rows import Call, Conversation, Row, blocks_of
+from inspector.ingest.formats.claude_code.rows import Call, Conversation, Row
 from inspector.ingest.formats.timing import latency_of
-from inspector.ingest.formats.trees import path_to
 from inspector.ingest.json_values import as_count, as_time
 from inspector.model.blocks import Block, missing_history
 from inspector.model.calls import ModelCall
@@ -23,12 +22,11 @@ _COMPACTED_BY: dict[str, Literal["agent", "user"]] = {"auto": "agent", "manual":
 def add_turn(builder: Builder, factory: BlockFactory, call: Call) -> Turn:
     conversation = call.first_row.conversation
     last_start = conversation.last_call.first_row if conversation.last_call else None
-    rows = path_to(call.first_row.parent, start=last_start)
-    continues = bool(rows) and rows[0] is last_start
-    model_call = _model_call(call, continues)
+    rows = conversation.window.rows_since(last_start, call.first_row.parent)
+    model_call = _model_call(call, continues=bool(rows))
     listed = _unseen_clearing(conversation)
-    appended = _appended_blocks(call, rows, continues)
-    blocks = _whole_window(factory, call) if appended is None else appended
+    appended = _appended_blocks(call, rows)
+    unchanged, blocks = _rewritten_window(factory, call) if appended is None else (0, appended)
 
     conversation.last_call = call
     conversation.was_rewritten = False
@@ -37,9 +35,10 @@ def add_turn(builder: Builder, factory: BlockFactory, call: Call) -> Turn:
     conversation.cleared_unseen = 0
     if call.request:
         conversation.head = call.request.head.blocks
+        conversation.window.outdate()
 
     if appended is None:
-        return builder.add_whole(model_call, conversation.name, blocks, listed=listed)
+        return builder.add_whole(model_call, conversation.name, blocks, after=unchanged, listed=listed)
     return builder.add_appended(model_call, conversation.name, blocks, listed=listed)
 
 
@@ -89,27 +88,19 @@ def _unseen_clearing(conversation: Conversation) -> list[ListedEviction]:
     return [ListedEviction(block=results, how="cleared", tokens=conversation.cleared_unseen, reason=UNSEEN)]
 
 
-def _appended_blocks(call: Call, rows: list[Row], continues: bool) -> list[Block] | None:
+def _appended_blocks(call: Call, rows: list[Row]) -> list[Block] | None:
     """What the call adds to the last window. None if it does more than append."""
     conversation = call.first_row.conversation
     if call.request:
         return call.request.added_to(conversation.last_request)
-    if continues and not conversation.was_rewritten:
-        return blocks_of(rows)
+    if rows and not conversation.was_rewritten:
+        return conversation.window.extend(rows)
     return None
 
 
-def _whole_window(factory: BlockFactory, call: Call) -> list[Block]:
+def _rewritten_window(factory: BlockFactory, call: Call) -> tuple[int, list[Block]]:
+    """How many leading blocks it keeps of the last window, and the others."""
     if call.request:
-        return call.request.window()
+        return 0, call.request.window()
     conversation = call.first_row.conversation
-    window = list(conversation.head)
-    for block in blocks_of(path_to(call.first_row.parent)):
-        if block.kind == "result" and block.call_id in conversation.cleared:
-            if block not in conversation.placeholders:
-                line = conversation.cleared[block.call_id]
-                conversation.placeholders[block] = replace(factory.cleared(block), line=line)
-            window.append(conversation.placeholders[block])
-        else:
-            window.append(block)
-    return window
+    return conversation.window.rebuild(conversation.head, call.first_row.parent, factory)
