@@ -1,0 +1,64 @@
+import random
+
+import pytest
+
+from inspector.ingest.formats.claude_code.last_window import LastWindow
+from tests.ingest.reading import recorded
+from tests.traces import Transcript, texts, tool_result, tool_use
+
+
+def clear(session, call_id):
+    session.row("system", subtype="microcompact_boundary", microcompactMetadata={"compactedToolIds": [call_id]})
+
+
+def erratic_session(seed):
+    """Tool calls, some answered late, among rewinds, clearings and compactions."""
+    chance = random.Random(seed)
+    session = Transcript()
+    session.say("Go.")
+    replies = list(session.reply("Ready."))
+    for step in range(80):
+        recent_call = f"call {step - chance.randrange(-1, 6)}"
+        event = chance.choice(["call"] * 8 + ["rewind", "clear"] * 3 + ["late", "compact"])
+        if event == "rewind":
+            session.say(f"Again {step}.", parent=chance.choice(replies[-8:]))
+        elif event == "clear":
+            clear(session, recent_call)
+        elif event == "late":
+            session.say([tool_result(recent_call, "Late.")])
+        elif event == "compact":
+            session.compact(f"In short {step}.", preservedMessages={"uuids": replies[-2:]})
+        replies += session.reply(tool_use(f"call {step}"))
+        if chance.randrange(4):
+            session.say([tool_result(f"call {step}", f"Output {step}.")])
+    return session.done()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_going_back_only_to_the_change_gives_the_window_that_the_root_gives(seed, monkeypatch):
+    records = erratic_session(seed)
+    windows = [texts(turn) for turn in recorded(records).turns]
+    monkeypatch.setattr(LastWindow, "_starts_at", lambda *_: False)
+    assert windows == [texts(turn) for turn in recorded(records).turns]
+
+
+def test_a_rewind_or_a_clearing_lays_out_only_the_rows_near_it(monkeypatch):
+    session = Transcript()
+    for step in range(50):
+        session.say(f"Step {step}.")
+        session.reply(tool_use(f"call {step}"))
+        session.say([tool_result(f"call {step}", "Output.")])
+        (fork,) = session.reply("Seen.")
+        clear(session, f"call {step}")
+        session.reply("Abandoned.")
+        session.say("Again.", parent=fork)
+    lay_out = LastWindow._lay_out
+    counts = []
+
+    def counted(window, rows, starts):
+        counts.append(len(rows))
+        return lay_out(window, rows, starts)
+
+    monkeypatch.setattr(LastWindow, "_lay_out", counted)
+    recorded(session.done())
+    assert max(counts) < 10
