@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from operator import attrgetter
 from typing import Literal
@@ -129,9 +129,12 @@ class WindowRows:
         return self._grouped(groups, rows_of)
 
     def _by_file(self) -> list[Branch[Row]]:
+        shown_path = cache(self._quoter.path)
         groups: defaultdict[str, list[int]] = defaultdict(list)
         for row in self._paired(self.in_window):
-            groups[self._file_label(row.members[-1])] += row.members
+            at = row.members[-1]
+            path = _file_of(self.blocks[at])
+            groups[shown_path(path) if path else self._label_without_file(at)] += row.members
         return self._grouped(groups, self.largest_in)
 
     def _section(self, members: range, label: str) -> list[Branch[Row]]:
@@ -167,7 +170,7 @@ class WindowRows:
         block = self.blocks[row.members[-1]]
         if block.kind == "tool":
             return "tool"
-        return block.kind, block.id, block.name, block.tool, _file_of(block) or (block.call or block).text
+        return block.kind, block.id, block.name, block.tool, _file_of(block) or (block.call or block).content.text
 
     def _run_heading(self, run: list[Row]) -> Branch[Row]:
         first = self.blocks[run[0].members[-1]]
@@ -178,11 +181,9 @@ class WindowRows:
             return group(heading, run, key, starts_open=self._is_small)
         return group(self._heading(members, f"{len(run):,} × {self.name(run[0])}"), run, key)
 
-    def _file_label(self, at: int) -> str:
+    def _label_without_file(self, at: int) -> str:
         """What is about no file goes by its tool, or else by its lane."""
         block = self.blocks[at]
-        if path := _file_of(block):
-            return self._quoter.path(path)
         tool = (block.call or block).tool
         return f"({tool})" if tool and block.kind != "tool" else f"({LABELS[self._lanes[at]]})"
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import cached_property
 from itertools import islice
 from typing import Any, ClassVar
@@ -102,13 +102,24 @@ class WindowView(OutlineView[Row]):
         evicted = self._rows.evicted
         return self.turn.evicted[at - evicted.start].how if at in evicted else None
 
-    def _is_break(self, at: int) -> bool:
-        """Whether this is the block at which the cached prefix broke."""
+    def _places_of(self, keys: Set[int]) -> list[int]:
+        return [at for at, block in enumerate(self._blocks) if block.content.key in keys] if keys else []
+
+    @cached_property
+    def _failing(self) -> set[int]:
+        """The places of the stale sources that raise an alarm."""
+        keys = {key for key, source in self._stale_by_key.items() if source.fails}
+        return {at for at in self._places_of(keys) if at in self._rows.in_window}
+
+    @cached_property
+    def _breaks(self) -> set[int]:
+        """The places of the block at which the cached prefix broke."""
         where = self._verdict.where
-        if where is None or where.block.key != self._blocks[at].key:
-            return False
+        if where is None:
+            return set()
+        places = self._places_of({where.block.key})
         # A block that was removed or moved has no offset, and need not be at the position of the break.
-        return at == where.position or at not in self._rows.in_window or where.offset is None
+        return {at for at in places if at == where.position or at not in self._rows.in_window or where.offset is None}
 
     def row(self, index: int, width: int) -> Text:
         row = self.outline[index]
@@ -139,9 +150,9 @@ class WindowView(OutlineView[Row]):
         """The most telling one of its blocks'."""
         palette = self.palette
         members = row.members
-        if self._verdict.where and any(map(self._is_break, members)):
+        if not self._breaks.isdisjoint(members):
             return "✗", f"bold {palette.bad}"
-        if self._stale_by_key and any(source.fails for source in map(self._stale, members) if source):
+        if not self._failing.isdisjoint(members):
             return "!", f"bold {palette.warn}"
         if not self._earlier_by_position.keys().isdisjoint(members):
             return "~", palette.warn
@@ -291,7 +302,7 @@ class WindowView(OutlineView[Row]):
             return False
         if self._verdict.where is None:
             return at == len(self.turn.window) - 1
-        return self._is_break(at)
+        return at in self._breaks
 
     def _miss_note(self, below_diff: bool) -> Text:
         verdict = self._verdict
@@ -306,6 +317,6 @@ class WindowView(OutlineView[Row]):
         return next((each for each in self.report.findings if each.code == cause and self.turn in each.turns), None)
 
     def finding(self, index: int) -> Finding[Any] | None:
-        if self.row_count and any(map(self._is_break, self.outline[index].members)):
+        if self.row_count and not self._breaks.isdisjoint(self.outline[index].members):
             return self._finding_of_miss()
         return self.finding_at(self.turn, block=self.block(index))
