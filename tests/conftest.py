@@ -1,6 +1,7 @@
 import gzip
 import hashlib
 import os
+import signal
 from importlib.resources import files
 
 import pytest
@@ -13,6 +14,9 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("quick"), derandomize=False, max_examples=3000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+# A shell starts a background job with Ctrl-C ignored, and the programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _AGENT_SETTINGS = (
     "CLAUDE_CONFIG_DIR",
