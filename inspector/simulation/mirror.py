@@ -133,9 +133,8 @@ class Mirror:
         blocks = [slot.block for slot in fresh]
         if start is None:
             draft = self._builder.draft_whole(turn, blocks, lambda at: fresh[at].tokens)
-            sizes = {
-                at: fresh[at].tokens for at, drafted in enumerate(draft.window) if drafted.tokens != fresh[at].tokens
-            }
+            drafted = enumerate(draft.window.sizes())
+            sizes = {at: fresh[at].tokens for at, tokens in drafted if tokens != fresh[at].tokens}
         else:
             draft = self._builder.draft_appended(turn, blocks, [slot.tokens for slot in fresh])
         if turn.breakpoints:
@@ -174,12 +173,16 @@ class Mirror:
     def _carried(self, turn: Turn) -> list[Slot]:
         """The slots of the turn's recorded window: the old ones where content stayed, else new ones."""
         change = turn.change
-        slots = {placed.position: Slot(block=placed.block, tokens=placed.tokens) for placed in change.added}
+        pieces = {placed.position: [Slot(block=placed.block, tokens=placed.tokens)] for placed in change.added}
         for old_start, start, length in change.kept:
-            slots.update(enumerate(self._recorded[old_start : old_start + length], start))
+            if length:
+                pieces[start] = self._recorded[old_start : old_start + length]
         for old_position, position in change.moved:
-            slots[position] = self._recorded[old_position]
-        return [slots[position] for position in range(len(turn.window))]
+            pieces[position] = [self._recorded[old_position]]
+        slots: list[Slot] = []
+        for start in sorted(pieces):
+            slots += pieces[start]
+        return slots
 
     def _rewrite(self, turn: Turn) -> None:
         change = turn.change
@@ -203,20 +206,20 @@ class Mirror:
             )
             to_place.add(position)
         at_end = self._place(to_place, after)
-        slots = list(after[None])
-        for slot in self.slots:
-            slots += _with_followers(slot, after, gone)
         self.arrived = [
             self._recorded[placed.position] for placed in change.added if self._recorded[placed.position].held
         ]
         has_recorded_order = self.slots == before
-        self._set_slots([slot for slot in (self._recorded if has_recorded_order else slots + at_end) if slot.held])
+        slots = self._recorded if has_recorded_order else _spliced(self.slots, after, gone) + at_end
+        self._set_slots([slot for slot in slots if slot.held])
 
     def _place(self, positions: set[int], after: dict[Slot | None, list[Slot]]) -> list[Slot]:
         """Each goes after the held block that it follows in the recording. Returns those that end the window."""
-        previous = None
+        first = min(positions, default=len(self._recorded))
+        earlier = map(self._recorded.__getitem__, reversed(range(first)))
+        previous = next((slot for slot in earlier if slot.held), None)
         waiting: list[Slot] = []
-        for position, slot in enumerate(self._recorded):
+        for position, slot in enumerate(self._recorded[first:], first):
             if position in positions:
                 waiting.append(slot)
                 continue
@@ -249,6 +252,16 @@ class Mirror:
                 if marked.held and marked.position is not None:
                     carried.append(CacheBreakpoint(marked.position + 1, ttl))
         return sorted(carried, key=lambda point: point.end)
+
+
+def _spliced(slots: list[Slot], after: dict[Slot | None, list[Slot]], gone: set[Slot]) -> list[Slot]:
+    spliced = list(after[None])
+    for slot in slots:
+        if slot in after or slot in gone:
+            spliced += _with_followers(slot, after, gone)
+        else:
+            spliced.append(slot)
+    return spliced
 
 
 def _with_followers(slot: Slot, after: dict[Slot | None, list[Slot]], gone: set[Slot]) -> list[Slot]:

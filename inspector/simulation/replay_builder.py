@@ -36,8 +36,8 @@ class ReplayBuilder:
             draft = self._replayed(turn)
         else:
             built = self.draft_whole(turn, window.blocks(), lambda at: window[at].tokens)
-            pairs = zip(window, built.window, strict=True)
-            resized = [own.position for own, carried in pairs if own.tokens != carried.tokens]
+            pairs = enumerate(zip(window.sizes(), built.window.sizes(), strict=True))
+            resized = [position for position, (own, carried) in pairs if own != carried]
             draft = replace(built, window=window, change=replace(built.change, resized=resized))
         self._threads.pop(turn.thread, None)
         return draft
@@ -75,7 +75,7 @@ class ReplayBuilder:
             state = self._threads[thread] = ThreadWindow(thread)
             if last := self._last.get(thread):
                 # A copy, because the recording's tapes may be growing on another thread of the program.
-                copy = state.extend(last.window.blocks(), [placed.tokens for placed in last.window])
+                copy = state.extend(last.window.blocks(), last.window.sizes())
                 state.last = replace(last, window=copy.window)
         return state
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from inspector.ingest.tools.intent import Intent, Read, Write
@@ -131,16 +132,17 @@ def _split(command: str) -> Iterator[_SimpleCommand]:
         before = word
 
 
-def _words(command: str) -> list[str]:
-    """Empty if its quotes do not pair up."""
+@lru_cache(maxsize=1024)
+def _words(command: str) -> tuple[str, ...]:
+    """Empty if its quotes do not pair up. A command is split for its writes, and again for its side effects."""
     text = _HERE_DOCUMENT.sub(r"\2", command[:_SEARCHED])[:_LEXED]
     text = _QUOTED_OPERATOR.sub("_", text)  # The lexer would take a quoted ">" for a redirection.
     lexer = shlex.shlex(text.replace("\n", " ; "), posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:
-        return list(lexer)
+        return tuple(lexer)
     except ValueError:
-        return []
+        return ()
 
 
 def _targets(words: list[str]) -> list[str]:
