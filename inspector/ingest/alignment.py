@@ -8,7 +8,8 @@ from msgspec import Struct
 
 # How many items are looked at first, and how fast that grows, so that a short run or gap costs little.
 _FIRST_STEP = 8
-_GROWTH = 8
+_RUN_GROWTH = 64
+_REACH_GROWTH = 8
 
 
 class Alignment(Struct, frozen=True, kw_only=True, gc=False):
@@ -37,19 +38,19 @@ def align(old: Sequence[object], new: Sequence[object], *, after: int = 0) -> Al
 
 def _identical_run(old: Sequence[object], at_old: int, new: Sequence[object], at_new: int) -> int:
     limit = min(len(old) - at_old, len(new) - at_new)
-    if not limit or old[at_old] is not new[at_new]:
-        return 0
-    # Lists that part seldom fall back into step, so probing mostly finds the end. Slices then check it in C.
-    length = bisect_left(range(limit), True, key=lambda at: old[at_old + at] is not new[at_new + at])
-    checked = 0
+    length = 0
     step = _FIRST_STEP
-    while checked < length:
-        old_part = old[at_old + checked : at_old + min(checked + step, length)]
-        new_part = new[at_new + checked : at_new + checked + len(old_part)]
+    while length < limit:
+        end = min(length + step, limit)
+        old_part = old[at_old + length : at_old + end]
+        new_part = new[at_new + length : at_new + end]
         if old_part != new_part:
-            return checked + indexOf(map(is_, old_part, new_part), False)
-        checked += step
-        step *= _GROWTH
+            return length + indexOf(map(is_, old_part, new_part), False)
+        if not length and old[at_old + limit - 1] is not new[at_new + limit - 1]:
+            # Lists that part seldom fall back into step, so probing mostly finds the end. Slices then check it in C.
+            limit = bisect_left(range(limit), True, lo=end, key=lambda at: old[at_old + at] is not new[at_new + at])
+        length = end
+        step *= _RUN_GROWTH
     return length
 
 
@@ -61,18 +62,18 @@ def _next_match(old: Sequence[object], at_old: int, new: Sequence[object], at_ne
             return at_old + skips[0], at_new + skips[1]
         if at_old + reach >= len(old) and at_new + reach >= len(new):
             break
-        reach *= _GROWTH
+        reach *= _REACH_GROWTH
     return len(old), len(new)
 
 
 def _fewest_skips(old: Sequence[object], new: Sequence[object]) -> tuple[int, int] | None:
     known = set(old)
     best: tuple[int, int] | None = None
+    fewest = len(old) + len(new)
     for skip_new, item in enumerate(new):
-        if best and skip_new >= sum(best):
+        if skip_new >= fewest:
             break
-        if item in known:
-            skip_old = old.index(item)
-            if not best or skip_old + skip_new < sum(best):
-                best = skip_old, skip_new
+        if item in known and (skip_old := old.index(item)) + skip_new < fewest:
+            best = skip_old, skip_new
+            fewest = skip_old + skip_new
     return best

@@ -87,7 +87,7 @@ class Pool:
         else:
             unavoidable = self._follow_rewrite(turn)
         # Where an eviction is undone, sizes that gave way belong to the cut window and not to the whole blocks.
-        if not any(map(self._undoes, turn.evicted)):
+        if turn.change.resized and not any(map(self._undoes, turn.evicted)):
             self._follow_sizes(turn)
         self._follow_task(turn)
         return unavoidable

@@ -33,7 +33,7 @@ class ReplayBuilder:
         last = self._last.get(turn.thread)
         window = turn.window
         if (last.window if last else None) is (turn.parent.window if turn.parent else None):
-            draft = self._replayed(turn)
+            draft = self._replayed(turn, Step(window, turn.change), turn.task, turn.tools_end, turn.head_end)
         else:
             built = self.draft_whole(turn, window.blocks(), lambda at: window[at].tokens)
             pairs = enumerate(zip(window.sizes(), built.window.sizes(), strict=True))
@@ -83,18 +83,16 @@ class ReplayBuilder:
         if total is not None:
             step = step.fitted_to(total)
         tools_end, head_end = state.head_ends(step.change)
-        return replace(
-            self._replayed(turn),
-            window=step.window,
-            change=step.change,
-            task=state.task(step.change),
-            tools_end=tools_end,
-            head_end=head_end,
-        )
+        return self._replayed(turn, step, state.task(step.change), tools_end, head_end)
 
-    def _replayed(self, turn: Turn) -> Turn:
+    def _replayed(self, turn: Turn, step: Step, task: Sequence[int], tools_end: int, head_end: int) -> Turn:
         return replace(
             turn,
+            window=step.window,
+            change=step.change,
+            task=task,
+            tools_end=tools_end,
+            head_end=head_end,
             origin=turn.recorded,
             index=len(self.trace.turns),
             parent=self._last.get(turn.thread),

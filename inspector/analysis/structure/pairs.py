@@ -1,6 +1,6 @@
 """A tool call and its result stay or go together."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 
 from inspector.model.blocks import Block, Placed
 from inspector.model.turns import Turn
@@ -13,18 +13,23 @@ class PairCheck:
         self._declares_lanes = declares_lanes
         self._calls: dict[str, int] = {}
         self._results: dict[str, int] = {}
+        """How many the window has of each id that was ever seen."""
         self._suspects: dict[str, Block] = {}
-        self._seen_on_call: set[str] = set()
-        self._seen_on_result: set[str] = set()
 
     def lone_half(self, turn: Turn) -> Block | None:
         """A call without its result, or the reverse, if the window has one for certain."""
         # Only a record of the request itself proves a lone half. Spans lose ids, and clients make up missing results.
         exact = turn.breakpoints is not None or self._declares_lanes
-        simulated_cuts = self._whole_pairs_cut(turn) if turn.origin else ()
-        if turn.change.removed:
-            self._count(turn.change.removed, -1, exact, simulated_cuts)
-        self._count(turn.change.added, 1, exact, simulated_cuts)
+        change = turn.change
+        if change.removed:
+            self._count(change.removed, -1)
+        self._count(change.added, 1)
+        cut = self._whole_pairs_cut(turn) if turn.origin and turn.evicted else ()
+        if exact or cut:
+            for placed in (*change.removed, *change.added):
+                call_id = placed.block.call_id
+                if call_id and (exact or call_id in cut):
+                    self._suspects[call_id] = placed.block
         if not self._suspects:
             return None
         self._suspects = {call_id: block for call_id, block in self._suspects.items() if self._is_split(call_id)}
@@ -32,24 +37,23 @@ class PairCheck:
             return None
         return next(iter(self._suspects.values()), None)
 
-    def _whole_pairs_cut(self, turn: Turn) -> set[str | None]:
+    def _whole_pairs_cut(self, turn: Turn) -> set[str]:
         """The ids that a what-if's evictions touched, where the recording gave that id to both halves."""
-        evicted = [eviction.block for eviction in turn.evicted if eviction.block.call_id]
-        for block in evicted + turn.change.added_blocks:
-            if block.call_id:
-                (self._seen_on_call if block.kind == "call" else self._seen_on_result).add(block.call_id)
-        if not evicted:
-            return set()
-        return {block.call_id for block in evicted} & self._seen_on_call & self._seen_on_result
+        cut = set()
+        for eviction in turn.evicted:
+            block = eviction.block
+            if call_id := block.call_id:
+                (self._calls if block.kind == "call" else self._results).setdefault(call_id, 0)
+                if call_id in self._calls and call_id in self._results:
+                    cut.add(call_id)
+        return cut
 
-    def _count(self, changed: Sequence[Placed], step: int, exact: bool, cut: Container[str | None]) -> None:
+    def _count(self, changed: Sequence[Placed], step: int) -> None:
         for placed in changed:
             block = placed.block
             if call_id := block.call_id:
                 counts = self._calls if block.kind == "call" else self._results
                 counts[call_id] = counts.get(call_id, 0) + step
-                if exact or call_id in cut:
-                    self._suspects[call_id] = block
 
     def _is_split(self, call_id: str) -> bool:
         calls = self._calls.get(call_id, 0)
