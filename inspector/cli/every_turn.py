@@ -25,7 +25,7 @@ def answer_hook() -> None:
     except Exception as error:
         # Not even stderr is safe to write to: in some events a client passes it on to the model.
         if os.environ.get("INSPECTOR_DEBUG"):
-            print(process.describe_error(error), file=sys.stderr)
+            print(process.describe_error(error), file=sys.stderr, flush=True)
 
 
 def print_status(path: str | Path | None, *, as_json: bool) -> None:
@@ -38,7 +38,7 @@ def print_status(path: str | Path | None, *, as_json: bool) -> None:
         else:
             status = status_of_file(Path(path), time.time())
     except Exception as error:
-        print(process.describe_error(error), file=sys.stderr)
+        print(process.describe_error(error), file=sys.stderr, flush=True)
         sys.exit(process.BAD_INPUT)
     columns = os.environ.get("COLUMNS", "")
     width = int(columns) - _MARGINS if columns.isdecimal() else None
