@@ -98,7 +98,8 @@ class _VersionPairing:
 
     def pair(self, gaps: list[tuple[range, range]], old_length: int) -> dict[int, Placed]:
         self._pair_by_name()
-        self._pair_despite_call_id()
+        if self._has_half_without_id:
+            self._pair_despite_call_id()
         for old_range, new_range in gaps:
             if old_range and new_range and self._nameless_old and self._nameless_new:
                 in_place = len(old_range) == len(new_range) and old_range.stop < old_length
@@ -121,8 +122,6 @@ class _VersionPairing:
 
     def _pair_despite_call_id(self) -> None:
         """A call or result that comes back with its id added or left out is the same one."""
-        if not self._has_half_without_id:
-            return
         unpaired = {
             (_apart_from_id(old.block), bool(old.block.call_id)): old
             for old in (*self._named_old.values(), *self._nameless_old.values())

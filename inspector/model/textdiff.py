@@ -1,7 +1,8 @@
 """Where two versions of a text part, and what kind of text differs."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from types import ModuleType
 from typing import Literal
 
 Volatile = Literal["clock", "id", "counter"]
@@ -29,18 +30,23 @@ _LABEL_AFTER = 24
 _MAX_DIGITS = 18
 
 
-def common_prefix(before: str, after: str) -> int:
-    from rapidfuzz.distance import Prefix
+@cache
+def _distances() -> ModuleType:
+    """Imported late because most runs need none, and once because an import costs more than a comparison."""
+    from rapidfuzz import distance
 
-    return int(Prefix.similarity(before, after))
+    return distance
+
+
+def common_prefix(before: str, after: str) -> int:
+    return int(_distances().Prefix.similarity(before, after))
 
 
 def differing_span(before: str, after: str) -> tuple[int, int]:
     """The lengths of the common start and of the common end that does not overlap it."""
-    from rapidfuzz.distance import Postfix
-
     start = common_prefix(before, after)
-    return start, min(int(Postfix.similarity(before, after)), min(len(before), len(after)) - start)
+    end = int(_distances().Postfix.similarity(before, after))
+    return start, min(end, len(before) - start, len(after) - start)
 
 
 def without_volatile(text: str) -> str:

@@ -83,7 +83,8 @@ class Pool:
             self._intake.withdraw(self._for_one_turn.pop())
         unavoidable = []
         if self._only_appends(turn):
-            self.recorded += [self._offer(placed.block, placed.tokens) for placed in turn.change.added]
+            for placed in turn.change.added:
+                self.recorded.append(self._offer(placed.block, placed.tokens))
         else:
             unavoidable = self._follow_rewrite(turn)
         # Where an eviction is undone, sizes that gave way belong to the cut window and not to the whole blocks.

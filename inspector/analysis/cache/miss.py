@@ -106,7 +106,9 @@ def reusable_tokens(turn: Turn, before: Verdict, diff: Break | None) -> int:
         return paid_for
     if diff and not diff.disturbs:
         return min(paid_for, diff.tokens)
-    carried = turn.tokens - sum(placed.tokens for placed in turn.change.added)
-    if diff:
-        carried += sum(min(old.tokens, new.tokens) for old, new in turn.change.edits)
+    carried = turn.window.tokens
+    for placed in turn.change.added:
+        carried -= placed.tokens
+    for old, new in turn.change.edits if diff else ():
+        carried += min(old.tokens, new.tokens)
     return min(paid_for, carried)

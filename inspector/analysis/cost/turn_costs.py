@@ -95,7 +95,7 @@ def _predicted_bill(turn: Turn, prediction: Prediction, tariff: Tariff) -> Bill 
 
 def miss_cost(turn: Turn, prediction: Prediction, lost: int, prices: Prices) -> float | None:
     """What the `lost` tokens cost above the price of reading them."""
-    rates = prices.rates(turn, turn.tokens)
+    rates = prices.rates(turn, turn.window.tokens)
     if rates is None:
         return None
     written = turn.usage.cache_write if turn.usage else None

@@ -48,8 +48,9 @@ def bare(text: str) -> str:
     return f" {' '.join(_words_of(text.casefold()))} "
 
 
+@lru_cache(maxsize=4096)
 def terms_of(text: str) -> Terms:
-    """Each once, in order."""
+    """Each once, in order. A sentence is read as a passage, as a message, and again by each what-if."""
     text = text.casefold()
     pairs: list[str] = []
     if not text.isascii():
@@ -109,13 +110,14 @@ class Passages:
         self._weights: dict[str, float] = {}
 
     def add(self, block: Block) -> None:
-        if block.key in self.blocks:
+        key = block.key
+        if key in self.blocks:
             return
-        self.blocks[block.key] = block
-        self._of_block[block.key] = list(_passages_of(block))
-        for passage in self._of_block[block.key]:
+        self.blocks[key] = block
+        passages = self._of_block[key] = list(_passages_of(block))
+        for passage in passages:
             self._index.add(passage, passage.terms)
-            self._count += 1
+        self._count += len(passages)
         self._weights.clear()
 
     def remove(self, key: int) -> None:

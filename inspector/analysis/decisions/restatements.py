@@ -69,7 +69,7 @@ class Quotations:
 
     def __init__(self, blocks: Sequence[Block], squeeze: Callable[[str], str]) -> None:
         self._blocks = blocks
-        texts = [squeeze(block.text) for block in blocks]
+        texts = [squeeze(block.content.text) for block in blocks]
         self._text = "\0".join(texts)
         self._ends = list(accumulate(len(text) + 1 for text in texts))
         self._searches = 0

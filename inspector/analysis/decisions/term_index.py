@@ -21,8 +21,9 @@ class TermIndex(Generic[_Item]):
 
     def remove(self, item: _Item, terms: Iterable[str]) -> None:
         for term in terms:
-            del self.holders[term][item]
-            if not self.holders[term]:
+            holders = self.holders[term]
+            del holders[item]
+            if not holders:
                 del self.holders[term]
 
     def shortlist(self, terms: Iterable[str], limit: int) -> list[_Item]:

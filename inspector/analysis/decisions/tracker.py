@@ -114,9 +114,7 @@ class DecisionTracker:
         return held
 
     def _judge(self, turn: Turn, leaving: list[DecisionOutcome]) -> None:
-        window = [block for block in turn.window.blocks() if _could_hold_a_decision(block)]
-        # Notes come first, because they are the likeliest to hold it and to last.
-        window.sort(key=lambda block: not _is_note(block))
+        window = _possible_holders(turn.window.blocks())
         rulings = Rulings()
         later_from: dict[Block, int] = {}
         for eviction in turn.evicted:
@@ -124,7 +122,8 @@ class DecisionTracker:
             if is_speech(eviction.block):
                 later_from[eviction.block] = len(rulings)
         for block in window:
-            rulings.extend(self._rulings_in(block))
+            if found := self._rulings_in(block):
+                rulings.extend(found)
         holders = self._holders(window)
         for outcome in leaving:
             if rulings.overturn(outcome.text, start=later_from.get(outcome.eviction.block, 0)):
@@ -184,5 +183,15 @@ class DecisionTracker:
                 del lost[text]
 
 
-def _could_hold_a_decision(block: Block) -> bool:
-    return bool(block.text) and (_is_note(block) or is_speech(block) or block.kind == "call")
+def _possible_holders(blocks: list[Block]) -> list[Block]:
+    """Notes come first, because they are the likeliest to hold a decision and to last."""
+    notes = []
+    others = []
+    for block in blocks:
+        if not block.content.text:
+            continue
+        if _is_note(block):
+            notes.append(block)
+        elif block.kind == "call" or is_speech(block):
+            others.append(block)
+    return notes + others
