@@ -1,7 +1,7 @@
 """A simulated window that makes each of the recorded window's changes, while it holds something else.
 
 It may leave recorded blocks out, hold shorter versions of them, and hold blocks that the recording has lost or never
-had. A turn that only appends costs what is new.
+had. Slots ahead of a turn's first change are not looked at.
 """
 
 from collections import defaultdict
@@ -42,8 +42,9 @@ class Mirror:
         self._differs = False
         """Whether the two windows may differ."""
         self._lacks_history = False
-        self._undrafted_from: int | None = None
-        """How many leading slots stand as in the last draft. None if they were rearranged."""
+        self._unchanged = 0
+        """How many leading slots stand as in the last draft."""
+        self._was_rearranged = False
         self._resized: list[Slot] = []
 
     def follow(self, turn: Turn) -> list[Eviction]:
@@ -77,13 +78,13 @@ class Mirror:
 
     def start_over(self, turn: Turn, spared: Sequence[Slot] = ()) -> list[Slot]:
         """Hold the turn's own window, and `spared` after its head. Returns what is no longer held."""
-        before = self.slots
+        before = list(self.slots)
         self._recorded = [Slot(block=placed.block, tokens=placed.tokens) for placed in turn.window]
         keys = {slot.block.key for slot in self._recorded}
         extra = [slot for slot in spared if slot.block.key not in keys]
         keys.update(slot.block.key for slot in extra)
         self.arrived = list(self._recorded)
-        self._set_slots([*self._recorded[: turn.head_end], *extra, *self._recorded[turn.head_end :]])
+        self._replace_from(0, [*self._recorded[: turn.head_end], *extra, *self._recorded[turn.head_end :]])
         self._differs = bool(extra)
         self._lacks_history = False
         return [slot for slot in before if slot.block.key not in keys]
@@ -110,31 +111,35 @@ class Mirror:
             return
         for slot in gone:
             slot.held = False
-        self._set_slots([slot for slot in self.slots if slot.held])
+        start = self._first_of(gone)
+        self._replace_from(start, [slot for slot in self.slots[start:] if slot.held])
         self._differs = True
 
     def summarise(self, gone: Sequence[Slot], stand_ins: Sequence[Slot]) -> None:
         """Put `stand_ins` where `gone` begins."""
         start = self.slots.index(gone[0])
-        self.slots[start:start] = stand_ins
+        self._replace_from(start, [*stand_ins, *self.slots[start:]])
         self.leave_out(gone)
         self._lacks_history = True
 
     def draft(self, turn: Turn) -> Turn:
-        start = self._undrafted_from
-        fresh = self.slots[start or 0 :]
-        for position, slot in enumerate(fresh, start or 0):
+        start = self._unchanged
+        was_rearranged = self._was_rearranged
+        fresh = self.slots[start:]
+        for position, slot in enumerate(fresh, start):
             slot.position = position
         sizes = {slot.position: slot.tokens for slot in self._resized if slot.held and slot.position is not None}
-        self._undrafted_from = len(self.slots)
+        self._unchanged = len(self.slots)
+        self._was_rearranged = False
         self._resized = []
         if not self._differs:
             return self._builder.draft_same(turn)
         blocks = [slot.block for slot in fresh]
-        if start is None:
-            draft = self._builder.draft_whole(turn, blocks, lambda at: fresh[at].tokens)
-            drafted = enumerate(draft.window.sizes())
-            sizes = {at: fresh[at].tokens for at, tokens in drafted if tokens != fresh[at].tokens}
+        if was_rearranged:
+            draft = self._builder.draft_whole(turn, blocks, lambda at: self.slots[at].tokens, after=start)
+            resized = (draft.window[at] for at in sizes if at < start)
+            drafted = (*resized, *draft.window.placed(start, len(self.slots)))
+            sizes = {at: self.slots[at].tokens for at, _, tokens in drafted if tokens != self.slots[at].tokens}
         else:
             draft = self._builder.draft_appended(turn, blocks, [slot.tokens for slot in fresh])
         if turn.breakpoints:
@@ -146,10 +151,16 @@ class Mirror:
         for slot in slots:
             self.tokens += slot.tokens
 
-    def _set_slots(self, slots: list[Slot]) -> None:
-        self.slots = slots
-        self.tokens = sum([slot.tokens for slot in slots])
-        self._undrafted_from = None
+    def _replace_from(self, start: int, slots: list[Slot]) -> None:
+        self.tokens -= sum([slot.tokens for slot in self.slots[start:]])
+        del self.slots[start:]
+        self._append(slots)
+        self._unchanged = min(self._unchanged, start)
+        self._was_rearranged = True
+
+    def _first_of(self, slots: Iterable[Slot]) -> int:
+        """A position that none of these is ahead of."""
+        return min([self._unchanged, *(slot.position for slot in slots if slot.position is not None)])
 
     def _as_held(self, turn: Turn) -> list[Eviction]:
         leaving = {placed.block.key: self._recorded[placed.position] for placed in turn.change.removed}
@@ -209,9 +220,10 @@ class Mirror:
         self.arrived = [
             self._recorded[placed.position] for placed in change.added if self._recorded[placed.position].held
         ]
+        start = 0 if after[None] else self._first_of(slot for slot in (*gone, *after) if slot and slot.held)
         has_recorded_order = self.slots == before
-        slots = self._recorded if has_recorded_order else _spliced(self.slots, after, gone) + at_end
-        self._set_slots([slot for slot in slots if slot.held])
+        slots = self._recorded[start:] if has_recorded_order else _spliced(self.slots[start:], after, gone) + at_end
+        self._replace_from(start, [slot for slot in slots if slot.held])
 
     def _place(self, positions: set[int], after: dict[Slot | None, list[Slot]]) -> list[Slot]:
         """Each goes after the held block that it follows in the recording. Returns those that end the window."""

@@ -50,14 +50,24 @@ class ReplayBuilder:
         return self._draft(state, turn, state.extend(blocks, sizes), total)
 
     def draft_whole(
-        self, turn: Turn, blocks: Sequence[Block], size_at: Callable[[int], int], *, total: int | None = None
+        self,
+        turn: Turn,
+        blocks: Sequence[Block],
+        size_at: Callable[[int], int],
+        *,
+        after: int = 0,
+        total: int | None = None,
     ) -> Turn:
-        """A window of `blocks`. `size_at` is asked only about positions that are new or have moved."""
+        """A window of `blocks`, `after` so many of the last window's leading ones.
+
+        `size_at` is asked only about positions that are new or have moved.
+        """
         state = self._state(turn.thread)
         if state.last is None:
             return self.draft_appended(turn, blocks, list(map(size_at, range(len(blocks)))), total=total)
-        window = list(blocks)
-        difference = _difference(state, window)
+        window = state.blocks[:after]
+        window += blocks
+        difference = _difference(state, window, after)
         sizes = {position: size_at(position) for position in difference.added}
         for _, position in difference.moved:
             sizes[position] = size_at(position)
@@ -111,13 +121,14 @@ def with_sizes(draft: Turn, sizes: Mapping[int, int]) -> Turn:
     return replace(draft, window=draft.window.resized(dict(sizes)), change=replace(draft.change, resized=sorted(sizes)))
 
 
-def _difference(state: ThreadWindow, new: list[Block]) -> Difference:
+def _difference(state: ThreadWindow, new: list[Block], after: int) -> Difference:
     """Blocks are lined up by object, so that equal ones are not confused. But a prefix is shared by content.
 
     When the first "go on" of a window is trimmed and the second takes its place, the cache still sees the same start.
     """
     old = state.blocks
-    difference = compare(state.window, new, align(old, new))
+    alignment = align(old[after:], new[after:], after=after) if after else align(old, new)
+    difference = compare(state.window, new, alignment)
     shared_by_object = shared = difference.shared_start(len(new))
     while shared < min(len(old), len(new)) and old[shared].key == new[shared].key:
         shared += 1
