@@ -21,12 +21,7 @@ _PRIME = (1 << 61) - 1
 _BASE = 0x1F3D5B79A2C4E681
 
 # Every look-up walks the runs, so a window with more than this is copied onto fewer tapes.
-_MAX_RUNS = 10
-# Fewer still, so that the next turn need not do it again.
-_RUNS_AFTER_JOINING = 7
-# In blocks. What counts as short grows until enough runs have been joined.
-_SHORT_RUN = 16
-_SHORT_RUN_GROWTH = 4
+_MAX_RUNS = 12
 
 
 @cache
@@ -216,27 +211,20 @@ def started_earlier(run: Run, blocks: list[Block], sizes: list[int]) -> Run | No
     return None
 
 
-def _defragment(runs: Sequence[Run]) -> Sequence[Run]:
-    """Short runs are joined first, so that long ones stay shared for as long as they can."""
-    too_short = _SHORT_RUN
-    while len(runs) > _RUNS_AFTER_JOINING:
-        runs = _joined(runs, too_short)
-        too_short *= _SHORT_RUN_GROWTH
-    return runs
-
-
-def _joined(runs: Sequence[Run], too_short: int) -> list[Run]:
-    """With each stretch of short runs copied onto one tape."""
-    joined: list[Run] = []
-    for is_short, group in groupby(runs, key=lambda run: run[2] - run[1] < too_short):
-        stretch = list(group)
-        if not is_short or len(stretch) == 1:
-            joined += stretch
+def _defragment(runs: Sequence[Run]) -> list[Run]:
+    """Copy each stretch of short runs onto one tape. The longest runs stay shared."""
+    by_length = sorted(range(len(runs)), key=lambda index: runs[index][1] - runs[index][2])
+    kept = set(by_length[: _MAX_RUNS // 2 - 1])
+    merged: list[Run] = []
+    for is_kept, indices in groupby(range(len(runs)), key=kept.__contains__):
+        stretch = [runs[index] for index in indices]
+        if is_kept or len(stretch) == 1:
+            merged += stretch
             continue
         blocks: list[Block] = []
         sizes: list[int] = []
         for tape, start, stop in stretch:
             blocks += tape.blocks[start:stop]
             sizes += tape.sizes(start, stop)
-        append(joined, blocks, sizes)
-    return joined
+        append(merged, blocks, sizes)
+    return merged
