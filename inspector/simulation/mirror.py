@@ -126,7 +126,10 @@ class Mirror:
         start = self._unchanged
         was_rearranged = self._was_rearranged
         fresh = self.slots[start:]
+        new_sizes = {}
         for position, slot in enumerate(fresh, start):
+            if slot.position is None:
+                new_sizes[position] = slot.tokens
             slot.position = position
         sizes = {slot.position: slot.tokens for slot in self._resized if slot.held and slot.position is not None}
         self._unchanged = len(self.slots)
@@ -137,9 +140,9 @@ class Mirror:
         blocks = [slot.block for slot in fresh]
         if was_rearranged:
             draft = self._builder.draft_whole(turn, blocks, lambda at: self.slots[at].tokens, after=start)
-            resized = (draft.window[at] for at in sizes if at < start)
-            drafted = (*resized, *draft.window.placed(start, len(self.slots)))
-            sizes = {at: self.slots[at].tokens for at, _, tokens in drafted if tokens != self.slots[at].tokens}
+            # The builder carries a block over at its old size, even into a new slot.
+            wanted = sizes | new_sizes
+            sizes = {at: tokens for at, tokens in wanted.items() if tokens != draft.window[at].tokens}
         else:
             draft = self._builder.draft_appended(turn, blocks, [slot.tokens for slot in fresh])
         if turn.breakpoints:
@@ -152,9 +155,8 @@ class Mirror:
             self.tokens += slot.tokens
 
     def _replace_from(self, start: int, slots: list[Slot]) -> None:
-        self.tokens -= sum([slot.tokens for slot in self.slots[start:]])
-        del self.slots[start:]
-        self._append(slots)
+        self.tokens += sum([slot.tokens for slot in slots]) - sum([slot.tokens for slot in self.slots[start:]])
+        self.slots[start:] = slots
         self._unchanged = min(self._unchanged, start)
         self._was_rearranged = True
 
@@ -212,9 +214,11 @@ class Mirror:
             moved = before[old_position]
             gone.add(moved)
             placed = turn.window[position]
-            self._recorded[position] = (
-                replace(moved) if moved.is_cut else replace(moved, block=placed.block, tokens=placed.tokens)
-            )
+            again = replace(moved, position=None)
+            if not moved.is_cut:
+                again.block = placed.block
+                again.tokens = placed.tokens
+            self._recorded[position] = again
             to_place.add(position)
         at_end = self._place(to_place, after)
         self.arrived = [
