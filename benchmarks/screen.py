@@ -23,6 +23,7 @@ import orjson
 from benchmarks.commands import row
 from benchmarks.generate import START, generate, stamp
 from inspector.session.demos import demo_path
+from inspector.tui.actions import VIEW_NAMES
 
 EMPTY_APP = """
 from textual.app import App
@@ -56,7 +57,7 @@ class Terminal:
         """Milliseconds until the text is written."""
         seen = b""
         while text.encode() not in seen:
-            if not select.select([self._ours], [], [], 60)[0]:
+            if time.perf_counter() - since > 60 or not select.select([self._ours], [], [], 60)[0]:
                 raise SystemExit(f"the screen never showed {text!r}")
             seen = seen[-200:] + self._read()
         return (time.perf_counter() - since) * 1000
@@ -79,6 +80,14 @@ class Terminal:
         """CPU seconds and resident megabytes."""
         fields = Path(f"/proc/{self._child.pid}/stat").read_text().split()
         return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK"), int(fields[23]) * 4096 / 1e6
+
+    def rest(self):
+        """Wait until the work behind the screen, such as the savings, is done."""
+        busy = True
+        while busy:
+            before, _ = self.used()
+            self.settle(1)
+            busy = self.used()[0] - before > 0.1
 
     def close(self):
         self._child.kill()
@@ -104,8 +113,12 @@ def spread(name, times):
 
 def loaded(path, held_back):
     with closing(Terminal("-m", "inspector", path)) as terminal:
-        terminal.until("live", terminal.started)
-        terminal.settle(2)
+        terminal.until("turn 5000/5000", terminal.started)
+        terminal.rest()
+        before = terminal.used()
+        terminal.settle(20)
+        after = terminal.used()
+        row("Idle for 20 s", f"{(after[0] - before[0]) / 20:.1%} of a core, memory {after[1] - before[1]:+.1f} MB")
         appends = []
         for number, lines in held_back:
             started = time.perf_counter()
@@ -114,31 +127,30 @@ def loaded(path, held_back):
             appends.append(terminal.until(f"turn {number}/{number}", started))
             terminal.settle(0.2)
         spread("Appended call to screen, at 5,000 turns", appends)
-        terminal.settle(2)
-        before = terminal.used()
-        terminal.settle(20)
-        after = terminal.used()
-        row("Idle for 20 s", f"{(after[0] - before[0]) / 20:.1%} of a core, memory {after[1] - before[1]:+.1f} MB")
-        for number, view in enumerate(("Window", "Cache", "Stale", "Evictions", "Budget", "Findings"), 1):
-            spread(
-                f"Key to repaint, {view}", [terminal.press(key) for key in [str(number), *[LEFT, LEFT, DOWN, UP] * 8]]
-            )
+        for number, view in enumerate(VIEW_NAMES, 1):
+            times = [terminal.press(str(number))]
+            terminal.settle(1)
+            keys = [DOWN, UP] * 16 if view == "Cost" else [LEFT, LEFT, DOWN, UP] * 8
+            spread(f"Key to repaint, {view}", times + [terminal.press(key) for key in keys])
         searches = []
         for phrase in ("schema of table_600", "words that were never said", "the ledger"):
             terminal.press("/")
             terminal.press(phrase)
-            searches.append(terminal.press("\r"))
-        row("Search of 5,000 turns, to repaint", ", ".join(f"{taken:.0f} ms" for taken in searches))
+            searches.append(terminal.press("\r", until=f"{phrase[:5]}…"))
+        row("Search of 5,000 turns, to its band", ", ".join(f"{taken:.0f} ms" for taken in searches))
         terminal.press("\x1b")
         terminal.settle(0.5)
         terminal.press("5")
         previews, runs = [], []
-        for _ in range(8):
+        for thousands in range(140, 60, -10):
+            terminal.press("b")
+            terminal.press(f"{thousands}k")
             started = time.perf_counter()
-            previews.append(terminal.press("-", until="was "))
-            runs.append((terminal.settle(1.5) - started) * 1000)
-        spread("Budget key to the turn redrawn", previews)
-        spread("Budget key to the whole what-if", runs)
+            previews.append(terminal.press("\r", until="working"))
+            runs.append(terminal.until("What-if    ~", started))
+            terminal.settle(0.3)
+        spread("A new budget to the first repaint", previews)
+        spread("A new budget to the whole what-if", runs)
 
 
 def write_sessions(folder, count):
@@ -192,7 +204,7 @@ def main(folder):
         terminal.until("turn ", terminal.started)
         spread(
             "Key to repaint, while loading",
-            [terminal.press(key, until) for key, until in [("2", "Symptom"), ("1", "before")] * 20],
+            [terminal.press(key, until) for key, until in [("2", "Hit rate"), ("1", "before")] * 20],
         )
     lines = transcript.read_bytes().splitlines(keepends=True)
     starts = [at for at, line in enumerate(lines) if b'"type":"text"' in line and b'"assistant"' in line][5000:]

@@ -12,9 +12,10 @@ from inspector.analysis.forecast import RECENT_TURNS, Forecast, Room, TokenPrice
 from inspector.config import Config
 from inspector.model.agents import Agent, Trigger, agent_of, trigger_of, usual_trigger
 from inspector.model.calls import ModelCall, Usage
-from inspector.model.turns import Turn
+from inspector.model.turns import Thread, Turn
 
 if TYPE_CHECKING:
+    from inspector.analysis.decisions.fates import Entry
     from inspector.analysis.report import Report
 
 # A miss is expected again only if each of this many turns in a row had one.
@@ -37,14 +38,14 @@ def forecast_of(report: Report, prices: Prices) -> Forecast | None:
     stale = [state.name for state in report.stale if state.fails and state.stale_at(turn)]
     return Forecast(
         model=turn.model,
-        room=room_at(report, turn),
+        room=Rooms(report).at(turn),
         prices=_token_prices(turn, turn.tokens, prices, lifetime=lifetime, is_cached=is_cached),
         output=_mean_output([each.usage for each in recent if each.usage]),
         missed=min(verdict.lost for verdict in verdicts[-_MISSES_IN_A_ROW:]),
         called_at=turn.time,
         lifetime=lifetime,
         stale=tuple(dict.fromkeys(stale)),
-        lost=_lost_at(report, turn),
+        lost=len(report.ledger.still_gone(turn, _is_worth_keeping)),
     )
 
 
@@ -77,19 +78,30 @@ def newest_turn(report: Report) -> Turn | None:
     return (in_main or answered)[-1] if answered else None
 
 
-def room_at(report: Report, turn: Turn) -> Room:
+class Rooms:
     """Up to the point at which the agent compacts, where an agent that we know wrote the trace."""
-    sizes = [turn.tokens]
-    start = turn
-    while start.parent and not start.compacted and len(sizes) <= RECENT_TURNS:
-        start = start.parent
-        sizes.insert(0, start.tokens)
-    budget = report.budgets.of(turn)
-    agent = agent_of(report.trace)
-    if agent is None or (report.what_if and report.what_if.is_budgeted):
-        return _room_within(budget - turn.reserve if budget else None, sizes)
-    same_model = [each for each in report.trace.threads[turn.thread].turns if each.model == turn.model]
-    return _room_until(trigger_of(agent, same_model, budget), sizes)
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+        self._agent = agent_of(report.trace)
+        self._triggers: dict[tuple[Thread, str | None, int | None], Trigger] = {}
+        """Kept, because finding one takes a walk over its thread."""
+
+    def at(self, turn: Turn) -> Room:
+        report = self._report
+        sizes = [turn.tokens]
+        start = turn
+        while start.parent and not start.compacted and len(sizes) <= RECENT_TURNS:
+            start = start.parent
+            sizes.insert(0, start.tokens)
+        budget = report.budgets.of(turn)
+        if self._agent is None or (report.what_if and report.what_if.is_budgeted):
+            return _room_within(budget - turn.reserve if budget else None, sizes)
+        key = (turn.thread, turn.model, budget)
+        if key not in self._triggers:
+            same_model = [each for each in report.trace.threads[turn.thread].turns if each.model == turn.model]
+            self._triggers[key] = trigger_of(self._agent, same_model, budget)
+        return _room_until(self._triggers[key], sizes)
 
 
 def _room_until(trigger: Trigger, sizes: Sequence[int]) -> Room:
@@ -116,8 +128,8 @@ def _mean_output(usages: Sequence[Usage]) -> float:
     return sum(usage.output or 0 for usage in usages) / max(len(usages), 1)
 
 
-def _lost_at(report: Report, turn: Turn) -> int:
+def _is_worth_keeping(entry: Entry) -> bool:
     """As in R3's findings: a first summary rightly drops a request that has been met."""
-    missing = [entry for entry in report.ledger.recall(turn) if entry.fate == "missing"]
-    worth_keeping = [entry for entry in missing if entry.weight > Weight.CHATTER]
-    return sum(entry.weight == Weight.RULE or entry.was_in_summary for entry in worth_keeping)
+    if entry.fate != "missing" or entry.weight <= Weight.CHATTER:
+        return False
+    return entry.weight == Weight.RULE or entry.was_in_summary

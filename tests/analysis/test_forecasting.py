@@ -1,6 +1,6 @@
 import pytest
 
-from inspector.analysis.forecasting import room_at
+from inspector.analysis.forecasting import Rooms
 from inspector.session.session import Options, Session
 from tests.companion.sessions import working
 from tests.traces import START, block, chat, claude, marked, write
@@ -21,7 +21,7 @@ def test_growth_is_measured_since_the_last_compaction():
         session.reply("Going.", grow=500)
     report, forecast = read(session.rows)
     assert (forecast.room.per_turn, forecast.room.limit, forecast.room.compacts) == (500, 167_000, True)
-    assert room_at(report, report.turn(4)).turns_left == 0
+    assert Rooms(report).at(report.turn(4)).turns_left == 0
 
 
 def test_without_an_agent_the_limit_is_the_budget_less_the_reserve():

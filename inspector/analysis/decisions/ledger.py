@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -50,7 +50,11 @@ class Ledger(Struct, frozen=True, kw_only=True):
     def recall(self, turn: Turn, *, reworded: bool = False) -> list[Entry]:
         """What this turn's window no longer holds, in the order that it was said."""
         wanted = ("missing", "unknown", "reworded") if reworded else ("missing", "unknown")
-        gone = [entry for entry in self._at(turn) if entry.fate in wanted]
+        return self.still_gone(turn, lambda entry: entry.fate in wanted)
+
+    def still_gone(self, turn: Turn, matters: Callable[[Entry], bool]) -> list[Entry]:
+        """Looking for an entry in the window is slow, so only those that matter are looked for."""
+        gone = list(filter(matters, self._at(turn)))
         if not gone:
             return []
         # The person or a hook may have put it back since.

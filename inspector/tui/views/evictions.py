@@ -18,7 +18,7 @@ from inspector.analysis.decisions.fates import Entry, by_concern
 from inspector.analysis.decisions.tracker import DecisionOutcome
 from inspector.analysis.finding import Finding
 from inspector.analysis.forecast import Room
-from inspector.analysis.forecasting import room_at
+from inspector.analysis.forecasting import Rooms
 from inspector.model.blocks import Lane
 from inspector.model.names import one_line
 from inspector.model.said import Said
@@ -70,6 +70,7 @@ class EvictionsView(OutlineView[_Row | None]):
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
         self._turns = [turn for turn in self.report.timeline if turn.evicted or turn.compacted]
+        self._rooms = Rooms(self.report)
         self._cuts = {cut.turn: cut for cut in self.report.ledger.cuts}
         self._compactions = {compaction.turn: compaction for compaction in self.report.compactions}
         self._decisions: dict[Turn, list[DecisionOutcome]] = {}
@@ -137,7 +138,7 @@ class EvictionsView(OutlineView[_Row | None]):
         action = labelled("Action", self.action("R3"), self.palette)
         return [
             *lost,
-            labelled(f"Turn {turn.number}", _growth(turn, room_at(self.report, turn)), self.palette),
+            labelled(f"Turn {turn.number}", _growth(turn, self._rooms.at(turn)), self.palette),
             *(hanging(action, width) if tall else [action]),
             *done_when(self.report, "R3", self.palette, width),
         ]
