@@ -32,9 +32,10 @@ class _CancelledError(Exception):
 
 
 class SavingsWorker(threading.Thread):
-    def __init__(self, publish: Callable[[Saved | Exception], object]) -> None:
+    def __init__(self, publish: Callable[[Saved | Exception], object], gives_way_to: threading.Lock) -> None:
         super().__init__(name="savings worker", daemon=True)
         self._publish = publish
+        self._gives_way_to = gives_way_to
         self._update: TraceUpdate | None = None
         self._resume_at = 0.0
         self._has_news = threading.Event()
@@ -82,7 +83,8 @@ class SavingsWorker(threading.Thread):
         self._publish(Saved(update=update, savings=tuple(savings)))
 
     def _between_steps(self) -> None:
-        pause = max(self._resume_at - time.monotonic(), 0)
+        with self._gives_way_to:
+            pause = max(self._resume_at - time.monotonic(), 0)
         if self._is_of_no_use.wait(pause) or self._is_stopping:
             raise _CancelledError
 

@@ -67,7 +67,7 @@ class TraceScreen(Screen[None]):
         super().__init__()
         self._trace_worker = TraceWorker(path, options, self._publish)
         self._what_ifs = WhatIfController(self._publish)
-        self._savings_worker = SavingsWorker(self._publish)
+        self._savings_worker = SavingsWorker(self._publish, gives_way_to=self._trace_worker.catching_up)
         self._inbox = Inbox(self._what_ifs, options.what_if)
         self._painter = Painter(self, display_name(path))
         self._stage = Stage(self, self._inbox, self._painter, self._publish)

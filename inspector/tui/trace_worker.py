@@ -72,6 +72,8 @@ class TraceWorker(threading.Thread):
         self._loaded_bytes: int | None = None
         self._gains_are_old = False
         self._resume_at = 0.0
+        self.catching_up = threading.Lock()
+        """Held while a new call is on its way to the screen, so that other work can leave it the interpreter."""
         self._wake = threading.Event()
         self._stopping = threading.Event()
         self._watcher: threading.Thread | None = None
@@ -109,7 +111,8 @@ class TraceWorker(threading.Thread):
                 self._watch_folder()
                 is_lull = not self._wake.wait(_POLL)
                 self._wake.clear()
-                had_news = self._catch_up(first_report_after=_LEAST_BETWEEN_REPORTS)
+                with self.catching_up:
+                    had_news = self._catch_up(first_report_after=_LEAST_BETWEEN_REPORTS)
                 if is_lull and not had_news and self._gains_are_old:
                     self._publish_report(try_fixes=True)
         except Exception as error:  # The screen raises it, which ends the app with a crash report.
