@@ -35,5 +35,6 @@ async def test_random_keys(trace):
         while app.screen is not screen:
             await pilot.press("escape")
         await pilot.resize_terminal(120, 40)
-        await pilot.press("1", "g")
-        await sees(pilot, "turn 1/")
+        # The turn cannot be foretold, since a replay may be running.
+        await pilot.press("6")
+        await sees(pilot, "Peak window", "Cache hit rate")
