@@ -15,10 +15,11 @@ from textual.screen import Screen
 
 from inspector.errors import InspectorError
 from inspector.ingest.sources.pipes import STDIN
-from inspector.present.safe_text import crash_report, visible
+from inspector.present.safe_text import crash_report
 from inspector.session.session import Options
 from inspector.tui.actions import ACTIONS
 from inspector.tui.collector import free_given_up
+from inspector.tui.notices import tell
 from inspector.tui.palette import DARK, LIGHT
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ class InspectorApp(App[None]):
         try:
             screen = self._trace_screen(event.path)
         except InspectorError as error:
-            self.notify(visible(str(error)), severity="error", markup=False)
+            tell(self, str(error))
             return
         self._home.survey.pause()
         replaces_a_trace = len(self.screen_stack) > _LONE_SCREEN
