@@ -26,7 +26,7 @@ class Title(Struct, frozen=True, kw_only=True):
 
 def title_for(file_name: str, report: Report, quoter: Quoter) -> Title:
     """Any other trace keeps its file's name, which its owner chose."""
-    if not report.timeline or not report.timeline[0].rebuilt or agent_of(report.trace) is None:
+    if not _is_an_agents_own_file(report):
         return Title(name=file_name)
     project = project_name(report.cwd or "")
     started = report.timeline[0].time
@@ -35,6 +35,14 @@ def title_for(file_name: str, report: Report, quoter: Quoter) -> Title:
         prompt=quoter.heading(first_prompt(report), _PROMPT_WIDTH),
         day=day(started, with_year=True) if started else "",
     )
+
+
+def _is_an_agents_own_file(report: Report) -> bool:
+    """The newest transcripts describe their requests, so their windows do not count as rebuilt."""
+    agent = agent_of(report.trace)
+    if agent is None or not report.timeline:
+        return False
+    return report.trace.facts.format == agent.key or report.timeline[0].rebuilt
 
 
 def first_prompt(report: Report) -> str:

@@ -1,6 +1,11 @@
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from inspector.present.title import title_for
+from inspector.present.wording import Quoter
 from inspector.session.demos import demo_path
+from tests.present.test_timeline import report_of
 from tests.traces import Transcript, run, write
 
 
@@ -23,6 +28,12 @@ def test_a_page_has_the_prompt_in_its_title_only_with_excerpts():
     assert ("<h1>shop · 2" in page, "zebra" in page) == (True, False)
     run("report", session(), "--html", "page.html", "--excerpts")
     assert "<h1>shop · Mend the basket, zebra. · " in Path("page.html").read_text()
+
+
+def test_a_transcript_that_describes_its_requests_is_titled_too():
+    report = report_of(session())
+    described = replace(report, timeline=tuple(replace(turn, rebuilt=False) for turn in report.timeline))
+    assert title_for("3f2a9c1e.jsonl", described, Quoter.of(report)).name == "shop"
 
 
 def test_any_other_trace_keeps_its_files_name():
