@@ -106,6 +106,10 @@ class Session:
         report = self._analyser.report(self.project, self.options.thread)
         return self._gains.with_gains(report, measure=try_fixes)
 
+    def with_gains(self, recording: Report) -> Report:
+        """For one that was made without `try_fixes`."""
+        return self._gains.with_gains(recording, measure=True)
+
     def forecast(self, recording: Report) -> Forecast | None:
         forecast = forecast_of(recording, self._setup.prices)
         has_last_calls = recording.trace.facts.format in (CLAUDE_CODE.key, CODEX.key) and self.path.is_file()

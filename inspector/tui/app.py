@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
+from textual import events
 from textual.app import App, SystemCommand
 from textual.screen import Screen
 
@@ -21,6 +22,7 @@ from inspector.tui.actions import ACTIONS
 from inspector.tui.collector import free_given_up
 from inspector.tui.notices import tell
 from inspector.tui.palette import DARK, LIGHT
+from inspector.tui.right_of_way import SCREEN
 
 if TYPE_CHECKING:
     from inspector.tui.home.screen import HomeScreen, Picked
@@ -29,8 +31,9 @@ if TYPE_CHECKING:
 # The height of the stack with one screen of ours on it: Textual keeps an empty one at the bottom.
 _LONE_SCREEN = 2
 _COMMANDS_ON_EVERY_SCREEN = ("quit", "switch_theme")
-# Reading runs beside the screen. At the default 5 ms each key press would wait its turn several times over.
-_THREAD_SWITCH_SECONDS = 0.001
+_TO_BE_ANSWERED = (events.Key, events.MouseUp, events.MouseScrollUp, events.MouseScrollDown)
+# A key passes through three threads and many turns of the event loop. Beside a busy thread, each waits this long.
+_THREAD_SWITCH_SECONDS = 0.0003
 _STDIN_NAMES = (STDIN, Path("/dev/stdin"), Path("/dev/fd/0"))
 _NO_TERMINAL = "the app needs a terminal; `inspector report PATH` prints the findings instead"
 
@@ -60,6 +63,14 @@ class InspectorApp(App[None]):
             self._first_screen = None  # Or its trace would stay in memory after another is opened.
         else:
             self.action_sessions()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, _TO_BE_ANSWERED) and not event.is_forwarded:
+            SCREEN.claim()
+        await super().on_event(event)
+
+    def post_display_hook(self) -> None:
+        SCREEN.release()
 
     def _trace_screen(self, path: Path) -> TraceScreen:
         """Each screen is imported when it is first needed, so that the other's first frame does not wait for it."""

@@ -7,27 +7,24 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Loading makes millions of objects and no garbage, and the collector would walk them again and again."""
+    """For work that makes many objects and no garbage. The collector would walk them during it, and again after."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        hide_from_collector()
         if was_enabled:
             gc.enable()
 
 
-def keep_loaded() -> None:
-    """Hide all that exists now from the collector: it stays, and walking it would stall the screen."""
+def hide_from_collector() -> None:
+    """All that exists now. A report or a what-if has no cycles, so it is still freed when it is dropped."""
     gc.freeze()
 
 
-def release_loaded() -> None:
-    """Undo `keep_loaded`, for when the trace is given up."""
-    gc.unfreeze()
-
-
 def free_given_up() -> None:
-    """For when one trace has replaced another, which `keep_loaded` would otherwise hide for good."""
-    release_loaded()
+    """For when a trace has been given up: it has cycles, and would otherwise stay hidden for good."""
+    gc.unfreeze()
     gc.collect()
+    hide_from_collector()

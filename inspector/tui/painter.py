@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.containers import Horizontal
 from textual.screen import Screen
 
 from inspector.tui import chrome
@@ -23,7 +22,7 @@ from inspector.tui.views.findings import FindingsView
 from inspector.tui.views.stale import StaleView
 from inspector.tui.views.view import View
 from inspector.tui.views.window import WindowView
-from inspector.tui.widgets import Lines, Prose, Rows, row_within
+from inspector.tui.widgets import Box, Lines, Prose, Rows, row_within
 
 _VIEWS: dict[str, type[View]] = {
     view.name: view for view in (WindowView, CacheView, StaleView, EvictionsView, BudgetView, FindingsView, CostView)
@@ -71,7 +70,7 @@ class Painter:
 
     def compose(self) -> ComposeResult:
         yield from (self._header, self._tabs, self._headline, self._timeline, self._lead)
-        yield Horizontal(self.rows, self.detail, id="panes")
+        yield Box(self.rows, self.detail, id="panes")
         yield self.forecast
         yield self._footer
 

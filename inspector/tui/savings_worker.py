@@ -9,10 +9,10 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from inspector.simulation.savings import Saving
+from inspector.tui.collector import hide_from_collector
+from inspector.tui.right_of_way import SCREEN
 from inspector.tui.trace_worker import TraceUpdate
 
-# In seconds. The screen gets this long to itself after a key, or after the file has grown.
-_GIVE_WAY = 0.05
 # After a run it rests for this many times as long, so that a growing file cannot keep it busy.
 _REST_TO_WORK = 10
 
@@ -37,7 +37,6 @@ class SavingsWorker(threading.Thread):
         self._publish = publish
         self._gives_way_to = gives_way_to
         self._update: TraceUpdate | None = None
-        self._resume_at = 0.0
         self._has_news = threading.Event()
         self._is_of_no_use = threading.Event()
         """What it is working on, or has last worked on, is no longer on screen."""
@@ -46,14 +45,10 @@ class SavingsWorker(threading.Thread):
     def follow(self, update: TraceUpdate) -> None:
         last = self._update
         self._update = update
-        self.give_way()
         if not _is_same_recording(update, last):
             self._is_of_no_use.set()
         if _extent(update) != _extent(last):
             self._has_news.set()
-
-    def give_way(self) -> None:
-        self._resume_at = time.monotonic() + _GIVE_WAY
 
     def stop(self) -> None:
         self._is_stopping = True
@@ -83,9 +78,11 @@ class SavingsWorker(threading.Thread):
         self._publish(Saved(update=update, savings=tuple(savings)))
 
     def _between_steps(self) -> None:
+        hide_from_collector()
         with self._gives_way_to:
-            pause = max(self._resume_at - time.monotonic(), 0)
-        if self._is_of_no_use.wait(pause) or self._is_stopping:
+            pass
+        SCREEN.give_way()
+        if self._is_of_no_use.is_set() or self._is_stopping:
             raise _CancelledError
 
 

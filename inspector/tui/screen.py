@@ -17,6 +17,7 @@ from inspector.present.profile import NamedProfile
 from inspector.session.demos import display_name
 from inspector.session.session import Options
 from inspector.tui.actions import ACTIONS
+from inspector.tui.collector import free_given_up
 from inspector.tui.handlers.clipboard import ClipboardKeys
 from inspector.tui.handlers.lists import ListKeys
 from inspector.tui.handlers.mouse import Mouse
@@ -27,6 +28,7 @@ from inspector.tui.painter import Painter
 from inspector.tui.palette import palette_of
 from inspector.tui.phrases import Searched
 from inspector.tui.probe_run import ProbeRunner, Subject
+from inspector.tui.right_of_way import SCREEN
 from inspector.tui.savings_worker import Saved, SavingsWorker
 from inspector.tui.simulation_worker import Outcome
 from inspector.tui.stage import Stage
@@ -58,7 +60,7 @@ class TraceScreen(Screen[None]):
     DEFAULT_CSS = """
     TraceScreen { overflow: hidden hidden; }
     TraceScreen Lines { padding: 0 1; }
-    TraceScreen #panes { height: 1fr; }
+    TraceScreen #panes { height: 1fr; layout: horizontal; }
     TraceScreen #detail { width: 1fr; padding-left: 1; }
     """
 
@@ -107,24 +109,19 @@ class TraceScreen(Screen[None]):
         self._what_ifs.stop()
         self._trace_worker.stop()
 
-    def on_key(self) -> None:
-        self._trace_worker.give_way()
-        self._savings_worker.give_way()
-
     def on_resize(self) -> None:
         self._stage.draw()
 
     # News from the workers.
 
     def _publish(self, news: News) -> None:
+        SCREEN.claim()
         self.post_message(Published(news))
 
     def on_published(self, event: Published) -> None:
         news = event.news
         if isinstance(news, TraceUpdate):
-            self._painter.forecast.take(news)
-            self._draw_news(self._inbox.take_update(news, palette_of(self.app)))
-            self._savings_worker.follow(news)
+            self._take_update(news)
         elif isinstance(news, Saved):
             self._inbox.take_savings(news)
             self._stage.draw()
@@ -138,6 +135,13 @@ class TraceScreen(Screen[None]):
             raise news
         elif replaced := self._inbox.take_outcome(news):
             self._draw_news(replaced)
+
+    def _take_update(self, update: TraceUpdate) -> None:
+        if self._inbox.update and self._inbox.update.reading != update.reading:
+            self.call_after_refresh(free_given_up)
+        self._painter.forecast.take(update)
+        self._draw_news(self._inbox.take_update(update, palette_of(self.app)))
+        self._savings_worker.follow(update)
 
     def _draw_news(self, replaced: Replaced) -> None:
         """The selected row stays, unless its list is a new one."""

@@ -17,11 +17,12 @@ from inspector.session.what_if_run import WhatIfRun, Workbench
 from inspector.simulation import experiments
 from inspector.simulation.experiments import Trial
 from inspector.tui.collector import collector_paused
+from inspector.tui.right_of_way import SCREEN
 
 Study = Literal["compare", "sweep"]
 
 # The turns that are simulated between two looks for a newer request.
-_STEP = 50
+_STEP = 20
 # Below this many turns the whole run is as quick as a preview.
 _PREVIEW_FROM = 120
 
@@ -134,7 +135,9 @@ class SimulationWorker(threading.Thread):
 
     def _finish(self, run: WhatIfRun, recording: Report) -> Report:
         with collector_paused():
+            SCREEN.give_way()
             while run.advance(recording, _STEP):
+                SCREEN.give_way()
                 if self._wake.is_set():
                     raise _CancelledError
             return run.report(recording)

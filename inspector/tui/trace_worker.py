@@ -20,19 +20,20 @@ from inspector.ingest.sources.pipes import file_at
 from inspector.model.trace import TraceSnapshot
 from inspector.session.session import Options, Session
 from inspector.session.what_if_run import Workbench
-from inspector.tui.collector import collector_paused, keep_loaded, release_loaded
+from inspector.tui.collector import collector_paused
+from inspector.tui.right_of_way import SCREEN
 
 # All in seconds. The first slice is read before the app opens; the others are short so that a key can come between.
 _FIRST_SLICE = 0.02
 _SLICE = 0.003
-# About what the screen needs to answer a key.
-_GIVE_WAY = 0.02
 # Also how often files under the root are looked at, and how long a lull must be before fixes are replayed.
 _POLL = 0.4
 # Between two reports of a file that is still loading lie this long, and this many times what the last one took.
 _LEAST_BETWEEN_REPORTS = 0.25
 _READING_TO_REPORTING = 5
 _LONGEST_TOOL_RUN = 3600
+# In milliseconds. A write is seen within two of these, and each costs an idle app a waking.
+_WATCH = 12
 # A trace with fewer turns has its fixes replayed at once. A longer one waits for a lull.
 _SHORT_TRACE = 200
 
@@ -70,8 +71,8 @@ class TraceWorker(threading.Thread):
         self._reading = 1
         self._last_published: object = None
         self._loaded_bytes: int | None = None
-        self._gains_are_old = False
-        self._resume_at = 0.0
+        self._without_gains: TraceUpdate | None = None
+        """The last update, if its report's fixes have yet to be replayed."""
         self.catching_up = threading.Lock()
         """Held while a new call is on its way to the screen, so that other work can leave it the interpreter."""
         self._wake = threading.Event()
@@ -94,10 +95,6 @@ class TraceWorker(threading.Thread):
         self._options = replace(self._options, thread=name)
         self._wake.set()
 
-    def give_way(self) -> None:
-        """Pause loading for a moment: beside it, the screen would get half of the interpreter's time."""
-        self._resume_at = time.monotonic() + _GIVE_WAY
-
     def stop(self) -> None:
         self._stopping.set()
         self._wake.set()
@@ -113,8 +110,8 @@ class TraceWorker(threading.Thread):
                 self._wake.clear()
                 with self.catching_up:
                     had_news = self._catch_up(first_report_after=_LEAST_BETWEEN_REPORTS)
-                if is_lull and not had_news and self._gains_are_old:
-                    self._publish_report(try_fixes=True)
+                if is_lull and not had_news and self._without_gains:
+                    self._add_gains(self._without_gains)
         except Exception as error:  # The screen raises it, which ends the app with a crash report.
             self._publish(error)
 
@@ -124,7 +121,6 @@ class TraceWorker(threading.Thread):
     def _catch_up(self, first_report_after: float) -> bool:
         """Take in whatever is new. True if a report went out."""
         if self._session.loader.was_replaced() or self._session.tokenizer.arrived_late:
-            release_loaded()
             self._session = self._new_session()
             self._reading += 1
             # The last reading stays on screen until this one is whole. A part of it would lose the user's place.
@@ -157,8 +153,7 @@ class TraceWorker(threading.Thread):
         report_due = time.monotonic() + first_report_after
         has_more = True
         while has_more and not self._stopping.is_set():
-            if (pause := self._resume_at - time.monotonic()) > 0:
-                time.sleep(pause)
+            SCREEN.give_way()
             started = time.monotonic()
             if started >= report_due and loader.trace.turns and loader.progress() < 1:
                 self._publish_report(try_fixes=False, progress=loader.progress())
@@ -167,8 +162,6 @@ class TraceWorker(threading.Thread):
             with collector_paused():
                 has_more = loader.read(_SLICE)
                 self._session.advance()
-                if has_more:
-                    keep_loaded()
 
     def _tell_why_unreadable(self, error: InspectorError) -> None:
         exists = not isinstance(self._file, DiskFile) or self._file.path.exists()
@@ -178,7 +171,7 @@ class TraceWorker(threading.Thread):
             self._publish_update(None, waiting=waiting)
 
     def _publish_report(self, *, try_fixes: bool, progress: float | None = None) -> None:
-        self._gains_are_old = not try_fixes
+        self._without_gains = None
         try:
             with collector_paused():
                 report = self._session.recording(try_fixes=try_fixes)
@@ -193,11 +186,26 @@ class TraceWorker(threading.Thread):
             waiting = problem or no_call
             self._publish_update(None, waiting=waiting, progress=progress)
             return
-        self._publish_update(report, progress=progress)
+        update = self._publish_update(report, progress=progress)
         if try_fixes:
-            report.prepare_search()
+            _prepare_search(report)
+        else:
+            self._without_gains = update
 
-    def _publish_update(self, report: Report | None, *, waiting: str = "", progress: float | None = None) -> None:
+    def _add_gains(self, update: TraceUpdate) -> None:
+        """Mostly no fix helps, and then there is nothing to draw."""
+        assert update.report
+        self._without_gains = None
+        SCREEN.give_way()
+        with collector_paused():
+            report = self._session.with_gains(update.report)
+        if [finding.gain for finding in report.findings] != [finding.gain for finding in update.report.findings]:
+            self._publish(replace(update, report=report))
+        _prepare_search(report)
+
+    def _publish_update(
+        self, report: Report | None, *, waiting: str = "", progress: float | None = None
+    ) -> TraceUpdate:
         session = self._session
         update = TraceUpdate(
             reading=self._reading,
@@ -212,6 +220,7 @@ class TraceWorker(threading.Thread):
             active_at=self._active_at(is_loading=progress is not None),
         )
         self._publish(update)
+        return update
 
     def _active_at(self, *, is_loading: bool) -> float:
         """A file that was copied is new and its calls are not, so its own time counts only once it is seen to grow."""
@@ -238,7 +247,9 @@ class TraceWorker(threading.Thread):
         from watchfiles import watch
 
         def wake_on_change() -> None:
-            changes = watch(folder, watch_filter=None, debounce=20, step=10, recursive=False, stop_event=self._stopping)
+            changes = watch(
+                folder, watch_filter=None, debounce=_WATCH, step=_WATCH, recursive=False, stop_event=self._stopping
+            )
             try:
                 for _ in changes:
                     self._wake.set()
@@ -248,3 +259,9 @@ class TraceWorker(threading.Thread):
         self._watcher = threading.Thread(target=wake_on_change, name="watcher", daemon=True)
         self._watcher.start()
         self._wake.set()  # For what was written before the watch began.
+
+
+def _prepare_search(report: Report) -> None:
+    SCREEN.give_way()
+    with collector_paused():
+        report.prepare_search()

@@ -1,16 +1,21 @@
-"""Three widgets that build only the lines that are in sight."""
+"""Three widgets that build only the lines that are in sight, and repaint only those that have changed."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import zip_longest
+from typing import NamedTuple
 
+from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
-from rich.text import Text
+from rich.text import Span, Text
 from textual import events
 from textual.content import Content
-from textual.geometry import Region, clamp
+from textual.geometry import Region, Size, clamp
 from textual.message import Message
+from textual.reactive import Reactive
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -22,20 +27,36 @@ _THUMB = Style(color="#7d8590")
 _TITLE_WIDTH = 120
 # A pane has no size before it is laid out, and text must still have a width to wrap to.
 _NARROWEST = 8
+# Several screens of lines.
+_STRIPS_KEPT = 1000
 
 
-def _strip(widget: Widget, text: Text | None, width: int, style: str = "") -> Strip:
-    """A line as Textual draws it, cut or padded to the width."""
-    base = widget.rich_style
+class _Look(NamedTuple):
+    """All that decides how a line looks, as a value that can be compared and looked up."""
+
+    plain: str
+    spans: tuple[Span, ...]
+    style: str
+    edge: str
+    """The scroll bar's cell, where there is one."""
+
+
+def _look(text: Text | None, style: str = "", edge: str = "") -> _Look:
     if text is None:
-        return Strip.blank(width, base)
-    console = widget.app.console
-    if text.cell_len > width:
-        text = text.copy()
-        text.truncate(width, overflow="ellipsis")
-    if style:
-        base += console.get_style(style)
-    return Strip(Segment.apply_style(text.render(console), base)).adjust_cell_length(width, base)
+        return _Look("", (), "", edge)
+    return _Look(text.plain, tuple(text.spans), style, edge)
+
+
+@lru_cache(maxsize=_STRIPS_KEPT)
+def _strip(look: _Look, width: int, base: Style, console: Console) -> Strip:
+    """A line as Textual draws it, cut or padded to the width."""
+    text = Text(look.plain, spans=list(look.spans), end="")
+    text.truncate(max(width - len(look.edge), 0), overflow="ellipsis", pad=True)
+    style = base + console.get_style(look.style) if look.style else base
+    segments = list(Segment.apply_style(text.render(console), style))
+    if look.edge:
+        segments.append(Segment(look.edge, base + _THUMB))
+    return Strip(segments, width)
 
 
 def row_within(index: int, count: int) -> int:
@@ -61,27 +82,66 @@ class Wheeled(Message):
         self.is_up = is_up
 
 
-class Lines(Widget):
-    """As tall as the lines that it is given."""
+class Box(Widget):
+    """Its size does not depend on what it holds."""
 
     ALLOW_SELECT = False
+    # Textual would lay the screen out a second time after each change of size, and that costs a frame.
+    virtual_size = Reactive(Size(0, 0), repaint=False)
+
+
+class _LineBox(Box):
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id)
+        self._looks: list[_Look] = []
+        self._fitted_to = Size(0, 0)
+        self._base_style = Style()
+
+    def _looks_in_sight(self) -> list[_Look]:
+        raise NotImplementedError
+
+    def _repaint_changes(self) -> None:
+        earlier = self._looks
+        self._looks = self._looks_in_sight()
+        changed = [y for y, look in enumerate(self._looks) if y >= len(earlier) or look != earlier[y]]
+        if changed:
+            self.refresh(*(Region(0, y, self._fitted_to.width, 1) for y in changed))
+
+    def _fit(self, earlier: Size) -> None:
+        """Take up a new size."""
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """A new size is taken up here, because Textual tells of it only after it has drawn a frame."""
+        if self.size != self._fitted_to:
+            earlier = self._fitted_to
+            self._fitted_to = self.size
+            self._fit(earlier)
+            self._looks = self._looks_in_sight()
+        self._base_style = self.rich_style
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        look = self._looks[y] if y < len(self._looks) else _look(None)
+        return _strip(look, self._fitted_to.width, self._base_style, self.app.console)
+
+
+class Lines(_LineBox):
+    """As tall as the lines that it is given."""
+
     DEFAULT_CSS = "Lines { height: 0; }"
 
     def __init__(self, id: str) -> None:
-        super().__init__(id=id)
+        super().__init__(id)
         self.lines: Sequence[Text] = ()
 
     def show(self, lines: Sequence[Text]) -> None:
         if len(lines) != len(self.lines):
             self.styles.height = len(lines)
-        changed = [y for y, text in enumerate(lines) if y >= len(self.lines) or text != self.lines[y]]
         self.lines = lines
-        if changed:
-            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+        self._repaint_changes()
 
-    def render_line(self, y: int) -> Strip:
-        text = self.lines[y] if y < len(self.lines) else None
-        return _strip(self, text, self.size.width)
+    def _looks_in_sight(self) -> list[_Look]:
+        return list(map(_look, self.lines))
 
     def on_click(self, event: events.Click) -> None:
         self.post_message(Clicked(self, x=event.x - self.gutter.left, y=event.y, double=event.chain > 1))
@@ -93,16 +153,15 @@ class Lines(Widget):
         self.post_message(Wheeled(self, is_up=False))
 
 
-class _Pane(Widget):
+class _Pane(_LineBox):
     """Scrolls by itself. A ScrollView lays the screen out again whenever its length changes, which costs two frames."""
 
-    ALLOW_SELECT = False
     DEFAULT_CSS = """
     _Pane { border: round $foreground 22%; border-title-color: $foreground; border-title-style: bold; }
     """
 
     def __init__(self, id: str) -> None:
-        super().__init__(id=id)
+        super().__init__(id)
         self.count = 0
         self.top = 0
         self._title = ""
@@ -110,12 +169,12 @@ class _Pane(Widget):
     @property
     def width(self) -> int:
         """One column is kept for the scroll bar."""
-        return max(self.size.width - 1, _NARROWEST)
+        return max(self._fitted_to.width - 1, _NARROWEST)
 
     @property
     def page(self) -> int:
         """How many of its lines are in sight."""
-        return self.size.height
+        return self._fitted_to.height
 
     def set_title(self, title: str) -> None:
         if title != self._title:
@@ -124,8 +183,11 @@ class _Pane(Widget):
 
     def move(self, lines: int) -> None:
         """Scroll down, or up if `lines` is negative."""
+        self._scroll(lines)
+        self._repaint_changes()
+
+    def _scroll(self, lines: int) -> None:
         self.top = max(min(self.top + lines, self.count - self.page), 0)
-        self.refresh()
 
     def on_mouse_scroll_down(self) -> None:
         self.move(_LINES_A_NOTCH)
@@ -133,17 +195,14 @@ class _Pane(Widget):
     def on_mouse_scroll_up(self) -> None:
         self.move(-_LINES_A_NOTCH)
 
-    def _thumb_covers(self, y: int) -> bool:
+    def _scroll_bar(self) -> str:
+        """A cell for each line in sight."""
         height = self.page
-        if self.count <= height:
-            return False
+        if self.count <= height or not height:
+            return " " * height
         length = max(height * height // self.count, 1)
         start = self.top * (height - length) // (self.count - height)
-        return start <= y < start + length
-
-    def _with_scroll_bar(self, y: int, text: Text | None, style: str = "") -> Strip:
-        bar = Segment("▐" if self._thumb_covers(y) else " ", self.rich_style + _THUMB)
-        return Strip([*_strip(self, text, self.width, style), bar], self.width + 1)
+        return (" " * start + "▐" * length).ljust(height)
 
 
 class Rows(_Pane):
@@ -159,7 +218,7 @@ class Rows(_Pane):
 
     @property
     def page(self) -> int:
-        return max(self.size.height - self._heading_lines, 0)
+        return max(self._fitted_to.height - self._heading_lines, 0)
 
     @property
     def _heading_lines(self) -> int:
@@ -191,17 +250,17 @@ class Rows(_Pane):
             return 1
         return offset - height // 2
 
-    def on_resize(self) -> None:
-        self.move(self._lines_to_selected())
+    def _fit(self, earlier: Size) -> None:
+        self._scroll(self._lines_to_selected())
 
-    def render_line(self, y: int) -> Strip:
-        y -= self._heading_lines
-        if y < 0:
-            return _strip(self, self.heading(self.width), self.width + 1)
-        index = y + self.top
-        text = self._row(index, self.width) if index < self.count else None
-        style = self._selected_style if index == self.selected else ""
-        return self._with_scroll_bar(y, text, style)
+    def _looks_in_sight(self) -> list[_Look]:
+        width = self.width
+        heading = self.heading(width)
+        looks = [] if heading is None else [_look(heading)]
+        for index, edge in enumerate(self._scroll_bar(), self.top):
+            text = self._row(index, width) if index < self.count else None
+            looks.append(_look(text, self._selected_style if index == self.selected else "", edge))
+        return looks
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
@@ -226,13 +285,16 @@ class Prose(_Pane):
     def show(self, source: Callable[[int], Iterable[Text]], keep_place: bool = False) -> None:
         """`source` makes the lines for a width."""
         self._source = source
-        self._unwrapped = iter(source(self.width))
-        self._lines = []
+        self._start_over()
         self.move(0 if keep_place else -self.top)
 
-    def move(self, lines: int) -> None:
+    def _start_over(self) -> None:
+        self._unwrapped = iter(self._source(self.width))
+        self._lines = []
+
+    def _scroll(self, lines: int) -> None:
         # A page beyond the one in sight, so that the scroll bar shows that there is more.
-        wanted = self.top + lines + self.size.height * 2
+        wanted = self.top + lines + self.page * 2
         width = self.width
         while len(self._lines) < wanted and (text := next(self._unwrapped, None)) is not None:
             if text.cell_len <= width:
@@ -240,12 +302,13 @@ class Prose(_Pane):
             else:
                 self._lines += text.wrap(self.app.console, width, no_wrap=False)
         self.count = len(self._lines)
-        super().move(lines)
+        super()._scroll(lines)
 
-    def on_resize(self) -> None:
-        self.show(self._source, keep_place=True)
+    def _fit(self, earlier: Size) -> None:
+        if earlier.width != self._fitted_to.width:
+            self._start_over()
+        self._scroll(0)
 
-    def render_line(self, y: int) -> Strip:
-        index = y + self.top
-        text = self._lines[index] if index < self.count else None
-        return self._with_scroll_bar(y, text)
+    def _looks_in_sight(self) -> list[_Look]:
+        in_sight = self._lines[self.top : self.top + self.page]
+        return [_look(text, edge=edge) for text, edge in zip_longest(in_sight, self._scroll_bar())]

@@ -13,7 +13,7 @@ from inspector import InspectorError
 from inspector.session.demos import demo_path
 from inspector.tui.actions import ACTIONS
 from inspector.tui.app import InspectorApp
-from inspector.tui.collector import keep_loaded
+from inspector.tui.collector import hide_from_collector
 from tests.traces import block, write
 from tests.tui.driving import opened, sees, turn_line
 
@@ -98,7 +98,7 @@ async def test_traces_that_were_left_do_not_pile_up_in_memory():
             await pilot.press("enter")
             await sees(pilot, "turn 1/1")
             left.append(weakref.ref(pilot.app.screen))
-            keep_loaded()  # As the loading of a long trace does.
+            hide_from_collector()  # As the loading of a long trace does.
             await pilot.press("o")
             await sees(pilot, "Spend by day")
     assert any(screen() is None for screen in left)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from rich.text import Text
 from textual import events
-from textual.geometry import Region
 from textual.message import Message
-from textual.strip import Strip
 
 from inspector.tui.palette import Palette
 from inspector.tui.text import line
@@ -39,7 +38,7 @@ _TITLES = {
 # A title starts after the corner, a dash and a space, and needs as much at its end.
 TITLE_MARGIN = 3
 # Several screens of rows.
-_STRIPS_KEPT = 500
+_ROWS_KEPT = 500
 
 
 class TabClicked(Message):
@@ -59,7 +58,6 @@ class Pane(Rows):
         super().__init__(name)
         self._tab_ends: dict[str, int] = {}
         self._frame = (line(), line())
-        self._strips: dict[tuple[int, ...], Strip] = {}
 
     def set_active(self, is_active: bool) -> None:
         self.set_class(is_active, "active")
@@ -89,29 +87,12 @@ class Pane(Rows):
         return title
 
     def show(self, count: int, row: Callable[[int, int], Text], selected: int, selected_style: str) -> None:
-        self._strips.clear()
-        super().show(count, row, selected, selected_style)
+        super().show(count, lru_cache(_ROWS_KEPT)(row), selected, selected_style)
 
     def select(self, position: int) -> None:
         """For when only the cursor has moved. Rows that were drawn before are not made again."""
-        before, self.selected = self.selected, position
-        if lines := self._lines_to_selected():
-            self.move(lines)
-        else:
-            first = self._heading_lines - self.top
-            self.refresh(*(Region(0, first + index, self.size.width, 1) for index in (before, position)))
-
-    def render_line(self, y: int) -> Strip:
-        row = y - self._heading_lines
-        if row < 0:
-            return super().render_line(y)
-        index = row + self.top
-        key = (index, index == self.selected, self._thumb_covers(row), self.width)
-        if key not in self._strips:
-            if len(self._strips) > _STRIPS_KEPT:
-                self._strips.clear()
-            self._strips[key] = super().render_line(y)
-        return self._strips[key]
+        self.selected = position
+        self.move(self._lines_to_selected())
 
     def show_lines(self, lines: Sequence[Text]) -> None:
         self.show(len(lines), lambda index, _width: lines[index], NO_ROW, "")

@@ -14,7 +14,7 @@ from inspector.index.savings import net_savings, replayed
 from inspector.index.sessions import Index
 from inspector.index.stamps import stamp_of
 from inspector.ingest.discovery import SessionFile, find_sessions
-from inspector.tui.collector import collector_paused, keep_loaded
+from inspector.tui.collector import collector_paused, hide_from_collector
 from inspector.tui.home.entry import Entry
 from inspector.tui.home.overview import Overview, live_among, overview_of
 from inspector.tui.home.periods import ALL_TIME, Period, first_period
@@ -73,7 +73,7 @@ class Survey:
     def resume(self) -> None:
         self._awake.set()
         if not self._threads:
-            keep_loaded()
+            hide_from_collector()
             self._start(self._read_then_replay)
             self._start(self._add_up)
 
@@ -202,11 +202,8 @@ class Survey:
             self._has_news.clear()
             started = time.thread_time()
             period_before = self.overview.period
-            was_reading = self.overview.unread > 0
             with collector_paused():
                 self.overview = self._new_overview()
-                if was_reading:
-                    keep_loaded()
             self._publish(self.overview)
             if not self.overview.unread:
                 self._has_new_totals.set()
