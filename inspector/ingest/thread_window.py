@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import count
 
@@ -12,7 +13,7 @@ from inspector.ingest.difference import Difference
 from inspector.ingest.sizing import settle
 from inspector.model.blocks import Block, Placed
 from inspector.model.turns import Change, Thread, Turn
-from inspector.model.window import Run, Window, append, started_earlier
+from inspector.model.window import Run, Tape, Window, append, empty_tape, started_earlier
 
 _EMPTY = Window()
 
@@ -41,6 +42,8 @@ class ThreadWindow:
         """The newest window's blocks."""
         self._copies: dict[int, int] = {}
         """How many of them have each content key."""
+        self._spare_tapes: dict[bool, Tape] = defaultdict(empty_tape)
+        """By whether blocks end the window. A new tape for each change would keep the collector busy."""
 
     @property
     def window(self) -> Window:
@@ -92,7 +95,7 @@ class ThreadWindow:
                 if carried and (longer := started_earlier(carried[0], new, new_sizes)):
                     carried[0] = longer
                 else:
-                    append(runs, new, new_sizes)
+                    append(runs, new, new_sizes, self._spare_tapes[not carried])
             runs += carried
             done = start + length
         return runs
@@ -132,7 +135,7 @@ class ThreadWindow:
         earlier: Sequence[int] = self.last.task if self.last else ()
         task = earlier
         if task and task[-1] >= change.shared:
-            task = [new + at - old for at in task for old, new, length in change.kept if old <= at < old + length]
+            task = tuple([new + at - old for at in task for old, new, size in change.kept if old <= at < old + size])
         newest = task[-1] if task else None
         for placed in change.added:
             if placed.block.kind == "prompt" and (newest is None or placed.position > newest):

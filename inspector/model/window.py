@@ -192,12 +192,17 @@ class Window(Struct, eq=False, gc=False):
         return Window(runs + self.cut(done, self.length))
 
 
-def append(runs: list[Run], blocks: Sequence[Block], sizes: Sequence[int]) -> None:
-    """Add blocks after the last run: on its own tape if nothing follows it there, else on a new one."""
+def empty_tape() -> Tape:
+    return Tape(blocks=[], sums=[0], hashes=[0])
+
+
+def append(runs: list[Run], blocks: Sequence[Block], sizes: Sequence[int], spare: Tape | None = None) -> None:
+    """Add blocks after the last run: on its own tape if nothing follows it there, else on `spare` or a new one."""
     if runs and runs[-1][2] == len(runs[-1][0].blocks):
         tape, start, _ = runs.pop()
     else:
-        tape, start = Tape(blocks=[], sums=[0], hashes=[0]), 0
+        tape = spare or empty_tape()
+        start = len(tape.blocks)
     tape.extend(blocks, sizes)
     runs.append((tape, start, len(tape.blocks)))
 
