@@ -1,8 +1,11 @@
 """What the engine works with.
 
 A *candidate* is a block that is on offer to the window. Candidates that must stay or go together, such as a tool call
-and its result, form a *bundle*; most bundles have one. A bundle holds a *portion* of each of its candidates: all of
-it, or what is left after a cut.
+and its result, form a *bundle*; most bundles have one. The window holds a *portion* of a candidate: all of it, or what
+is left after a cut.
+
+A long replay has tens of thousands of these, so the collector is told not to walk them. They must therefore form no
+cycle: a bundle refers to its candidates, and a candidate to no bundle or other candidate.
 """
 
 from __future__ import annotations
@@ -18,7 +21,7 @@ Rank = tuple[int, float, float, int]
 """The lowest goes first: by place in the trade order, then priority or score, then age, then a number for ties."""
 
 
-class Candidate(Struct, kw_only=True, eq=False):
+class Candidate(Struct, kw_only=True, eq=False, gc=False):
     block: Block
     size: int
     order: float
@@ -26,14 +29,16 @@ class Candidate(Struct, kw_only=True, eq=False):
     group: Group
     arrived: int = 0
     """The turn in which it was offered."""
-    together: list[Candidate] = []
-    """The candidates that stay or go as one, this one included. They share the list."""
     withdrawn: bool = False
 
     # Set by the engine.
-    bundle: Bundle | None = None
+    rank: Rank | None = None
+    action: Action | None = None
+    """These two are its bundle's. It has none if it is refused or withdrawn."""
     refusal: str | None = None
     """Why the policy keeps it out, however much room there is."""
+    discarded: bool = False
+    """Cleared or compacted, which is for good."""
 
     # Set by the window.
     held: Portion | None = None
@@ -49,25 +54,25 @@ class Portion(Struct, frozen=True, kw_only=True, gc=False):
     size: int
 
 
-class Bundle(Struct, kw_only=True, eq=False):
-    portions: dict[Candidate, Portion]
+class Bundle(Struct, kw_only=True, eq=False, gc=False):
+    candidates: tuple[Candidate, ...]
     size: int
     group: Group
     rank: Rank
     action: Action | None
     """How it gives way. None if it is protected."""
     arrived: int
-    discarded: bool = False
-    """Cleared or compacted, which is for good."""
+    cut: Portion | None = None
+    """What is left of the last candidate, if that is not all of it."""
 
     def cut_to(self, size: int) -> Bundle | None:
-        """A copy whose last portion is shorter, so that the whole has this size. None if that cannot be done."""
-        candidate, last = next(reversed(self.portions.items()))
+        """A copy whose last candidate is shorter, so that the whole has this size. None if that cannot be done."""
+        last = self.cut or self.candidates[-1]
         kept_tokens = last.size - (self.size - size)
         if kept_tokens <= 0 or not can_be_cut(last.block):
             return None
         cut = Portion(block=cut_block(last.block, kept_tokens, last.size), size=kept_tokens)
-        return replace(self, portions=self.portions | {candidate: cut}, size=size)
+        return replace(self, cut=cut, size=size)
 
 
 def can_be_cut(block: Block) -> bool:

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from inspector.assembly.candidates import Bundle, Candidate, Portion, Rank
+from inspector.assembly.candidates import Bundle, Candidate, Rank
 from inspector.assembly.eviction_queue import EvictionQueue
 from inspector.assembly.intake import Intake
-from inspector.assembly.kept_blocks import DROPPED_BY_NAME, LOW_SCORE, KeptBlocks
+from inspector.assembly.kept_blocks import DROPPED_BY_NAME, LOW_SCORE, Edits, KeptBlocks
 from inspector.assembly.layout import arrange, can_move
 from inspector.assembly.policy import DEFAULT_PRIORITY, GROUPS, Action, Group, Policy, lane_of
 from inspector.assembly.summary import SimulatedSummary
@@ -33,8 +33,8 @@ class Fitted(Struct, frozen=True, kw_only=True, gc=False):
     """What this fit newly lost, in the order that it gave way."""
     needed: int | None
     """The room that protected content needs, if that is more than there is."""
-    appended_to: int | None
-    """If the last window is the start of this one, its length."""
+    edits: Edits | None
+    """How it differs from the last window. None if the policy has reordered it."""
 
 
 class TradeStep(NamedTuple):
@@ -79,6 +79,8 @@ class Engine:
         self._main = EvictionQueue(self._kept)
         self._capped = {group: EvictionQueue(self._main) for group in policy.caps}
         self._queue_for = {group: self._first_queue(group) for group in GROUPS}
+        self._bundles: dict[Candidate, Bundle] = {}
+        """For the candidates that are in a queue."""
         self._summary: SimulatedSummary | None = None
         if "compact" in policy.actions.values():
             self._summary = SimulatedSummary(self._kept, policy.summary_tokens, self._serial)
@@ -97,10 +99,10 @@ class Engine:
         self._main.take_back_fillers()
         for queue in self._capped.values():
             queue.take_back_fillers()
-        for bundle in self.intake.take_broken_bundles():
-            self._queue_for[bundle.group].remove(bundle)
-        for candidate in self.intake.take_changed():
-            self._requeue(candidate)
+        for candidate in self.intake.take_withdrawn():
+            self._dissolve_bundle_of(candidate)
+        for together in self.intake.take_changed():
+            self._requeue(together)
 
         for group, queue in self._capped.items():
             self._settle(queue, self._allowance(group, room))
@@ -142,6 +144,9 @@ class Engine:
             spare_from=self.intake.turn - policy.keep_last + 1,
         )
         for bundle in discarded:
+            for candidate in bundle.candidates:
+                candidate.discarded = True
+                del self._bundles[candidate]
             # If it came through a cap, it must not go on counting there.
             first_queue = self._queue_for[bundle.group]
             if first_queue is not queue:
@@ -149,54 +154,61 @@ class Engine:
 
     def _commit(self, room: int) -> Fitted:
         kept = self._kept
-        old_length = len(kept.blocks)
-        evicted, only_appended = kept.commit()
+        evicted, edits = kept.commit()
         protected = self._main.protected_tokens
         needed = protected if protected > room else None
         if self._reorders:
             blocks, sizes = arrange(kept.blocks, kept.sizes, self._policy.order)
-            return Fitted(blocks=blocks, sizes=sizes, evicted=evicted, needed=needed, appended_to=None)
-        appended_to = old_length if only_appended else None
-        return Fitted(blocks=kept.blocks, sizes=kept.sizes, evicted=evicted, needed=needed, appended_to=appended_to)
+            return Fitted(blocks=blocks, sizes=sizes, evicted=evicted, needed=needed, edits=None)
+        return Fitted(blocks=kept.blocks, sizes=kept.sizes, evicted=evicted, needed=needed, edits=edits)
 
-    def _requeue(self, changed: Candidate) -> None:
-        """Put a new bundle in the place of the one that the candidate was in."""
-        together = changed.together
-        old = together[0].bundle
-        if old and old.discarded:
-            # What joins a discarded bundle goes with it: a result is of no use without its call.
-            self._assign(together, old, refusal=None)
+    def _requeue(self, together: tuple[Candidate, ...]) -> None:
+        """Put a new bundle in the place of the one that these candidates were in."""
+        first = together[0]
+        if first.discarded:
+            # What joins a discarded call goes with it: a result is of no use without its call.
+            self._assign(together, first.rank, first.action)
+            together[-1].discarded = True
             return
-        if old:
-            self._queue_for[old.group].remove(old)
+        self._dissolve_bundle_of(first)
         bundle = self._bundle(together)
-        if bundle.action and (refusal := self._refusal(changed)):
-            self._assign(together, None, refusal)
-        else:
-            self._assign(together, bundle, refusal=None)
-            self._queue_for[bundle.group].add(bundle)
+        if bundle.action and (refusal := self._refusal(together)):
+            self._assign(together, None, None, refusal)
+            return
+        self._assign(together, bundle.rank, bundle.action)
+        for candidate in together:
+            self._bundles[candidate] = bundle
+        self._queue_for[bundle.group].add(bundle)
 
-    def _assign(self, candidates: list[Candidate], bundle: Bundle | None, refusal: str | None) -> None:
+    def _dissolve_bundle_of(self, member: Candidate) -> None:
+        if bundle := self._bundles.get(member):
+            self._queue_for[bundle.group].remove(bundle)
+            for candidate in bundle.candidates:
+                candidate.rank = candidate.action = None
+                del self._bundles[candidate]
+
+    def _assign(
+        self, candidates: tuple[Candidate, ...], rank: Rank | None, action: Action | None, refusal: str | None = None
+    ) -> None:
         for candidate in candidates:
-            candidate.bundle = bundle
+            candidate.rank = rank
+            candidate.action = action
             candidate.refusal = refusal
             self._kept.touched[candidate] = None
 
-    def _bundle(self, candidates: list[Candidate]) -> Bundle:
+    def _bundle(self, candidates: tuple[Candidate, ...]) -> Bundle:
         last = candidates[-1]
         group = last.group
         if group == "history" and last.block.call_id:
             group = "old_tool_output"
-        portions = {}
         size = 0
         for candidate in candidates:
-            portions[candidate] = Portion(block=candidate.block, size=candidate.size)
             size += candidate.size
         action = self._action(candidates, group)
         rank = self._rank(candidates, group, action)
-        return Bundle(portions=portions, size=size, group=group, rank=rank, action=action, arrived=last.arrived)
+        return Bundle(candidates=candidates, size=size, group=group, rank=rank, action=action, arrived=last.arrived)
 
-    def _action(self, candidates: list[Candidate], group: Group) -> Action | None:
+    def _action(self, candidates: tuple[Candidate, ...], group: Group) -> Action | None:
         policy = self._policy
         block = candidates[-1].block
         if not policy.naive:
@@ -212,7 +224,7 @@ class Engine:
         # History that the file lacks is one block for many messages, so it need not leave all at once.
         return "truncate" if action == "drop" else action
 
-    def _rank(self, candidates: list[Candidate], group: Group, action: Action | None) -> Rank:
+    def _rank(self, candidates: tuple[Candidate, ...], group: Group, action: Action | None) -> Rank:
         first = candidates[0]
         last = candidates[-1]
         place = self._steps[group].place
@@ -232,20 +244,21 @@ class Engine:
             return candidate.arrived + 1 / (1 + block.span[1])
         return candidate.order
 
-    def _refusal(self, candidate: Candidate) -> str | None:
+    def _refusal(self, together: tuple[Candidate, ...]) -> str | None:
         policy = self._policy
-        score = candidate.block.score
-        if policy.drop and self._any_named(candidate.together, policy.drop):
+        last = together[-1]
+        score = last.block.score
+        if policy.drop and self._any_named(together, policy.drop):
             return DROPPED_BY_NAME
         if policy.min_score is not None and score is not None and score < policy.min_score:
             return LOW_SCORE
         if policy.dedupe:
-            copies = self.intake.copies_of(candidate)
-            if len(copies) > 1 and max(copies, key=_worth_as_copy) is not candidate:
+            copies = self.intake.copies_of(last)
+            if len(copies) > 1 and max(copies, key=_worth_as_copy) is not last:
                 return "duplicate"
         return None
 
-    def _any_named(self, candidates: list[Candidate], names: tuple[str, ...]) -> bool:
+    def _any_named(self, candidates: tuple[Candidate, ...], names: tuple[str, ...]) -> bool:
         return any(is_named(name_of(candidate.block, self._cwd), names) for candidate in candidates)
 
 

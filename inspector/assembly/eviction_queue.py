@@ -103,7 +103,6 @@ class EvictionQueue:
             above_target = bulk_target is not None and self.passed_tokens > bulk_target
             if in_bulk and (must_go or (above_target and lowest.arrived < spare_from)):
                 self.remove(lowest)
-                lowest.discarded = True
                 self.discarded_tokens += lowest.size
                 discarded.append(lowest)
             elif must_go:

@@ -5,9 +5,9 @@ grows old with the next turn. Calls are tied to their results, and equal texts t
 touches is noted as changed, so that the engine ranks only that again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
-from inspector.assembly.candidates import Bundle, Candidate
+from inspector.assembly.candidates import Candidate
 from inspector.assembly.policy import Group, Policy
 from inspector.model.blocks import Block
 
@@ -20,7 +20,9 @@ class Intake:
         """Until the first fit, a whole conversation may arrive at once, with no turns to tell its age."""
         self._changed: dict[Candidate, None] = {}
         """An ordered set."""
-        self._broken_bundles: list[Bundle] = []
+        self._withdrawn: list[Candidate] = []
+        self._pairs: dict[Candidate, tuple[Candidate, ...]] = {}
+        """For a call or a result, the two in order of arrival."""
         self._unpaired: dict[str, Candidate] = {}
         """By call id, the call or result that waits for the other."""
         self._fresh_output: list[Candidate] = []
@@ -35,7 +37,6 @@ class Intake:
         if self._in_first_batch and group == "history":
             self.turn += 1
         candidate = Candidate(block=block, size=size, order=order, group=group, arrived=self.turn)
-        candidate.together.append(candidate)
         if group == "unused_tools":
             self._unused_tools.setdefault(block.tool, []).append(candidate)
         elif group == "tool_output":
@@ -53,15 +54,9 @@ class Intake:
     def withdraw(self, candidate: Candidate) -> None:
         candidate.withdrawn = True
         self._changed.pop(candidate, None)
-        others = candidate.together
-        others.remove(candidate)
-        if candidate.bundle and not candidate.bundle.discarded:
-            self._broken_bundles.append(candidate.bundle)
-            for each in (candidate, *others):
-                each.bundle = None
-        if others and candidate.block.call_id:
-            self._unpaired[candidate.block.call_id] = others[0]
-        self._note_changed(others)
+        self._withdrawn.append(candidate)
+        if call_id := candidate.block.call_id:
+            self._unpair(candidate, call_id)
         copies = self.copies_of(candidate)
         if candidate in copies:
             copies.remove(candidate)
@@ -83,24 +78,23 @@ class Intake:
         self._age_output()
 
     def copies_of(self, candidate: Candidate) -> list[Candidate]:
-        """All candidates with its text. Empty unless the policy removes duplicates."""
+        """All candidates with its text. Empty for a call or a result, or unless the policy removes duplicates."""
+        if candidate.block.call_id:
+            return []
         return self._by_text.get(candidate.block.text, [])
 
-    def take_broken_bundles(self) -> list[Bundle]:
-        """The bundles that have lost a candidate since the last fit."""
-        broken = self._broken_bundles
-        self._broken_bundles = []
-        return broken
+    def take_withdrawn(self) -> list[Candidate]:
+        """Those since the last fit."""
+        withdrawn = self._withdrawn
+        self._withdrawn = []
+        return withdrawn
 
-    def take_changed(self) -> Iterator[Candidate]:
-        """The candidates to rank again. Of those that stay or go together, one stands for all."""
+    def take_changed(self) -> Iterable[tuple[Candidate, ...]]:
+        """The candidates to rank again, each with the one that it stays or goes with."""
         self._in_first_batch = False
-        changed = self._changed
-        for candidate in list(changed):
-            if candidate in changed:
-                for each in candidate.together:
-                    changed.pop(each, None)
-                yield candidate
+        changed = [self._pairs.get(candidate) or (candidate,) for candidate in self._changed]
+        self._changed = {}
+        return dict.fromkeys(changed)
 
     def _first_group(self, block: Block) -> Group:
         if block.kind == "tool" and block.tool not in self._called_tools:
@@ -114,8 +108,14 @@ class Intake:
         if waiting is None or waiting.withdrawn or waiting.block.kind == candidate.block.kind == "call":
             self._unpaired[call_id] = candidate
         else:
-            waiting.together.append(candidate)
-            candidate.together = waiting.together
+            self._pairs[waiting] = self._pairs[candidate] = (waiting, candidate)
+
+    def _unpair(self, candidate: Candidate, call_id: str) -> None:
+        for other in self._pairs.pop(candidate, ()):
+            if other is not candidate:
+                del self._pairs[other]
+                self._unpaired[call_id] = other
+                self._changed[other] = None
 
     def _note_call(self, tool: str | None) -> None:
         if self._in_first_batch:

@@ -5,9 +5,11 @@ granted. `commit` then compares that with what the window held, edits its lists,
 """
 
 from bisect import bisect_left, bisect_right
-from operator import itemgetter
+from operator import attrgetter
 
-from inspector.assembly.candidates import Bundle, Candidate, Rank
+from msgspec import Struct
+
+from inspector.assembly.candidates import Bundle, Candidate, Portion, Rank
 from inspector.model.blocks import Block
 from inspector.model.turns import Eviction, How
 
@@ -17,68 +19,106 @@ LOW_SCORE = "score below the threshold"
 
 # What the policy refused is listed before what gave way for space.
 _BELOW_ALL_RANKS: Rank = (-1, 0, 0, 0)
-_ORDER_OF_LEAVING = itemgetter(0, 1)
+_ORDER = attrgetter("order")
+
+
+class Edits(Struct, frozen=True, kw_only=True, gc=False):
+    """Both lists are in rising order. A block that was cut or resized is in both."""
+
+    left: list[int]
+    """Positions in the last window."""
+    arrived: list[int]
+    """Positions in the new one."""
 
 
 class KeptBlocks:
     def __init__(self) -> None:
         self.blocks: list[Block] = []
         self.sizes: list[int] = []
-        self._orders: list[float] = []
+        self._candidates: list[Candidate] = []
         self.touched: dict[Candidate, None] = {}
         """The candidates that the next commit looks at, as an ordered set."""
 
     def add(self, bundle: Bundle) -> None:
-        for candidate, portion in bundle.portions.items():
-            candidate.granted = portion
+        for candidate in bundle.candidates:
+            candidate.granted = Portion(block=candidate.block, size=candidate.size)
             self.touched[candidate] = None
+        if bundle.cut:
+            bundle.candidates[-1].granted = bundle.cut
 
     def remove(self, bundle: Bundle) -> None:
-        for candidate in bundle.portions:
+        for candidate in bundle.candidates:
             candidate.granted = None
             self.touched[candidate] = None
 
     def position_after(self, candidate: Candidate) -> int:
         """The position that follows the candidate's place, whether or not it is in."""
-        return bisect_right(self._orders, candidate.order)
+        return bisect_right(self._candidates, candidate.order, key=_ORDER)
 
-    def commit(self) -> tuple[list[Eviction], bool]:
-        """Returns what was lost, in the order that it gave way, and whether blocks were only appended."""
-        old_length = len(self.blocks)
-        only_appended = True
-        losses = []
+    def commit(self) -> tuple[list[Eviction], Edits]:
+        """Returns what was lost, in the order that it gave way, and what changed in the window."""
+        losing = []
+        leaving = []
+        arriving = []
         for candidate in self.touched:
             held = candidate.held
             granted = candidate.granted
             is_short = granted is None or granted.size < candidate.size
             if is_short and _has_new_loss(candidate):
-                rank = candidate.bundle.rank if candidate.bundle else _BELOW_ALL_RANKS
-                losses.append((rank, candidate.order, _eviction(candidate)))
+                losing.append(candidate)
             candidate.known_to_be_out = granted is None
-            is_unchanged = held is granted or (held and granted and held.block is granted.block)
-            if not is_unchanged and self._update(candidate) < old_length:
-                only_appended = False
+            if held and granted and held.block is granted.block:
+                continue
+            if held:
+                leaving.append(candidate)
+            if granted:
+                arriving.append(candidate)
         self.touched = {}
-        if not losses:
-            return [], only_appended
-        losses.sort(key=_ORDER_OF_LEAVING)
-        return [eviction for _, _, eviction in losses], only_appended
+        losing.sort(key=_order_of_leaving)
+        evicted = list(map(_eviction, losing))
+        left = self._take_out(leaving)
+        arrived = self._put_in(arriving)
+        return evicted, Edits(left=left, arrived=arrived)
 
-    def _update(self, candidate: Candidate) -> int:
-        """Put what the candidate is granted in the place of what was held of it. Returns the position."""
-        if candidate.held:
-            position = self.blocks.index(candidate.held.block, bisect_left(self._orders, candidate.order))
-            del self._orders[position]
-            del self.blocks[position]
-            del self.sizes[position]
-        else:
-            position = bisect_right(self._orders, candidate.order)
-        if candidate.granted:
-            self._orders.insert(position, candidate.order)
-            self.blocks.insert(position, candidate.granted.block)
-            self.sizes.insert(position, candidate.granted.size)
-        candidate.held = candidate.granted
-        return position
+    def _take_out(self, leaving: list[Candidate]) -> list[int]:
+        """Returns their positions. One that is granted another portion keeps its place for that."""
+        positions = sorted(map(self._position_of, leaving))
+        for position in reversed(positions):
+            candidate = self._candidates[position]
+            if candidate.granted is None:
+                candidate.held = None
+                del self._candidates[position]
+                del self.blocks[position]
+                del self.sizes[position]
+        return positions
+
+    def _put_in(self, arriving: list[Candidate]) -> list[int]:
+        """Returns their positions."""
+        positions = []
+        # From first to last, so that none shifts one that is in place.
+        for candidate in sorted(arriving, key=_ORDER):
+            granted = candidate.granted
+            assert granted
+            if candidate.held:
+                position = self._position_of(candidate)
+                self.blocks[position] = granted.block
+                self.sizes[position] = granted.size
+            else:
+                position = self.position_after(candidate)
+                self._candidates.insert(position, candidate)
+                self.blocks.insert(position, granted.block)
+                self.sizes.insert(position, granted.size)
+            candidate.held = granted
+            positions.append(position)
+        return sorted(positions)
+
+    def _position_of(self, candidate: Candidate) -> int:
+        first_of_its_order = bisect_left(self._candidates, candidate.order, key=_ORDER)
+        return self._candidates.index(candidate, first_of_its_order)
+
+
+def _order_of_leaving(candidate: Candidate) -> tuple[Rank, float]:
+    return candidate.rank or _BELOW_ALL_RANKS, candidate.order
 
 
 def _has_new_loss(candidate: Candidate) -> bool:
@@ -99,7 +139,7 @@ def _eviction(candidate: Candidate) -> Eviction:
         tokens=before.size - kept_tokens,
         how=how_it_left(candidate),
         reason=candidate.refusal or OVER_BUDGET,
-        for_space=candidate.bundle is not None,
+        for_space=candidate.refusal is None,
         declared=True,
     )
 
@@ -107,9 +147,8 @@ def _eviction(candidate: Candidate) -> Eviction:
 def how_it_left(candidate: Candidate) -> How:
     if candidate.granted:
         return "truncated"
-    action = candidate.bundle.action if candidate.bundle else None
-    if action == "clear":
+    if candidate.action == "clear":
         return "cleared"
-    if action == "compact":
+    if candidate.action == "compact":
         return "compacted"
     return "dropped"

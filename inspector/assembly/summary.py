@@ -60,7 +60,6 @@ class SimulatedSummary:
     def _newly_compacted(self) -> list[Candidate]:
         found = []
         for candidate in self._kept.touched:
-            bundle = candidate.bundle
-            if bundle and bundle.discarded and bundle.action == "compact" and not candidate.known_to_be_out:
+            if candidate.discarded and candidate.action == "compact" and not candidate.known_to_be_out:
                 found.append(candidate)
         return found

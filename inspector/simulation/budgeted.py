@@ -42,7 +42,7 @@ class BudgetedReplay:
         breakpoints = turn.breakpoints
         if breakpoints and not draft.window.same_content(turn.window):
             breakpoints = _carried_over(breakpoints, pool, len(draft.window))
-        evicted = fitted.evicted + unavoidable
+        evicted = (*fitted.evicted, *unavoidable)
         compacts = any(eviction.how == "compacted" for eviction in fitted.evicted)
         simulated = replace(
             draft,
@@ -71,8 +71,8 @@ class BudgetedReplay:
         return bool(self._policy.pin) and is_named(name_of(block, self._facts.cwd), self._policy.pin)
 
     def _draft(self, turn: Turn, fitted: Fitted) -> Turn:
-        if start := fitted.appended_to:
-            return self._builder.draft_appended(turn, fitted.blocks[start:], fitted.sizes[start:])
+        if fitted.edits:
+            return self._builder.draft_edited(turn, fitted.blocks, fitted.sizes, fitted.edits)
         return self._builder.draft_whole(turn, fitted.blocks, fitted.sizes.__getitem__)
 
 

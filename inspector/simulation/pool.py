@@ -98,7 +98,7 @@ class Pool:
         if change.shared != len(self.recorded) or change.moved or change.removed or turn.evicted:
             return False
         # A chunk that is retrieved again must take the place of its held-over copy.
-        return not (self._held_over and any(placed.block.lane == "retrieval" for placed in change.added))
+        return not (self._held_over and "retrieval" in [placed.block.lane for placed in change.added])
 
     def _follow_sizes(self, turn: Turn) -> None:
         for position in turn.change.resized:

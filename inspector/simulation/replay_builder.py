@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import groupby
 
 from msgspec.structs import replace
 
-from inspector.ingest.alignment import Alignment, align
-from inspector.ingest.difference import Difference, compare
+from inspector.assembly.kept_blocks import Edits
+from inspector.ingest.difference import Difference
 from inspector.ingest.thread_window import Step, ThreadWindow
 from inspector.model.blocks import Block
 from inspector.model.trace import Trace, TraceFacts
 from inspector.model.turns import Thread, Turn
+from inspector.simulation.lining_up import difference_after, difference_to
 
 
 class ReplayBuilder:
@@ -67,11 +67,18 @@ class ReplayBuilder:
             return self.draft_appended(turn, blocks, list(map(size_at, range(len(blocks)))), total=total)
         window = state.blocks[:after]
         window += blocks
-        difference = _difference(state, window, after)
-        sizes = {position: size_at(position) for position in difference.added}
-        for _, position in difference.moved:
-            sizes[position] = size_at(position)
-        return self._draft(state, turn, state.rearrange(window, difference, sizes), total)
+        step = _rearranged(state, window, difference_to(state, window, after=after), size_at)
+        return self._draft(state, turn, step, total)
+
+    def draft_edited(self, turn: Turn, blocks: Sequence[Block], sizes: Sequence[int], edits: Edits) -> Turn:
+        """A window of `blocks`, which is the thread's last one with these edits."""
+        state = self._state(turn.thread)
+        old_length = len(state.blocks)
+        if not edits.left and min(edits.arrived, default=old_length) == old_length:
+            return self.draft_appended(turn, blocks[old_length:], sizes[old_length:])
+        window = list(blocks)
+        step = _rearranged(state, window, difference_after(state, window, edits), sizes.__getitem__)
+        return self._draft(state, turn, step, total=None)
 
     def publish(self, turn: Turn) -> None:
         self._last[turn.thread] = turn
@@ -121,36 +128,10 @@ def with_sizes(draft: Turn, sizes: Mapping[int, int]) -> Turn:
     return replace(draft, window=draft.window.resized(dict(sizes)), change=replace(draft.change, resized=sorted(sizes)))
 
 
-def _difference(state: ThreadWindow, new: list[Block], after: int) -> Difference:
-    """Blocks are lined up by object, so that equal ones are not confused. But a prefix is shared by content.
-
-    When the first "go on" of a window is trimmed and the second takes its place, the cache still sees the same start.
-    """
-    old = state.blocks
-    alignment = align(old[after:], new[after:], after=after) if after else align(old, new)
-    difference = compare(state.window, new, alignment)
-    shared_by_object = shared = difference.shared_start(len(new))
-    while shared < min(len(old), len(new)) and old[shared].key == new[shared].key:
-        shared += 1
-    if shared == shared_by_object:
-        return difference
-    return compare(state.window, new, _align_after(old, new, shared))
-
-
-def _align_after(old: list[Block], new: list[Block], shared: int) -> Alignment:
-    """Lines up the first `shared` blocks place by place, and the rest by object."""
-    kept = []
-    gaps = []
-    for is_same_object, group in groupby(range(shared), key=lambda at: old[at] is new[at]):
-        positions = list(group)
-        start = positions[0]
-        if is_same_object:
-            kept.append((start, start, len(positions)))
-        else:
-            gap = range(start, start + len(positions))
-            gaps.append((gap, gap))
-    rest = align(old[shared:], new[shared:], after=shared)
-    (_, _, end), *later = rest.kept
-    if end > shared:
-        kept.append((shared, shared, end - shared))
-    return Alignment(kept=kept + later, gaps=gaps + rest.gaps)
+def _rearranged(
+    state: ThreadWindow, window: list[Block], difference: Difference, size_at: Callable[[int], int]
+) -> Step:
+    sizes = {position: size_at(position) for position in difference.added}
+    for _, position in difference.moved:
+        sizes[position] = size_at(position)
+    return state.rearrange(window, difference, sizes)

@@ -40,8 +40,7 @@ def test_cuts_are_the_same_content_only_if_they_keep_as_much_of_the_same_block()
     assert len({key_of_cut("a", 100), key_of_cut("a", 50), key_of_cut("a", 51), key_of_cut("b", 50)}) == 4
 
 
-def test_a_cut_takes_the_place_of_the_whole_portion():
-    offers = cutting()
-    candidate = offers.add("long", size=20)
-    offers.fit(100)
-    assert [portion.size for portion in candidate.bundle.cut_to(9).portions.values()] == [9]
+def test_a_block_that_a_cap_has_cut_can_be_cut_again():
+    offers = Offers("pack", caps={"tool_output": 8})
+    offers.add("long", "tool_output", 10, text="0123456789")
+    assert [block.text for block in offers.fit(4).blocks] == ["0123"]

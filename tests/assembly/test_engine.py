@@ -1,6 +1,9 @@
+import sys
+
 import pytest
 
 from inspector.assembly.engine import step_of
+from inspector.assembly.kept_blocks import Edits
 from inspector.assembly.policy import POLICIES, Policy
 from inspector.model.blocks import Source, missing_head, missing_history
 from tests.assembly.offers import Offers, losses, make_block, names
@@ -231,16 +234,44 @@ def test_a_result_follows_its_cleared_call_out():
     assert (names(fitted), losses(fitted)) == ([], [("result a", 10, "cleared")])
 
 
-def test_a_fit_says_when_it_only_appended():
-    offers = Offers()
+def test_a_fit_says_which_positions_left_and_arrived():
+    offers = Offers("history-first")
     offers.add("a")
     offers.fit(100)
     offers.add("b")
-    assert offers.fit(100).appended_to == 1
-    assert offers.fit(100).appended_to == 2
+    assert offers.fit(100).edits == Edits(left=[], arrived=[1])
+    assert offers.fit(100).edits == Edits(left=[], arrived=[])
+    offers.add("c")
     offers.add("between", order=1.5)
-    assert offers.fit(100).appended_to is None
-    assert offers.fit(20).appended_to is None
+    assert offers.fit(100).edits == Edits(left=[], arrived=[1, 3])
+    assert offers.fit(25).edits == Edits(left=[0, 1], arrived=[0])
+
+
+def test_a_result_that_scores_too_low_stays_out_with_its_call():
+    offers = Offers(min_score=0.5)
+    offers.add_call("a")
+    offers.add_result("a", score=0.1)
+    assert offers.held(100) == []
+
+
+def test_a_result_is_no_duplicate_of_other_blocks_with_its_text():
+    offers = Offers(dedupe=True)
+    offers.add("first", text="ok")
+    offers.add("second", text="ok")
+    offers.add_result("a", text="ok")
+    assert offers.held(100) == ["first", "result a"]
+
+
+def test_an_engine_leaves_no_cycle_behind():
+    """The collector does not see candidates and bundles, so one among them would never be freed."""
+    block = make_block("watched", kind="call", call_id="a")
+    references = sys.getrefcount(block)
+    offers = Offers("pack")
+    offers.engine.offer(block, 10, 0)
+    offers.add_result("a")
+    offers.fit(15)
+    del offers
+    assert sys.getrefcount(block) == references
 
 
 def test_a_resized_block_takes_its_old_place_and_is_no_loss():

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspector.assembly.candidates import Bundle, Candidate, Portion
+from inspector.assembly.candidates import Bundle, Candidate
 from inspector.assembly.eviction_queue import EvictionQueue
 from inspector.model.blocks import Block
 from inspector.model.content import Content
@@ -41,8 +41,9 @@ def bundle(rank, size=10, action="drop"):
     """It arrived in the turn that its rank names."""
     block = Block(content=Content(text="x" * size, key=rank), lane="history")
     candidate = Candidate(block=block, size=size, order=rank, group="history")
-    portions = {candidate: Portion(block=block, size=size)}
-    return Bundle(portions=portions, size=size, group="history", rank=(rank, 0, 0, 0), action=action, arrived=rank)
+    return Bundle(
+        candidates=(candidate,), size=size, group="history", rank=(rank, 0, 0, 0), action=action, arrived=rank
+    )
 
 
 def in_bulk(count=5):

@@ -63,9 +63,8 @@ def test_a_result_is_not_paired_with_a_withdrawn_call():
     call = offers.add_call("a")
     offers.fit(0)
     offers.intake.withdraw(call)
-    result = offers.add_result("a")
+    offers.add_result("a")
     assert offers.held(100) == ["result a"]
-    assert result.together is not call.together
 
 
 def test_what_is_withdrawn_stays_out_whatever_happens_to_it():
@@ -81,6 +80,6 @@ def test_what_is_withdrawn_stays_out_whatever_happens_to_it():
 
 def test_a_pair_is_ranked_once():
     offers = Offers()
-    call, _ = offers.add_pair("a")
-    assert list(offers.intake.take_changed()) == [call]
+    pair = offers.add_pair("a")
+    assert list(offers.intake.take_changed()) == [pair]
     assert list(offers.intake.take_changed()) == []

@@ -1,3 +1,4 @@
+from inspector.assembly.kept_blocks import Edits
 from tests.assembly.offers import Offers, names
 
 
@@ -10,7 +11,7 @@ def test_declared_priorities_trade_places_with_stable_blocks_first():
     offers.add("stable", size=5, priority=0, stable=True)
     fitted = offers.fit(100)
     assert names(fitted) == ["stable", "undeclared", "call a", "high", "low"]
-    assert (fitted.sizes, fitted.appended_to) == ([5, 2, 3, 4, 1], None)
+    assert (fitted.sizes, fitted.edits) == ([5, 2, 3, 4, 1], None)
 
 
 def test_folding_puts_the_worst_chunks_in_the_middle():
@@ -43,7 +44,7 @@ def test_a_window_with_no_task_is_still_only_appended_to():
     offers = Offers(order="query-last")
     offers.add("said")
     offers.fit(100)
-    assert offers.fit(100).appended_to == 1
+    assert offers.fit(100).edits == Edits(left=[], arrived=[])
 
 
 def test_the_order_of_arrival_moves_nothing():

@@ -99,7 +99,7 @@ class Replay:
         """Once clearing makes too little room, history goes in one cut too, and not a little on every turn."""
         if not any(each.for_space for each in evicted):
             return False
-        self._on_offer = [each for each in self._on_offer if each.bundle and not each.bundle.discarded]
+        self._on_offer = [each for each in self._on_offer if each.rank and not each.discarded]
         history = list(filter(_is_sliding_history, self._on_offer))
         head = sum(each.size for each in self._on_offer if each.group in _HEAD)
         most = max(self._room - head, 0) * _CROWDING_SHARE
@@ -194,8 +194,7 @@ class Replay:
 
 
 def _is_sliding_history(candidate: Candidate) -> bool:
-    action = candidate.bundle.action if candidate.bundle else None
-    return candidate.group == "history" and action is not None and action not in _BULK
+    return candidate.group == "history" and candidate.action is not None and candidate.action not in _BULK
 
 
 def _scores_too_low(unit: Unit, policy: Policy) -> bool:

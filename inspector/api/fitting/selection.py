@@ -85,9 +85,9 @@ def _latest_step(units: list[Unit]) -> Unit | None:
 def _next_in(offers: list[Offer]) -> Offer | None:
     """Of those that lost tokens and may return, the one that more room would bring back first."""
     ranked = [
-        (bundle.rank, at)
+        (rank, at)
         for at, offer in enumerate(offers)
-        if (bundle := offer.candidate.bundle) and not bundle.discarded and lost_tokens(offer.candidate)
+        if (rank := offer.candidate.rank) and not offer.candidate.discarded and lost_tokens(offer.candidate)
     ]
     return offers[max(ranked)[1]] if ranked else None
 
