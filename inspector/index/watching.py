@@ -10,7 +10,6 @@ from pathlib import Path
 from inspector.analysis.report import Report
 from inspector.index.lost_lines import lost_line
 from inspector.index.stamps import CURRENT_FOLDER
-from inspector.ingest.discovery import is_own_session
 from inspector.session.session import Session
 
 
@@ -41,7 +40,7 @@ def project_files(session: Session, report: Report, *, but: set[str]) -> list[by
     if any(state.source and state.source.commit for state in report.sources):
         compared.add(project.head_log)
     watched = _encoded(compared - but)
-    if compared and not (report.cwd and session.options.root is None and is_own_session(session.path)):
+    if compared and not (report.cwd and session.options.root is None and session.is_own):
         watched.append(CURRENT_FOLDER)
     return watched
 

@@ -13,9 +13,8 @@ from inspector.ingest.chunks.found import Found
 from inspector.ingest.json_values import as_name, as_text, encode
 from inspector.ingest.splitting import Segment, split, split_pasted
 from inspector.model.blocks import Block, Kind, Lane, Source
-from inspector.model.content import ContentStore, content_key
+from inspector.model.content import Content, ContentStore, content_key
 from inspector.model.file_events import FileEvent
-from inspector.model.images import Image
 from inspector.model.split_rule import SplitRule
 
 CLEARED = "[tool result cleared]"
@@ -53,13 +52,15 @@ class BlockFactory:
         file_events: tuple[FileEvent, ...] = (),
     ) -> Block:
         """For text whose lane and kind the reader knows."""
-        content = self._store.get(text, content_key(role, None, None, text))
+        content = self._store.said(text, role)
         return Block(content=content, lane=lane, kind=kind, role=role, name=name, file_events=file_events)
 
     def text(self, role: str, text: str, known: Sequence[Found] = ()) -> list[Block]:
         """For text whose lane and kind only its wording can tell. It may be several blocks. `known` are its chunks."""
         segments = split(role, text)
-        blocks = [self._of_segment(segment, text) for segment in segments]
+        blocks = []
+        for segment in segments:
+            blocks.append(self._of_segment(segment, text))
         if blocks and (pieces := split_pasted(segments[0], blocks[0].text, self._split_rules, known)):
             blocks[:1] = [self._of_segment(piece, text, whole=blocks[0]) for piece in pieces]
         return blocks
@@ -70,11 +71,11 @@ class BlockFactory:
             start, end = segment.span
             text = text[start:end]
             continues = start > 0
-        key = content_key(segment.role, None, None, text)
         if continues or whole:
+            key = content_key(segment.role, None, None, text)
             content = self._store.variant(text, key, (continues, segment.source, segment.score))
         else:
-            content = self._store.get(text, key)
+            content = self._store.said(text, segment.role)
         return Block(
             content=content,
             lane=segment.lane,
@@ -104,23 +105,18 @@ class BlockFactory:
         text = as_text(arguments)
         call_id = as_name(call_id)
         tool = as_name(tool)
-        content = self._store.get(text, content_key("assistant", call_id, tool, text))
+        content = self._store.said(text, "assistant", call_id, tool)
         return Block(content=content, lane="history", kind="call", role="assistant", call_id=call_id, tool=tool)
 
     def result(self, call_id: Any, parts: Sequence[Block | str], *, failed: Any = False, tool: Any = None) -> Block:
-        images: tuple[Image, ...] = ()
-        if len(parts) == 1 and isinstance(parts[0], str):
-            text = parts[0]
-            unseen = 0
-        else:
-            text = "\n".join(part if isinstance(part, str) else part.text for part in parts if part)
-            attached = [part.content for part in parts if not isinstance(part, str)]
-            unseen = sum(content.unseen for content in attached)
-            images = tuple(image for content in attached for image in content.images)
         call_id = as_name(call_id)
+        # The tool's name is left out of the key, because only some files repeat it on the result.
+        if len(parts) == 1 and isinstance(parts[0], str):
+            content = self._store.said(parts[0], "tool", call_id)
+        else:
+            content = self._joined_result(call_id, parts)
         return Block(
-            # The tool's name is left out of the key, because only some files repeat it on the result.
-            content=self._store.get(text, content_key("tool", call_id, None, text), unseen=unseen, images=images),
+            content=content,
             lane="tool_output",
             kind="result",
             role="tool",
@@ -128,6 +124,13 @@ class BlockFactory:
             tool=as_name(tool),
             failed=failed is True,
         )
+
+    def _joined_result(self, call_id: str | None, parts: Sequence[Block | str]) -> Content:
+        text = "\n".join(part if isinstance(part, str) else part.text for part in parts if part)
+        attached = [part.content for part in parts if not isinstance(part, str)]
+        unseen = sum(content.unseen for content in attached)
+        images = tuple(image for content in attached for image in content.images)
+        return self._store.get(text, content_key("tool", call_id, None, text), unseen=unseen, images=images)
 
     def cleared(self, result: Block) -> Block:
         """What stands in for a result that the client or the server emptied."""
@@ -138,7 +141,7 @@ class BlockFactory:
         keys = sorted(definition.keys() - {"cache_control"}, key=_definition_order)
         text = as_text({key: definition[key] for key in keys})
         tool = as_name(name or definition.get("name") or definition.get("type"))
-        content = self._store.get(text, content_key(None, None, tool, text))
+        content = self._store.said(text, None, tool=tool)
         return Block(content=content, lane="tools", kind="tool", tool=tool)
 
     def summary(self, text: str, seal: Any = None) -> Block:
@@ -149,7 +152,7 @@ class BlockFactory:
 
     def document(self, text: str, title: Any) -> Block:
         uri = as_name(title)
-        content = self._store.get(text, content_key("user", None, None, text))
+        content = self._store.said(text, "user")
         return Block(content=content, lane="retrieval", role="user", source=Source(uri=uri) if uri else None)
 
     def media(self, media_type: Any, data: Any, detail: Any = None) -> Block:

@@ -9,12 +9,24 @@ from inspector.model.images import Image
 
 # One bit short of the hash, so that a key fits a signed 64-bit column.
 _KEY_MASK = (1 << 63) - 1
+# In UTF-8, U+3000 to U+D7FF (kana, han, hangul) are the characters that start with these bytes.
+_CJK_LEADS = range(0xE3, 0xEE)
 
 
 def content_key(*parts: str | None) -> int:
     """A key that is the same in every process, which `hash` is not."""
     joined = "\0".join([part or "" for part in parts])
     return xxh3_64_intdigest(joined.encode(errors="surrogatepass")) & _KEY_MASK
+
+
+def count_cjk(encoded: bytes) -> int:
+    """How many characters of a text in UTF-8 are kana, han or hangul."""
+    found = 0
+    for lead in _CJK_LEADS:
+        # Finding a byte is many times quicker than counting it, and most texts have none of these.
+        if lead in encoded:
+            found += encoded.count(lead)
+    return found
 
 
 class Content(Struct, frozen=True, kw_only=True, eq=False, gc=False):
@@ -27,6 +39,8 @@ class Content(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     """`unseen` counts these as for an unknown model."""
     opaque: bool = False
     """Encrypted or withheld: neither its text nor its size can be read."""
+    may_have_cjk: bool = True
+    """False where the text was seen to have none, which spares encoding it again to estimate its size."""
 
 
 class ContentStore:
@@ -39,6 +53,17 @@ class ContentStore:
     def variant(self, text: str, key: int, standing: Hashable) -> Content:
         """Another object for each `standing`, so that a window does not carry over a block whose standing changed."""
         return self._variants.setdefault((key, standing), Content(text=text, key=key))
+
+    def said(self, text: str, role: str | None, call_id: str | None = None, tool: str | None = None) -> Content:
+        """Like `get` with the `content_key` of these parts, and quicker. Most of a trace's text comes this way."""
+        joined = f"{role or ''}\0{call_id or ''}\0{tool or ''}\0{text}"
+        encoded = joined.encode("utf-8", "surrogatepass")
+        key = xxh3_64_intdigest(encoded) & _KEY_MASK
+        content = self._by_key.get(key)
+        if content is None:
+            may_have_cjk = len(encoded) > len(joined) and count_cjk(encoded) > 0
+            content = self._by_key[key] = Content(text=text, key=key, may_have_cjk=may_have_cjk)
+        return content
 
     def get(
         self, text: str, key: int, *, unseen: int = 0, images: tuple[Image, ...] = (), opaque: bool = False

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from inspector.errors import InspectorError
 from inspector.model.blocks import Block
-from inspector.model.content import Content
+from inspector.model.content import Content, count_cjk
 from inspector.model.images import image_tokens
 from inspector.model.patterns import lazy_pattern
 
@@ -20,8 +20,6 @@ ESTIMATE = "estimate"
 FRAMING = 4
 """The tokens that a provider puts around a message or a part, for its role and its end."""
 
-# In UTF-8, U+3000 to U+D7FF (kana, han, hangul) are the characters that start with these bytes.
-_CJK_LEADS = range(0xE3, 0xEE)
 _DATA_URL = lazy_pattern(r";base64,[A-Za-z0-9+/=]{64,}")
 _OPENAI_MODEL = lazy_pattern(r"(?:^|[/:.])(?:gpt-|chatgpt-|codex-|o[1-9]\b)")
 _CL100K_MODEL = lazy_pattern(r"gpt-(?:3|4(?:-|$))")
@@ -36,12 +34,7 @@ def estimate(text: str) -> int:
     """A token for every 1.5 CJK characters and every 4 others, rounded up."""
     if text.isascii():
         return (len(text) + 3) // 4
-    encoded = text.encode(errors="replace")
-    cjk = 0
-    for lead in _CJK_LEADS:
-        # Finding a byte is many times quicker than counting it, and most texts have none of these.
-        if lead in encoded:
-            cjk += encoded.count(lead)
+    cjk = count_cjk(text.encode(errors="replace"))
     return (cjk * 8 + (len(text) - cjk) * 3 + 11) // 12
 
 
@@ -52,7 +45,10 @@ def is_openai_model(model: str) -> bool:
 @lru_cache(maxsize=32)
 def plain_estimate(content: Content) -> int | None:
     """None for text that holds encoded data. Each new block is asked about twice in a row."""
-    return None if ";base64," in content.text else estimate(content.text)
+    text = content.text
+    if ";base64," in text:
+        return None
+    return estimate(text) if content.may_have_cjk else (len(text) + 3) // 4
 
 
 class _Vocabulary(threading.Thread):
@@ -139,5 +135,15 @@ def count(block: Block, encoding: Encoding | None, model: str | None = None) -> 
         text = _DATA_URL.sub("", text)
     if encoding is None:
         return estimate(text) + unseen
+    if block.lane in ("system", "tools"):
+        return _count_head(text, encoding) + unseen
+    return _count_exactly(text, encoding) + unseen
+
+
+def _count_exactly(text: str, encoding: Encoding) -> int:
     pieces = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
-    return sum(len(encoding.encode_ordinary(piece)) for piece in pieces) + unseen
+    return sum(len(encoding.encode_ordinary(piece)) for piece in pieces)
+
+
+# Every thread and every session of an agent opens with the same few long texts.
+_count_head = lru_cache(maxsize=64)(_count_exactly)

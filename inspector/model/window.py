@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby, pairwise
@@ -10,8 +11,9 @@ from msgspec import Struct
 
 from inspector.model.blocks import LANES, Block, Lane, Placed
 
-# One integer holds the total and every lane's sum in 48-bit fields, so a running sum costs one addition.
-_FIELD = 48
+# One integer holds the total and every lane's sum in 64-bit fields, so a running sum costs one addition.
+_FIELD = 64
+_LANE_FIELDS = struct.Struct(f"<8x{len(LANES)}Q")
 _MASK = (1 << _FIELD) - 1
 _SHIFTS = {lane: _FIELD * (index + 1) for index, lane in enumerate(LANES)}
 _WEIGHTS = {lane: 1 | 1 << shift for lane, shift in _SHIFTS.items()}
@@ -136,8 +138,8 @@ class Window(Struct, eq=False, gc=False):
         return self._sums >> _SHIFTS[lane] & _MASK
 
     def lanes(self) -> dict[Lane, int]:
-        sums = self._sums
-        return {lane: sums >> shift & _MASK for lane, shift in _SHIFTS.items()}
+        fields = self._sums.to_bytes(_LANE_FIELDS.size, "little")
+        return dict(zip(LANES, _LANE_FIELDS.unpack(fields), strict=True))
 
     def tokens_before(self, position: int) -> int:
         if position >= self.length:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -88,11 +89,16 @@ class Session:
             self._project = Project(self._root(trace.facts.cwd), named=self.options.root is not None)
         return self._project
 
+    @cached_property
+    def is_own(self) -> bool:
+        """Whether the file is in the user's own agent folders."""
+        return is_own_session(self.path)
+
     def _root(self, recorded: str | None) -> Path:
         if self.options.root:
             return self.options.root
-        # Only a session in the user's own agent folders is trusted to name its folder.
-        if recorded and is_own_session(self.path):
+        # A file from elsewhere is not trusted to name its folder.
+        if recorded and self.is_own:
             return Path(recorded)
         return Path()
 

@@ -2,6 +2,7 @@ import pytest
 
 from inspector.model.blocks import missing_head
 from inspector.model.content import ContentStore, content_key
+from inspector.model.tokens import estimate, plain_estimate
 from tests.test_project import python
 
 
@@ -18,6 +19,14 @@ def test_a_key_depends_on_where_its_parts_end():
 def test_equal_content_is_stored_once():
     store = ContentStore()
     assert store.get("a", content_key("a")) is store.get("a", content_key("a"))
+
+
+@pytest.mark.parametrize("text", ["plain", "1→arrow", "数据库用 PostgreSQL", "lone \ud800"])
+def test_what_is_said_has_the_key_and_the_size_of_its_parts(text):
+    store = ContentStore()
+    content = store.said(text, "assistant", "call_1", "Read")
+    assert content is store.get(text, content_key("assistant", "call_1", "Read", text))
+    assert plain_estimate(content) == estimate(text)
 
 
 def test_neither_content_nor_an_occurrence_can_be_changed():

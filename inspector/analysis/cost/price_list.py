@@ -9,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import os
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -84,10 +84,16 @@ class PriceList:
 
     def _saved_answers(self) -> _Answers:
         try:
-            by_edition = msgspec.json.decode(self._path.read_bytes(), type=dict[str, _Answers])
+            by_edition = _decoded(self._path.read_bytes())
         except (OSError, ValueError):
             return {}
-        return by_edition.get(self._edition, {})
+        return dict(by_edition.get(self._edition, {}))
+
+
+@lru_cache(maxsize=1)
+def _decoded(saved: bytes) -> dict[str, _Answers]:
+    """A process that reads many sessions meets the same file for each."""
+    return msgspec.json.decode(saved, type=dict[str, _Answers])
 
 
 @cache

@@ -162,7 +162,7 @@ class Passages:
     def _weigh(self, term: str) -> float:
         """The rarer a term is here, the more it says."""
         weight = log(1 + (self._count + 1) / (len(self._index.holders.get(term, ())) + 1))
-        if len(term) <= _SMALL_WORD and term.isalpha() and not _UNSPACED_RUN.match(term):
+        if len(term) <= _SMALL_WORD and term.isalpha() and (term.isascii() or not _UNSPACED_RUN.match(term)):
             weight *= _SMALL_WORD_WEIGHT
         self._weights[term] = weight
         return weight

@@ -172,8 +172,11 @@ class DecisionTracker:
 
     def _look_for_return(self, turn: Turn, lost: dict[str, int]) -> None:
         """A later summary or note may bring a lost decision back."""
-        added = turn.change.added_blocks
-        notes = [block for block in added if block.kind == "summary" or block.lane == "memory" or block.pinned]
+        notes = []
+        for placed in turn.change.added:
+            block = placed.block
+            if block.kind == "summary" or block.lane == "memory" or block.pinned:
+                notes.append(block)
         if not notes:
             return
         holders = self._holders(notes)

@@ -200,7 +200,13 @@ def reads_differ(old: Copy, new: Copy) -> bool:
         return _asked_alike(old.block, new.block) and not (shifted or was_cut)
     if _asked_alike(old.block, new.block) and not shifted:
         return old.excerpt.text != new.excerpt.text
+    if not (old.excerpt.whole or new.excerpt.whole or _spans_meet(old.span, new.span)):
+        return False
     return _excerpts_differ(old.excerpt, new.excerpt, shifted)
+
+
+def _spans_meet(one: range | None, other: range | None) -> bool:
+    return one is not None and other is not None and one.start < other.stop and other.start < one.stop
 
 
 def _asked_alike(one: Block, other: Block) -> bool:

@@ -148,7 +148,12 @@ def refused_by_start(start: bytes) -> RefusedFormat | None:
 
 
 def refused_by_record(record: Json) -> RefusedFormat | None:
-    return next((each for each in REFUSED if any(_has_shape(record, shape) for shape in each.records)), None)
+    for refused in REFUSED:
+        for shape in refused.records:
+            # A record must have a shape's first key, which rules most shapes out.
+            if next(iter(shape)) in record and _has_shape(record, shape):
+                return refused
+    return None
 
 
 def _has_shape(value: Any, shape: Any) -> bool:

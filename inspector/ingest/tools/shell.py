@@ -25,7 +25,10 @@ _READS = (
 )
 _READ_STARTS = ("cat ", "nl ", "sed -n", "head ", "tail ")
 _CHANGE_FOLDER = lazy_pattern(r"""cd ("[^"]+"|'[^']+'|\S+) *(?:&&|;) *""")
-_MAY_WRITE = lazy_pattern(r"(?<![2&=-])>(?! ?/dev/|&)|\b(?:sed|perl|tee|rm|mv|cp)\s")
+# It looks back only after the ">", because a pattern that starts with a literal is found much faster.
+_REDIRECTS_OUTPUT = lazy_pattern(r">(?<![2&=-]>)(?! ?/dev/|&)")
+_WRITERS = ("sed", "perl", "tee", "rm", "mv", "cp")
+_RUNS_A_WRITER = lazy_pattern(rf"\b(?:{'|'.join(_WRITERS)})\s")
 _HERE_DOCUMENT = lazy_pattern(r"""<<-? ?['"]?(\w+)['"]?([^\n]*)\n.*?\n\s*\1(?=\n|$)""", re.DOTALL)
 _QUOTED_OPERATOR = lazy_pattern(r"""(['"])[<>|&;]+\1""")
 _IN_PLACE_OPTION = lazy_pattern(r"-[a-zA-Z0]{0,3}i|--in-place")
@@ -54,8 +57,15 @@ def shell_intent(command: str) -> Intent:
         return Intent(accesses=patch_writes(rest), folder=folder, command=command)
     if read := _read(rest):
         return Intent(accesses=[read], folder=folder, command=command)
-    writes = list(_writes(rest)) if _MAY_WRITE.search(rest) else []
+    writes = list(_writes(rest)) if _may_write(rest) else []
     return Intent(accesses=writes, folder=folder, command=command)
+
+
+def _may_write(command: str) -> bool:
+    """Spares most commands the lexer."""
+    if _REDIRECTS_OUTPUT.search(command):
+        return True
+    return any(map(command.__contains__, _WRITERS)) and _RUNS_A_WRITER.search(command) is not None
 
 
 def _read(command: str) -> Read | None:

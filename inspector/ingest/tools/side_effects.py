@@ -31,6 +31,7 @@ _OPTIONS_WITH_A_PATH = ("--config", "-c", "--ignore-path", "--exclude", "--manif
 _LOOKS_LIKE_A_PATH = lazy_pattern(r"[./*]")
 
 _REWRITES_ANY = lazy_pattern(r"\bgit apply|(?:^|[;&|] ?)patch\b|(?:xargs|-exec) .{0,40}(?:sed -i|perl -p?i|rm )")
+_IN_EVERY_REWRITE = ("git apply", "patch", "xargs", "-exec")
 _RUNS_A_SCRIPT = lazy_pattern(r"\b(?:python[\d.]*|node|ruby|perl) (?:-[cep ]|<<)|\b(?:awk|sed) -i")
 _CHANGES_PACKAGES = lazy_pattern(
     r"\b(?:npm|pnpm|yarn|bun|uv|poetry|cargo|go|bundle) (?:i|install|add|remove|uninstall|update|get|mod|lock)\b"
@@ -82,7 +83,7 @@ def _examined(call: Block, folder: str) -> tuple[str, list[_Reach]]:
     if intent is None:
         return "", []
     command = intent.command
-    if _REWRITES_ANY.search(command, 0, _OPENING):
+    if any(map(command.__contains__, _IN_EVERY_REWRITE)) and _REWRITES_ANY.search(command, 0, _OPENING):
         return command, [_Reach()]
     # A command that failed has no write events, and may have written before it failed.
     written = [full_path(each.path, intent.folder, folder) for each in intent.accesses if isinstance(each, Write)]
