@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from inspector.analysis.cache.rules import LONG_TTL, rule_for
@@ -73,9 +74,11 @@ def first_forecast(calls: Sequence[ModelCall], agent: Agent, config: Config) -> 
 
 def newest_turn(report: Report) -> Turn | None:
     """The main thread's last answered call, where there is a main thread. Sub-agents and side jobs come and go."""
-    answered = [turn for turn in report.timeline if not turn.failed]
-    in_main = [turn for turn in answered if turn.thread.name == "main"]
-    return (in_main or answered)[-1] if answered else None
+    answered = (turn for turn in reversed(report.timeline) if not turn.failed)
+    newest = next(answered, None)
+    if newest is None or newest.thread.name == "main":
+        return newest
+    return next((turn for turn in answered if turn.thread.name == "main"), newest)
 
 
 class Rooms:
@@ -100,7 +103,10 @@ class Rooms:
         key = (turn.thread, turn.model, budget)
         if key not in self._triggers:
             same_model = [each for each in report.trace.threads[turn.thread].turns if each.model == turn.model]
-            self._triggers[key] = trigger_of(self._agent, same_model, budget)
+            # No other turn bears on the trigger, and a long session has thousands.
+            largest = max(same_model, key=attrgetter("window.tokens"))
+            compacted = filter(attrgetter("compacted"), same_model)
+            self._triggers[key] = trigger_of(self._agent, [largest, *compacted], budget)
         return _room_until(self._triggers[key], sizes)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from operator import sub
+from operator import attrgetter, sub
 
 from msgspec import Struct
 
@@ -17,6 +17,8 @@ from inspector.present.lanes import STACKING
 _BUDGET_IN_SIGHT = 1.25
 # In seconds: the shortest lifetime of any provider's cache.
 _IDLE_FROM = 300
+_TOKENS = attrgetter("window.tokens")
+_SAID = attrgetter("said")
 
 
 class Mark(Struct, frozen=True, kw_only=True):
@@ -107,14 +109,15 @@ def most_telling(problems: Iterable[Problem | None]) -> Problem | None:
 
 def _column(report: Report, positions: range) -> Column:
     turns = report.timeline[positions.start : positions.stop]
-    largest = max(turns, key=lambda turn: turn.window.tokens)
+    largest = max(turns, key=_TOKENS)
     lanes = largest.lanes
+    recorded = [turn.origin or turn for turn in turns]
     return Column(
         positions=positions,
         largest=largest,
         lanes={lane: lanes[lane] for lane in STACKING if lanes[lane]},
         problem=most_telling(map(report.problems.get, turns)),
-        has_prompt=any(turn.recorded.said for turn in turns),
+        has_prompt=any(map(_SAID, recorded)),
         idle=_longest_pause(report.timeline[max(positions.start - 1, 0) : positions.stop]),
     )
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import heapq
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from operator import attrgetter
 
 from rich.text import Text
 
@@ -38,12 +40,13 @@ def lifetime_lines(report: Report, palette: Palette, width: int) -> Iterator[Tex
         yield label.append_text(line(" ", (_track(report, residencies, track_width), COLOURS[lane])))
 
 
+@lru_cache(maxsize=1)
 def _largest_by_name(report: Report) -> dict[str, list[Residency]]:
     """The versions of one block, and the reads of one file, have the same name. The largest come first."""
     threads = dict.fromkeys(turn.thread for turn in report.timeline)
     residencies = (residency for thread in threads for residency in report.trace.threads[thread].residencies)
     by_name: dict[str, list[Residency]] = {}
-    for residency in heapq.nlargest(_LOOKED_AT, residencies, key=lambda residency: residency.tokens):
+    for residency in heapq.nlargest(_LOOKED_AT, residencies, key=attrgetter("tokens")):
         by_name.setdefault(name_of(residency.block, report.cwd), []).append(residency)
     return by_name
 

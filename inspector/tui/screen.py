@@ -109,6 +109,10 @@ class TraceScreen(Screen[None]):
         self._what_ifs.stop()
         self._trace_worker.stop()
 
+    def on_screen_resume(self) -> None:
+        """A dialog has closed, and the work that it asked for must not hold up the frame without it."""
+        SCREEN.claim()
+
     def on_resize(self) -> None:
         self._stage.draw()
 

@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import count
+from operator import attrgetter
 
 from rich.text import Text
 
@@ -74,13 +75,15 @@ def _round_steps() -> Iterator[int]:
 def ticks_line(grid: Grid, palette: Palette) -> Text:
     """Round turn numbers, each with its time of day. The day is given where it changes."""
     turns = grid.report.timeline
-    first = grid.in_sight.start
+    first = grid.in_sight[0]
+    last = grid.in_sight[-1]
     between = _BETWEEN_TIMED_TICKS if turns[first].time else _BETWEEN_TICKS
     least_step = between * len(grid.in_sight) / grid.width
     step = next(step for step in _round_steps() if step >= least_step)
     # One thread of several has only some of the numbers, so a tick is the first turn past each round one.
-    ticks = [first]
-    ticks += [at for at in grid.in_sight[1:] if turns[at].number // step != turns[at - 1].number // step]
+    numbers = range((turns[first].number // step + 1) * step, turns[last].number + 1, step)
+    places = (bisect_left(turns, number, first, last, key=attrgetter("number")) for number in numbers)
+    ticks = dict.fromkeys([first, *places])
 
     parts: list[Part] = [(in_gutter("turn"), palette.quiet)]
     reached = 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import attrgetter
 from typing import Literal
 
@@ -26,6 +26,9 @@ ARRANGEMENTS: tuple[Arrangement, ...] = ("prompt", "size", "lane", "file")
 _SMALL_WINDOW = 30
 # Up to this many blocks ahead of the first prompt, or evicted by one turn, need no heading.
 _FEW = 8
+# A list by size folds what comes after this many rows: nobody scrolls that far, and each step would make them all.
+_LARGEST_SHOWN = 300
+_LANES_IN_BRACKETS = {lane: f"({label})" for lane, label in LABELS.items()}
 _ABOUT_A_FILE = (FileRead, FileWrite, PastedFile, ChangeNotice, UnchangedRead)
 
 
@@ -85,7 +88,7 @@ class WindowRows:
         if by == "prompt":
             branches = self._by_prompt()
         elif by == "size":
-            branches = self._folded(self.largest_in(self.in_window))
+            branches = self._with_tail_folded(self.largest_in(self.in_window), self._folded, "size")
         elif by == "lane":
             branches = self._by_lane()
         else:
@@ -129,12 +132,19 @@ class WindowRows:
         return self._grouped(groups, rows_of)
 
     def _by_file(self) -> list[Branch[Row]]:
+        """What is about no file goes by its tool, or else by its lane."""
         shown_path = cache(self._quoter.path)
         groups: defaultdict[str, list[int]] = defaultdict(list)
         for row in self._paired(self.in_window):
             at = row.members[-1]
-            path = _file_of(self.blocks[at])
-            groups[shown_path(path) if path else self._label_without_file(at)] += row.members
+            block = self.blocks[at]
+            if (block.file_events or block.source) and (path := _file_of(block)):
+                label = shown_path(path)
+            elif block.kind != "tool" and (tool := (block.call or block).tool):
+                label = f"({tool})"
+            else:
+                label = _LANES_IN_BRACKETS[self._lanes[at]]
+            groups[label] += row.members
         return self._grouped(groups, self.largest_in)
 
     def _section(self, members: range, label: str) -> list[Branch[Row]]:
@@ -181,20 +191,28 @@ class WindowRows:
             return group(heading, run, key, starts_open=self._is_small)
         return group(self._heading(members, f"{len(run):,} × {self.name(run[0])}"), run, key)
 
-    def _label_without_file(self, at: int) -> str:
-        """What is about no file goes by its tool, or else by its lane."""
-        block = self.blocks[at]
-        tool = (block.call or block).tool
-        return f"({tool})" if tool and block.kind != "tool" else f"({LABELS[self._lanes[at]]})"
+    def _with_tail_folded(
+        self, rows: Sequence[Row], branches_of: Callable[[Sequence[Row]], list[Branch[Row]]], key: str
+    ) -> list[Branch[Row]]:
+        """The rows come largest first."""
+        tail = rows[_LARGEST_SHOWN:]
+        if len(tail) <= _FEW:
+            return branches_of(rows)
+        members = list(chain.from_iterable(map(attrgetter("members"), tail)))
+        heading = self._heading(members, plural(len(members), "smaller block"))
+        return [*branches_of(rows[:_LARGEST_SHOWN]), Branch(heading, partial(branches_of, tail), ("tail", key))]
 
     def _grouped(
         self, groups: Mapping[str, Sequence[int]], rows_of: Callable[[Sequence[int]], list[Row]]
     ) -> list[Branch[Row]]:
         def children(heading: Row) -> list[Branch[Row]]:
-            return list(map(Branch, rows_of(heading.members)))
+            return self._with_tail_folded(rows_of(heading.members), lambda rows: list(map(Branch, rows)), heading.label)
+
+        def closed(headings: Sequence[Row]) -> list[Branch[Row]]:
+            return [Branch(row, partial(children, row), ("group", row.label), self._is_small) for row in headings]
 
         headings = _largest_first(self._heading(members, label) for label, members in groups.items())
-        return [Branch(row, partial(children, row), ("group", row.label), self._is_small) for row in headings]
+        return self._with_tail_folded(headings, closed, "groups")
 
 
 def _largest_first(rows: Iterable[Row]) -> list[Row]:
