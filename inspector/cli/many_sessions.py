@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,6 +57,9 @@ def read_totals(index: Index, files: Sequence[SessionFile], since: float | None,
         for each in index.records(files):
             if each.failure and each.file.path in named:
                 each = replace(each, failure=replace(each.failure, is_trace=True))
+            if each.record:
+                # Only the home screen shows these, and they are half of what thousands of records would hold.
+                each = replace(each, record=replace(each.record, typed="", packed_timeline=b""))
             indexed.append(each)
             progress.reading(len(indexed) / len(files))
     return totals_of(indexed, since)
@@ -65,6 +69,7 @@ def why_no_sessions(totals: Totals) -> str:
     from inspector.index.words import notes
 
     told = "No session was found. Name a folder of traces, or try `inspector demo`."
-    if totals.since is not None:
-        told = "No session has a call in that period."
+    if totals.since is not None and totals.last_active is not None:
+        day = datetime.fromtimestamp(totals.last_active)
+        told = f"No session has a call in that period. The last call was on {day:%Y-%m-%d}."
     return "\n".join([told, *notes(totals)])

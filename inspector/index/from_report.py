@@ -63,9 +63,9 @@ def record_of(report: Report) -> Record:
 
 
 def paid_for(report: Report, turn: Turn) -> float | None:
-    """As in the report's total, a refused call and one to a local server are free."""
+    """As in the report's total, a refused call is free, and so is one to a local server beside calls with a price."""
     cost = report.cost(turn)
-    if cost.local or (turn.failed and not turn.usage):
+    if (cost.local and report.summary.cost_usd is not None) or (turn.failed and not turn.usage):
         return 0.0
     return cost.paid
 

@@ -84,6 +84,8 @@ class Totals(Struct, frozen=True, kw_only=True):
     unreadable: Sequence[tuple[SessionFile, Failure]]
     repeated_turns: int
     """Calls that were not counted again."""
+    last_active: float | None
+    """When the newest session ended, also if that was before the period."""
 
     @property
     def is_estimated(self) -> bool:
@@ -150,7 +152,13 @@ def totals_of(indexed: Iterable[Indexed], since: float | None = None) -> Totals:
     unreadable.sort(key=lambda each: each[0].path)
     sums = _sums([spend for session in sessions for spend in session.spending])
     return Totals(
-        since=since, sums=sums, sessions=sessions, copies=copies, unreadable=unreadable, repeated_turns=repeated_turns
+        since=since,
+        sums=sums,
+        sessions=sessions,
+        copies=copies,
+        unreadable=unreadable,
+        repeated_turns=repeated_turns,
+        last_active=max((_last_active(file, record) for file, record in records), default=None),
     )
 
 

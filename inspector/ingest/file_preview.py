@@ -15,6 +15,7 @@ class FilePreview(Struct, frozen=True, kw_only=True):
     prompt: str = ""
     format: str | None = ""
     """None if the file is in no known format, and empty if its start does not tell."""
+    is_sub_agent: bool = False
 
 
 def preview(path: Path) -> FilePreview:
@@ -29,6 +30,7 @@ def preview(path: Path) -> FilePreview:
         if reader := choice.after(record):
             seen = reader.preview(start.records)
             project = seen.project or reader.project_of(path)
-            return FilePreview(project=project, prompt=seen.prompt[:_PROMPT_LENGTH], format=reader.name)
+            prompt = seen.prompt[:_PROMPT_LENGTH]
+            return FilePreview(project=project, prompt=prompt, format=reader.name, is_sub_agent=seen.is_sub_agent)
     may_be_a_trace = start.is_cut and not choice.refused and not refused_by_start(start.content)
     return FilePreview(format="" if may_be_a_trace else None)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
 from inspector.errors import InspectorError
 from inspector.ingest.discovery import SessionFile, find_sessions
+from inspector.ingest.file_preview import preview
 
 LAST = "last"
 _MATCHES_LISTED = 20
@@ -42,12 +44,15 @@ def _are_one_thread(matches: list[SessionFile]) -> bool:
 
 
 def _last() -> Path:
-    if path := _first_with_a_call(find_sessions()):
+    """A sub-agent with a file of its own is written after the session that waits for it, and is not what is meant."""
+    sessions = find_sessions()
+    started_by_a_person = (session for session in sessions if not preview(session.path).is_sub_agent)
+    if path := _first_with_a_call(started_by_a_person) or _first_with_a_call(sessions):
         return path
     raise InspectorError("there is no last session: no coding agent has one on this machine")
 
 
-def _first_with_a_call(sessions: list[SessionFile]) -> Path | None:
+def _first_with_a_call(sessions: Iterable[SessionFile]) -> Path | None:
     return next((session.path for session in sessions if not _has_no_call(session.path)), None)
 
 

@@ -143,6 +143,20 @@ def test_an_unknown_price_is_named_and_does_not_blank_the_total():
     assert "No price is known for house-model (2 calls" in run("sessions").stdout
 
 
+def test_a_session_on_a_local_server_has_the_cost_that_its_report_gives():
+    body = {"model": "tiny", "messages": [{"role": "user", "content": "Hello."}]}
+    answer = {"choices": [], "usage": {"prompt_tokens": 9, "completion_tokens": 2}}
+    path = write([{"url": "http://127.0.0.1:8080/v1/chat/completions", "request": body, "response": answer}])
+    assert (cost_of(path), summary(path)["cost_usd"], summary(path)["turns"]) == (None, None, 1)
+
+
+def test_an_empty_period_says_when_the_last_call_was(zone):
+    zone("UTC")
+    at_home("a")
+    told = run("sessions", "--since", date_of(3 * DAY)[:10]).stdout
+    assert f"The last call was on {date_of(0)[:10]}." in told
+
+
 @pytest.mark.parametrize("content", [b"\0\xff not JSON\n", b'{"kind": "unheard of"}\n', b"\x1f\x8b\x08broken"])
 def test_an_unreadable_file_is_named_on_every_run(content, read_files):
     at_home("a")

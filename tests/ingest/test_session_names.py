@@ -65,6 +65,16 @@ def test_last_passes_over_files_without_a_conversation():
     assert turns("last") == 3
 
 
+def test_last_passes_over_sub_agents_unless_there_is_nothing_else():
+    header, *records = rollout()
+    header["payload"]["source"] = {"subagent": "review"}
+    write([header, *records], Path.home() / f".codex/sessions/2026/rollout-2026-05-14T19-24-38-{ID}.jsonl")
+    assert run_json("report", "last")["format"] == "codex"
+    at_home("agent-a1", [row | {"isSidechain": True} for row in claude_rows(5)])
+    os.utime(at_home("real", claude_rows(3)), (1, 1))
+    assert turns("last") == 3
+
+
 @pytest.mark.parametrize(("name", "told"), [("abc", "no such file or session"), ("last", "no last session")])
 def test_no_match_is_an_error(name, told):
     result = run("report", name)

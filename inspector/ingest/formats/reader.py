@@ -31,6 +31,7 @@ class Preview(Struct, frozen=True, kw_only=True):
 
     project: str = ""
     prompt: str = ""
+    is_sub_agent: bool = False
 
 
 class Reader(ABC):

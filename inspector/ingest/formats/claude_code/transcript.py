@@ -67,7 +67,9 @@ class ClaudeCodeReader(Reader):
     @classmethod
     def preview(cls, records: Sequence[Json]) -> Preview:
         messages = (record.get("message") for record in records if not record.get("isMeta"))
-        return Preview(project=first_folder(records), prompt=first_prompt(messages))
+        marks = [record["isSidechain"] for record in records if "isSidechain" in record]
+        is_sub_agent = bool(marks) and all(marks)
+        return Preview(project=first_folder(records), prompt=first_prompt(messages), is_sub_agent=is_sub_agent)
 
     def companion_files(self, path: Path) -> Iterable[Path]:
         return sub_agent_files(path)

@@ -26,6 +26,7 @@ from inspector.ingest.json_values import (
     as_name,
     as_text,
     as_time,
+    first_object,
     objects,
 )
 from inspector.ingest.providers import responses
@@ -76,7 +77,8 @@ class CodexReader(Reader):
     @classmethod
     def preview(cls, records: Sequence[Json]) -> Preview:
         payloads = [record.get("payload") for record in records]
-        return Preview(project=first_folder(payloads), prompt=first_prompt(payloads))
+        is_sub_agent = "subagent" in as_dict(first_object(payloads).get("source"))
+        return Preview(project=first_folder(payloads), prompt=first_prompt(payloads), is_sub_agent=is_sub_agent)
 
     def feed(self, record: Json, line: int | None) -> None:
         self._listener.feed(record, line)
