@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from inspector.analysis.decisions.cues import Weight, sentences_of, sounds_like_a_rule, weight_of
 from inspector.analysis.decisions.passages import Match, Passages, Terms, bare, terms_of
+from inspector.analysis.decisions.similarity import names_in
 from inspector.model.blocks import Block
 from inspector.model.said import Said
 from inspector.model.turns import Change, Turn
@@ -29,6 +30,8 @@ _FEWEST_TERMS = 2
 # People put their own words at the ends of a message. In between is what they pasted.
 _SENTENCES_AT_EACH_END = 6
 _CHARACTERS_COMPARED = 4000
+# A longer message holds pasted text, whose names a summary may well leave out.
+_TYPED_AT_MOST = 400
 # In characters: a letter, a number or a nod.
 _BARE_PICK = 3
 # Tool output, documents and the model's passing remarks do not remind it of what it was told.
@@ -110,6 +113,16 @@ class Message:
             return []
         return [terms for sentence, terms in self.sentences.items() if sounds_like_a_rule(sentence)]
 
+    @cached_property
+    def names(self) -> list[list[str]]:
+        """For each sentence that sounds like a rule and has names, their bare spellings."""
+        if len(self._text) > _TYPED_AT_MOST or self.item.weight != Weight.RULE:
+            return []
+        sentences = self.sentences or [self._text]
+        spellings = (names_in(sentence) for sentence in sentences if sounds_like_a_rule(sentence))
+        # A stem is only the start of a word.
+        return [[bare(name).rstrip() if name.isalpha() else bare(name) for name in each] for each in spellings if each]
+
 
 class WindowText:
     """The text of a window that could stand for what the person said. It is indexed only when it is searched."""
@@ -181,8 +194,16 @@ def _fate_in(passages: Passages, message: Message, enough: float) -> tuple[Fate,
     if not (_holds(match, message.terms, enough) or _holds_most_sentences(passages, message, enough)):
         return "missing", match
     # A summary that keeps the gist of a message may still drop the rule in it.
-    keeps_rules = all(_holds(passages.nearest(rule), rule, enough) for rule in message.rules)
-    return "reworded" if keeps_rules else "missing", match
+    if not all(_holds(passages.nearest(rule), rule, enough) for rule in message.rules):
+        return "missing", match
+    # A like rule about another table or library shares most of its words.
+    if not all(_has_any(passages, match.passage.block, names) for names in message.names):
+        return "missing", match
+    return "reworded", match
+
+
+def _has_any(passages: Passages, block: Block, names: list[str]) -> bool:
+    return any(passages.quotes(block, name) for name in names)
 
 
 def _holds(match: Match | None, terms: Terms, enough: float) -> bool:

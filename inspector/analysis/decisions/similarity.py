@@ -104,6 +104,12 @@ def spellings_of(statement: str) -> dict[str, str]:
     return found
 
 
+def names_in(statement: str) -> list[str]:
+    """Every spelling of its names, in lower case."""
+    terms = key_terms(statement)
+    return [spelling for spelling, term in spellings_of(statement).items() if terms[term] == NAME_WEIGHT]
+
+
 @lru_cache(maxsize=1024)
 def prohibits(statement: str) -> bool:
     return _FORBIDS.search(_TURNED_DOWN.sub("", statement)) is not None
