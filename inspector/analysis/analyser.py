@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from inspector.analysis.budgets import Budgets, BudgetTracker
 from inspector.analysis.cache.analysis import CacheAnalysis
 from inspector.analysis.cost.analysis import CostAnalysis
@@ -62,8 +64,14 @@ class Analyser:
         self.advance()
         return self._budgets.snapshot(self._trace.facts)
 
-    def report(self, project: Project, thread_name: str | None = None, what_if: WhatIf | None = None) -> Report:
-        """`what_if` says how the trace was simulated, if it was."""
+    def report(
+        self,
+        project: Project,
+        thread_name: str | None = None,
+        what_if: WhatIf | None = None,
+        between_steps: Callable[[], None] = lambda: None,
+    ) -> Report:
+        """`what_if` says how the trace was simulated, if it was. `between_steps` may pause the work."""
         budgets = self.budgets()
         trace = self._trace.snapshot()
         thread = None if thread_name is None else _find_thread(trace, thread_name)
@@ -78,6 +86,7 @@ class Analyser:
         results = Results()
         for analysis in self._analyses:
             results = Results((*results.all, analysis.conclude(scope, results)))
+            between_steps()
         return make_report(scope, results, finder=self._finder, what_if=what_if)
 
 

@@ -24,7 +24,7 @@ def savings_of(report: Report, workbench: Workbench, between_steps: Callable[[],
         run = WhatIfRun(workbench, what_if)
         while run.advance(report, _STEP):
             between_steps()
-        return run.report(report)
+        return run.report(report, between_steps)
 
     is_builder = agent_of(report.trace) is None
     return find_savings(GainMeter(workbench.setup).with_gains(report, measure=is_builder), simulate)

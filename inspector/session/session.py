@@ -107,9 +107,9 @@ class Session:
 
         return Workbench(setup=self._setup, project=self.project)
 
-    def recording(self, try_fixes: bool = True) -> Report:
+    def recording(self, try_fixes: bool = True, between_steps: Callable[[], None] = lambda: None) -> Report:
         """Without `try_fixes` nothing is replayed, and findings quote the last gains that were measured."""
-        report = self._analyser.report(self.project, self.options.thread)
+        report = self._analyser.report(self.project, self.options.thread, between_steps=between_steps)
         return self._gains.with_gains(report, measure=try_fixes)
 
     def with_gains(self, recording: Report) -> Report:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -49,14 +51,16 @@ class WhatIfRun:
         analyser.advance()
         return self.done < len(turns)
 
-    def report(self, recording: Report) -> Report:
+    def report(self, recording: Report, between_steps: Callable[[], None] = lambda: None) -> Report:
         """About the same thread as `recording`, which is the one that the run has caught up with."""
         assert self._running, "a run is advanced before it is asked for a report"
         _, analyser = self._running
         project = self._workbench.project
         if self._start:
             return analyser.report(project, None, self.what_if)
-        report = analyser.report(project, recording.thread.name if recording.thread else None, self.what_if)
+        thread_name = recording.thread.name if recording.thread else None
+        report = analyser.report(project, thread_name, self.what_if, between_steps)
+        between_steps()
         if no_effect := why_unchanged(report, recording, self.what_if.resolved()):
             # This holds even where the bill is known and no prediction is.
             summary = replace(report.summary, cost_usd=recording.summary.cost_usd)

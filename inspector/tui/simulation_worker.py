@@ -140,7 +140,7 @@ class SimulationWorker(threading.Thread):
                 SCREEN.give_way()
                 if self._wake.is_set():
                     raise _CancelledError
-            return run.report(recording)
+            return run.report(recording, SCREEN.give_way)
 
 
 def _can_be_previewed(request: Request) -> bool:

@@ -174,7 +174,7 @@ class TraceWorker(threading.Thread):
         self._without_gains = None
         try:
             with collector_paused():
-                report = self._session.recording(try_fixes=try_fixes)
+                report = self._session.recording(try_fixes=try_fixes, between_steps=SCREEN.give_way)
         except InspectorError as error:
             self._publish_update(None, waiting=str(error), progress=progress)
             return
