@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from inspector.analysis.stale.judge import judge_sources
+from inspector.analysis.stale.judge import judge_copies
 from inspector.analysis.stale.project import Project
 from inspector.analysis.stale.tracker import SourceTracker
 from inspector.ingest.last_calls import last_calls
@@ -42,7 +42,7 @@ def held_files(transcript: Path, project: Project) -> HeldFiles:
     tracker.cwd = trace.facts.cwd or ""
     for turn in trace.turns:
         tracker.add(turn)
-    states = judge_sources(tracker, project, trace).states.values()
+    states = judge_copies(tracker, project, trace).states.values()
     held = [each for each in states if each.is_read and each.left_at is None and each.first.thread.name == "main"]
     last_replies = [block for thread in trace.threads.values() for block in thread.turns[-1].reply]
     return HeldFiles(

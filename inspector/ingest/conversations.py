@@ -10,7 +10,7 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspector.ingest.echoes import Said
+from inspector.ingest.echoes import Discussion
 from inspector.ingest.providers.pieces import head_length
 from inspector.ingest.thread_ids import Ids, differing
 from inspector.model.blocks import Block
@@ -139,7 +139,7 @@ class Conversation:
         """It has been compacted into its system text."""
         self.opening = first.leading
         self._first_head = first.head
-        self._said: Said | None = None
+        self._discussion: Discussion | None = None
 
     def add(self, request: SeenRequest, serial: int, ids: Mapping[str, str]) -> Call:
         call = Call(
@@ -155,7 +155,7 @@ class Conversation:
         self.last = request
         self.heads.add(request.head_key)
         self.ids.update(ids)
-        self._said = None
+        self._discussion = None
         return call
 
     @property
@@ -168,12 +168,13 @@ class Conversation:
         return set(map(KEY, self.opening))
 
     @property
-    def said(self) -> Said:
-        if self._said is None:
+    def discussion(self) -> Discussion:
+        if self._discussion is None:
             opening = self.opening_keys
             later = [block for block in (*self.last.messages, *self.last.reply) if block.content.key not in opening]
-            self._said = Said(instructions=_instructions_in(self._first_head), opening=self.opening, later=later)
-        return self._said
+            instructions = _instructions_in(self._first_head)
+            self._discussion = Discussion(instructions=instructions, opening=self.opening, later=later)
+        return self._discussion
 
     def overlaps(self, other: Conversation) -> bool:
         """Whether the two were going on at the same time."""

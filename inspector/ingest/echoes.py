@@ -105,7 +105,7 @@ class Echo(Struct, frozen=True, kw_only=True):
         return is_enough and self.share >= least.share and self.breadth >= least.breadth
 
 
-class Said:
+class Discussion:
     """What was said in a conversation, apart from what any other under the same instructions might hold."""
 
     def __init__(self, *, instructions: str, opening: Sequence[Block], later: Sequence[Block]) -> None:

@@ -75,7 +75,7 @@ def find_sequel(request: SeenRequest, recent: Sequence[Conversation]) -> Sequel:
         return Sequel(may_continue=(delegating.name,) if delegating in alike else ())
     texts = {conversation: _new_text(conversation, request, opening) for conversation in candidates}
     wordings = {text: Wording(text) for text in texts.values()}
-    echoes = {conversation: conversation.said.echo_in(wordings[text]) for conversation, text in texts.items()}
+    echoes = {conversation: conversation.discussion.echo_in(wordings[text]) for conversation, text in texts.items()}
     if has_summary(opening):
         return _owner_of_summary(echoes)
     return _by_echo(request, opening, echoes)
@@ -207,7 +207,7 @@ def _unnamed_summary(conversation: Conversation, request: SeenRequest, opening: 
     """Whichever new text takes the most from the conversation."""
 
     def weight(text: str) -> int:
-        return conversation.said.echo_in(Wording(text)).weight
+        return conversation.discussion.echo_in(Wording(text)).weight
 
     added = new_instructions(conversation, request)
     new = [block for block in opening if block.key not in conversation.opening_keys]

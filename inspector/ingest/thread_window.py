@@ -123,7 +123,7 @@ class ThreadWindow:
             return self.last.tools_end, self.last.head_end
         tools_end = head_end = 0
         for block in self.blocks:
-            if block.lane not in ("tools", "system") and block.role != "system":
+            if not block.may_be_in_head:
                 break
             if block.lane == "tools" and tools_end == head_end:
                 tools_end += 1

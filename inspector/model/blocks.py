@@ -142,6 +142,11 @@ class Block(Struct, frozen=True, kw_only=True, eq=False, gc=False):
         """System text and tools that the file lacks, as opposed to history that it lacks."""
         return self.kind == "missing" and self.role == "system"
 
+    @property
+    def may_be_in_head(self) -> bool:
+        """The head is the run of such blocks that a window starts with."""
+        return self.lane in ("tools", "system") or self.role == "system"
+
     def with_text(self, text: str) -> Block:
         """The same occurrence with other words in it."""
         key = content_key(self.role, self.call_id, self.tool, text)

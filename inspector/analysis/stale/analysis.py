@@ -14,7 +14,7 @@ from inspector.analysis.stale.findings import (
     stale_write_findings,
     unconditioned_findings,
 )
-from inspector.analysis.stale.judge import judge_sources
+from inspector.analysis.stale.judge import judge_copies
 from inspector.analysis.stale.stale_names import stale_uses
 from inspector.analysis.stale.states import SourceState
 from inspector.analysis.stale.tracker import SourceTracker
@@ -38,7 +38,7 @@ class StaleAnalysis:
 
     def conclude(self, scope: Scope, earlier: Results) -> StaleResult:
         # All threads are judged, since a file of any of them can show that the root is this trace's project.
-        judged = judge_sources(self._tracker, scope.project, scope.trace)
+        judged = judge_copies(self._tracker, scope.project, scope.trace)
         states = {copy: state for copy, state in judged.states.items() if scope.covers(state.first)}
         sources = tuple(states.values())
         findings: list[Finding[Any]] = list(source_findings(sources, scope.trace))

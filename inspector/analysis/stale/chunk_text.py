@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from unicodedata import normalize
 
-from inspector.analysis.stale.small_changes import Wording
+from inspector.analysis.stale.small_changes import ExactText
 from inspector.model.patterns import lazy_pattern
 
 # In scripts without spaces, each character stands for a word.
@@ -69,8 +69,8 @@ class Document:
         return positions
 
     @cached_property
-    def _wording(self) -> Wording:
-        return Wording(self.text)
+    def _exact_text(self) -> ExactText:
+        return ExactText(self.text)
 
     @cached_property
     def _as_written(self) -> str:
@@ -124,7 +124,7 @@ class Document:
             for at, passage in enumerate(passages):
                 if not self._has(passage, cut_start=is_cut and at == 0, cut_end=is_cut and at == last):
                     return False
-                if passage not in self.text and self._wording.differs_from(passage):
+                if passage not in self.text and self._exact_text.differs_from(passage):
                     return False
         return True
 

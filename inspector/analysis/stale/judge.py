@@ -31,7 +31,7 @@ class Judged(Struct, frozen=True, kw_only=True):
     overwrites: list[tuple[Copy, Overwrite]]
 
 
-def judge_sources(tracker: SourceTracker, project: Project, trace: TraceSnapshot) -> Judged:
+def judge_copies(tracker: SourceTracker, project: Project, trace: TraceSnapshot) -> Judged:
     files = tracker.files_by_thread()
     others = OtherThreads(files, trace)
     spells = {copy: spells_of(copy, files[copy.first.thread], others) for copy in tracker.copies if copy.is_read}

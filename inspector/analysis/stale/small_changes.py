@@ -20,7 +20,7 @@ _EDGE = 40
 _SHORTEST_SENTENCE = 20
 
 
-class Wording:
+class ExactText:
     """A file's text, with its punctuation and case."""
 
     def __init__(self, text: str) -> None:

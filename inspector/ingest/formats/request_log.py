@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
+from inspector.ingest.formats.chains import Chains
 from inspector.ingest.formats.previews import first_folder
 from inspector.ingest.formats.reader import Preview, Reader, Score
 from inspector.ingest.formats.request_log_answers import read_answer
-from inspector.ingest.formats.request_log_chains import Chains
 from inspector.ingest.formats.request_log_copies import Copies
 from inspector.ingest.formats.request_log_lines import LoggedExchange, time_of_line, unwrap
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_name, as_text

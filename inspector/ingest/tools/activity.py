@@ -150,7 +150,7 @@ def stated_folder(first_window: Sequence[Block]) -> str | None:
     """A request log has no field for the working folder, but coding agents tell the model where they are."""
     head_end = 0
     for block in first_window:
-        if block.lane not in ("tools", "system") and block.role != "system":
+        if not block.may_be_in_head:
             break
         head_end += 1
     for block in first_window[: head_end + _OPENING_BLOCKS]:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from inspector.ingest.formats.otel.sightings import Sighting
 from inspector.ingest.providers.exchange import Request
 from inspector.ingest.providers.pieces import Piece, Prompt
-from inspector.ingest.providers.server_store import ServerStore, held_in
+from inspector.ingest.providers.server_store import Link, ServerStore, held_in
 from inspector.model.blocks import Block
 from inspector.model.calls import Usage
 from inspector.model.tokens import count
@@ -51,9 +51,22 @@ class _Stored(Struct, frozen=True, kw_only=True, dict=True):
 
 
 class Restored(Struct, frozen=True, kw_only=True):
-    prompt: Prompt
+    """A call, with what the server holds of it."""
+
+    request: Request
+    """Its system messages are in its head if it continues another call, or may be continued."""
+    as_recorded: Request
+    continued: Link | None = None
+    kept: Link | None = None
+    """What the server holds after this call."""
     is_guess: bool = False
     """Only the token counts say which call it continues."""
+
+    def prompt(self, line: int | None) -> Prompt:
+        """The whole of it. This takes as long as the conversation is."""
+        if self.continued is None:
+            return self.as_recorded.prompt(line)
+        return self.request.prompt(line, held_in(self.continued))
 
 
 class HeldHistory:
@@ -65,11 +78,11 @@ class HeldHistory:
         """The newest responses that nothing has continued."""
 
     def restore(self, call: Sighting, usage: Usage | None, reply: Sequence[Block]) -> Restored:
-        """The call's whole prompt. The call is kept for those that continue it."""
+        """The call is kept for those that continue it."""
         request = call.content.request
         line = call.content.line
         if not call.previous_id and not call.response_id:
-            return Restored(prompt=request.prompt(line))
+            return Restored(request=request, as_recorded=request)
         system, own = _without_system(request)
         head_tokens = _estimate([*request.head, *system])
         continues, is_guess = self._continued(call, usage, own, head_tokens)
@@ -80,9 +93,9 @@ class HeldHistory:
         if before and before.id in self._open:
             self._open.remove(before.id)
         own = replace(own, head=[*own.head, *system], continues=continues, stored=True)
-        prompt = own.prompt(line, held_in(self._store.continued(own))) if continues else request.prompt(line)
+        continued = self._store.continued(own)
+        kept = self._store.keep_call(own, call.response_id, reply, line)
         if call.response_id:
-            self._store.keep_call(own, call.response_id, reply, line)
             stored = _Stored(
                 id=call.response_id,
                 call=call,
@@ -93,7 +106,7 @@ class HeldHistory:
                 reply=reply,
             )
             self._keep(stored)
-        return Restored(prompt=prompt, is_guess=is_guess)
+        return Restored(request=own, as_recorded=request, continued=continued, kept=kept, is_guess=is_guess)
 
     def _keep(self, stored: _Stored) -> None:
         self._by_id[stored.id] = stored

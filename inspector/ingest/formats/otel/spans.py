@@ -6,17 +6,18 @@ gathered as they come, and are joined whenever the file has no more.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.builder import Builder
+from inspector.ingest.formats.chains import Chains
 from inspector.ingest.formats.otel import conventions, events, messages
 from inspector.ingest.formats.otel.containers import LogRecord, Span, SpanId, entries_in, is_export, raw_entries
 from inspector.ingest.formats.otel.counts import Habits
-from inspector.ingest.formats.otel.held_history import HeldHistory
+from inspector.ingest.formats.otel.held_history import HeldHistory, Restored
 from inspector.ingest.formats.otel.retrievals import Retrievals
 from inspector.ingest.formats.otel.sightings import Sighting, sighting_of, span_counts
 from inspector.ingest.formats.otel.tree import Node, find_calls
@@ -27,6 +28,7 @@ from inspector.ingest.threads import ThreadFinder
 from inspector.model.blocks import missing_head
 from inspector.model.calls import ModelCall, Usage
 from inspector.model.trace import Skipped
+from inspector.model.turns import Turn
 
 # Calls with no messages are in a thread named for this much of its first trace's id.
 _TRACE_ID_SHOWN = 8
@@ -56,6 +58,7 @@ class OtelReader(Reader):
         self._skipped: list[Skipped] = []
         self._held = HeldHistory()
         self._threads = ThreadFinder()
+        self._chains = Chains(builder, self._threads, shows_breakpoints=False)
         self._threads_without_text: dict[object, str] = {}
 
     @classmethod
@@ -153,17 +156,25 @@ class OtelReader(Reader):
         reply = located(seen.reply, seen.line, first=len(seen.content.request.messages))
         call = replace(call, reply=reply)
         restored = self._held.restore(seen, usage, reply)
-        prompt = restored.prompt
         ids = {"conversation": seen.ids.get("session"), **seen.ids}
-        blocks = self._retrievals.joined(prompt.located_blocks(), seen) if self._retrievals else prompt.blocks
+        turn = None
+        # A retriever's chunks may be anywhere in the prompt, and a chain's blocks go by one line.
+        if not (self._retrievals or restored.is_guess) and seen.content.line == seen.line:
+            turn = self._chains.add(restored.continued, restored.request, call, ids)
+        turn = turn or self._add_whole(seen, call, restored, ids)
         self._last_added[seen.spans[-1][0]] = seen.start or 0
+        self._threads.learn_from(turn)
+        self._chains.note(turn, restored.request, None if self._retrievals else restored.kept)
+
+    def _add_whole(self, seen: Sighting, call: ModelCall, restored: Restored, ids: Mapping[str, str | None]) -> Turn:
+        prompt = restored.prompt(seen.content.line)
+        blocks = self._retrievals.joined(prompt.located_blocks(), seen) if self._retrievals else prompt.blocks
         placement = self._threads.place(blocks, call, ids)
         call = placement.applied_to(call)
         if restored.is_guess:
             call = replace(call, link_in_doubt=True)
         locate = None if self._retrievals else prompt.locate
-        turn = self.builder.add_whole(call, placement.thread, placement.marked(blocks), locate=locate)
-        self._threads.learn_from(turn)
+        return self.builder.add_whole(call, placement.thread, placement.marked(blocks), locate=locate)
 
     def _thread_without_text(self, seen: Sighting) -> str:
         """By the response that it continues, else by its conversation, else by its trace.

@@ -24,9 +24,10 @@ class _End(Struct, frozen=True, kw_only=True):
 
 
 class Chains:
-    def __init__(self, builder: Builder, threads: ThreadFinder) -> None:
+    def __init__(self, builder: Builder, threads: ThreadFinder, *, shows_breakpoints: bool = True) -> None:
         self._builder = builder
         self._threads = threads
+        self._shows_breakpoints = shows_breakpoints
         self._ends: dict[Link, _End] = {}
         self._link_by_thread: dict[str, Link] = {}
 
@@ -56,8 +57,9 @@ class Chains:
         thread = end.turn.thread.name
         if not self._threads.place_appended(thread, added, call, ids, head=head):
             return None
-        earlier = end.turn.window.length - old_head_end
-        call = replace(call, breakpoints=_breakpoints(prompt, head_end, earlier))
+        if self._shows_breakpoints:
+            earlier = end.turn.window.length - old_head_end
+            call = replace(call, breakpoints=_breakpoints(prompt, head_end, earlier))
         if head is None:
             return self._builder.add_appended(call, thread, added)
         return self._builder.add_under_new_head(call, thread, added, head=head, replaced=old_head_end)

@@ -1,11 +1,14 @@
 import sys
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from inspector.ingest.formats.chains import Chains
 from inspector.ingest.formats.request_log import RequestLogReader
-from inspector.ingest.formats.request_log_chains import Chains
+from tests.ingest.formats.otel.flat import turns as otel_turns
+from tests.ingest.formats.otel.test_held_history import response as otel_response
 from tests.ingest.providers.wire import fed
 from tests.traces import START, assistant, claude, data, interaction, load, prose, text, texts, user
 
@@ -27,7 +30,7 @@ CHAINS = {
 }
 
 
-def lines_run(records):
+def lines_run(read, records):
     """How many lines of Python it takes to read them."""
     count = 0
 
@@ -39,7 +42,7 @@ def lines_run(records):
     before = sys.gettrace()
     sys.settrace(counter)
     try:
-        fed(RequestLogReader, records)
+        read(records)
     finally:
         sys.settrace(before)
     return count
@@ -48,14 +51,27 @@ def lines_run(records):
 @pytest.mark.parametrize("name", CHAINS)
 def test_the_work_for_a_call_does_not_grow_with_its_chain(name):
     short, long = ([CHAINS[name](n) for n in range(length)] for length in (100, 400))
-    fed(RequestLogReader, short)
-    assert lines_run(long) < 4.2 * lines_run(short)
+    read = partial(fed, RequestLogReader)
+    read(short)
+    assert lines_run(read, long) < 4.2 * lines_run(read, short)
+
+
+def span(n, back=1, rules="Be kind."):
+    sent = [{"role": "system", "content": rules}] if rules else []
+    sent.append(user(f"Question {n}?"))
+    return otel_response(n + 1, 1000 + 60 * n, *sent, reply=assistant(f"Answer {n}."), previous=f"resp_{n + 1 - back}")
+
+
+def test_nor_does_it_in_spans():
+    short, long = ([span(n) for n in range(length)] for length in (100, 400))
+    otel_turns(short)
+    assert lines_run(otel_turns, long) < 4.2 * lines_run(otel_turns, short)
 
 
 def everything(records):
     def of(turn):
         blocks = [(block.text, block.kind, block.line, block.message) for block in turn.window.blocks()]
-        return blocks, list(turn.breakpoints), turn.rewound, turn.change.shared
+        return blocks, list(turn.breakpoints or ()), turn.rewound, turn.change.shared
 
     return data(records), [of(turn) for turn in load(records).turns]
 
@@ -87,6 +103,15 @@ STEPS = st.tuples(
 def test_branches_breaks_and_new_heads_leave_the_windows_the_same(steps):
     records = [response(n, f"r{n - back}", rules, **body) for n, (back, rules, body) in enumerate(steps)]
     assert_same_as_whole(records, windows)
+
+
+def test_a_chain_of_spans_gives_what_its_whole_windows_give():
+    assert_same_as_whole([span(n, rules=f"It is second {n // 2}.") for n in range(6)])
+
+
+@given(st.lists(STEPS, min_size=2, max_size=8))
+def test_so_do_spans_that_branch_or_leave_out_their_instructions(steps):
+    assert_same_as_whole([span(n, back, rules) for n, (back, rules, _) in enumerate(steps)], windows)
 
 
 def test_a_call_follows_the_one_that_it_names_although_another_thread_has_its_user():
