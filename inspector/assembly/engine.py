@@ -252,10 +252,8 @@ class Engine:
             return DROPPED_BY_NAME
         if policy.min_score is not None and score is not None and score < policy.min_score:
             return LOW_SCORE
-        if policy.dedupe:
-            copies = self.intake.copies_of(last)
-            if len(copies) > 1 and max(copies, key=_worth_as_copy) is not last:
-                return "duplicate"
+        if policy.dedupe and self.intake.is_duplicate(last):
+            return "duplicate"
         return None
 
     def _any_named(self, candidates: tuple[Candidate, ...], names: tuple[str, ...]) -> bool:
@@ -269,8 +267,3 @@ def _priority(first: Block, last: Block, group: Group) -> float:
     if first.priority is not None:
         return first.priority
     return DEFAULT_PRIORITY[lane_of(group)]
-
-
-def _worth_as_copy(candidate: Candidate) -> tuple[bool, bool, float]:
-    """Of equal texts, the one to keep has a source, else is pinned, else came first."""
-    return candidate.block.source is not None, candidate.block.pinned, -candidate.order

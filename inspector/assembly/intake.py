@@ -5,6 +5,7 @@ grows old with the next turn. Calls are tied to their results, and equal texts t
 touches is noted as changed, so that the engine ranks only that again.
 """
 
+from bisect import insort_left
 from collections.abc import Iterable
 
 from inspector.assembly.candidates import Candidate
@@ -29,6 +30,7 @@ class Intake:
         self._unused_tools: dict[str | None, list[Candidate]] = {}
         self._called_tools: set[str | None] = set()
         self._by_text: dict[str, list[Candidate]] = {}
+        """Where the policy removes duplicates, the copies of each text. The one to keep is last."""
 
     def offer(self, block: Block, size: int, order: float) -> Candidate:
         if block.kind == "call":
@@ -46,8 +48,8 @@ class Intake:
                 self._pair(candidate, block.call_id)
         elif self._policy.dedupe and block.text:
             copies = self._by_text.setdefault(block.text, [])
-            copies.append(candidate)
-            self._note_changed(copies)
+            self._note_changed(copies[-1:])
+            insort_left(copies, candidate, key=_worth_as_copy)
         self._changed[candidate] = None
         return candidate
 
@@ -57,10 +59,10 @@ class Intake:
         self._withdrawn.append(candidate)
         if call_id := candidate.block.call_id:
             self._unpair(candidate, call_id)
-        copies = self.copies_of(candidate)
-        if candidate in copies:
+        elif self._policy.dedupe and candidate.block.text:
+            copies = self._by_text[candidate.block.text]
             copies.remove(candidate)
-        self._note_changed(copies)
+            self._note_changed(copies[-1:])
 
     def regroup(self, candidate: Candidate, group: Group) -> None:
         candidate.group = group
@@ -77,11 +79,12 @@ class Intake:
         self.turn += 1
         self._age_output()
 
-    def copies_of(self, candidate: Candidate) -> list[Candidate]:
-        """All candidates with its text. Empty for a call or a result, or unless the policy removes duplicates."""
-        if candidate.block.call_id:
-            return []
-        return self._by_text.get(candidate.block.text, [])
+    def is_duplicate(self, candidate: Candidate) -> bool:
+        """Whether the policy keeps another copy of its text. Calls and results are never duplicates."""
+        copies = self._by_text.get(candidate.block.text)
+        if not copies or candidate.block.call_id:
+            return False
+        return copies[-1] is not candidate
 
     def take_withdrawn(self) -> list[Candidate]:
         """Those since the last fit."""
@@ -132,3 +135,8 @@ class Intake:
     def _note_changed(self, candidates: list[Candidate]) -> None:
         for candidate in candidates:
             self._changed[candidate] = None
+
+
+def _worth_as_copy(candidate: Candidate) -> tuple[bool, bool, float]:
+    """Of equal texts, the one to keep has a source, else is pinned, else came first."""
+    return candidate.block.source is not None, candidate.block.pinned, -candidate.order

@@ -83,3 +83,11 @@ def test_a_pair_is_ranked_once():
     pair = offers.add_pair("a")
     assert list(offers.intake.take_changed()) == [pair]
     assert list(offers.intake.take_changed()) == []
+
+
+def test_another_copy_of_a_text_has_only_itself_and_the_kept_one_ranked_again():
+    offers = Offers(dedupe=True)
+    kept, *_ = [offers.add(f"copy {n}", text="same") for n in range(5)]
+    offers.fit(100)
+    another = offers.add("another", text="same")
+    assert list(offers.intake.take_changed()) == [(kept,), (another,)]
