@@ -8,6 +8,7 @@ recorded one was.
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import count
 
 from msgspec import Struct
@@ -57,7 +58,9 @@ class CompactingReplay:
     def __init__(self, recording: TraceSnapshot, budgets: Budgets, agent: Agent, policy: Policy) -> None:
         self._agent = agent
         self._policy = policy
-        self._cwd = recording.facts.cwd
+        cwd = recording.facts.cwd
+        # A window that is too small to compact is searched for its pins on every turn.
+        self._has_name = cache(lambda block, names: is_named(name_of(block, cwd), names))
         self._aftermath = model.aftermath_in(recording, agent)
         self._turns_by_window: dict[int | None, list[Turn]] = defaultdict(list)
         for turn in recording.turns:
@@ -175,7 +178,7 @@ class CompactingReplay:
         aftermath = self._aftermath
         gone = self._to_summarise(mirror)
         freed = sum(slot.tokens for slot in gone)
-        read_again = min(aftermath.read_again, sum(slot.tokens for slot in gone if model.paths_read([slot.block])))
+        read_again = min(aftermath.read_again, sum(slot.tokens for slot in gone if model.reads_a_file(slot.block)))
         after = mirror.tokens - freed + aftermath.summary + aftermath.restored
         needed = None
         if after + read_again >= limits.trigger:
@@ -211,7 +214,7 @@ class CompactingReplay:
         """Those with one of the names, and the calls and results that go with them."""
         if not names:
             return []
-        named = {slot for slot in slots if is_named(name_of(slot.block, self._cwd), names)}
+        named = {slot for slot in slots if self._has_name(slot.block, names)}
         call_ids = {slot.block.call_id for slot in named if slot.block.call_id}
         return [slot for slot in slots if slot in named or slot.block.call_id in call_ids]
 

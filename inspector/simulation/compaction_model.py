@@ -118,6 +118,10 @@ def paths_read(blocks: Iterable[Block]) -> set[str]:
     return {event.path for block in blocks for event in block.file_events if isinstance(event, FileRead)}
 
 
+def reads_a_file(block: Block) -> bool:
+    return bool(block.file_events and paths_read([block]))
+
+
 def first_reads(arrivals: Iterable[Sized], paths: set[str]) -> list[Sized]:
     """The results that read one of `paths`. Each path is taken out of that set once it has been read."""
     found = []

@@ -1,7 +1,8 @@
 """A simulated window that makes each of the recorded window's changes, while it holds something else.
 
 It may leave recorded blocks out, hold shorter versions of them, and hold blocks that the recording has lost or never
-had. Slots ahead of a turn's first change are not looked at.
+had. Slots ahead of a turn's first change are not looked at. A new version in its old place, such as instructions with
+another time in them, does not count as that change.
 """
 
 from collections import defaultdict
@@ -46,6 +47,8 @@ class Mirror:
         """How many leading slots stand as in the last draft."""
         self._was_rearranged = False
         self._resized: list[Slot] = []
+        self._swapped: list[Slot] = []
+        """New versions that have taken an old one's position."""
 
     def follow(self, turn: Turn) -> list[Eviction]:
         """Make the turn's changes. Returns its evictions, as far as they take anything from this window."""
@@ -132,14 +135,21 @@ class Mirror:
                 new_sizes[position] = slot.tokens
             slot.position = position
         sizes = {slot.position: slot.tokens for slot in self._resized if slot.held and slot.position is not None}
+        swapped = {slot.position: slot.block for slot in self._swapped if slot.held and slot.position is not None}
         self._unchanged = len(self.slots)
         self._was_rearranged = False
         self._resized = []
+        self._swapped = []
         if not self._differs:
             return self._builder.draft_same(turn)
         blocks = [slot.block for slot in fresh]
         if was_rearranged:
-            draft = self._builder.draft_whole(turn, blocks, lambda at: self.slots[at].tokens, after=start)
+            window = self._builder.last_blocks(turn.thread)
+            window[start:] = blocks
+            for position, block in swapped.items():
+                window[position] = block
+            after = min([start, *swapped])
+            draft = self._builder.draft_whole(turn, window, lambda at: self.slots[at].tokens, after=after)
             # The builder carries a block over at its old size, even into a new slot.
             wanted = sizes | new_sizes
             sizes = {at: tokens for at, tokens in wanted.items() if tokens != draft.window[at].tokens}
@@ -207,9 +217,15 @@ class Mirror:
         to_place = {placed.position for placed in change.added}
         for old, new in change.edits:
             version = self._recorded[new.position]
-            version.held = before[old.position].held
-            after[before[old.position]].append(version)
+            earlier = before[old.position]
+            version.held = earlier.held
             to_place.remove(new.position)
+            if earlier.held and old.position == new.position:
+                self._swap(earlier, version)
+                before[old.position] = version
+                gone.remove(earlier)
+            else:
+                after[earlier].append(version)
         for old_position, position in change.moved:
             moved = before[old_position]
             gone.add(moved)
@@ -228,6 +244,14 @@ class Mirror:
         has_recorded_order = self.slots == before
         slots = self._recorded[start:] if has_recorded_order else _spliced(self.slots[start:], after, gone) + at_end
         self._replace_from(start, [slot for slot in slots if slot.held])
+
+    def _swap(self, earlier: Slot, version: Slot) -> None:
+        assert earlier.position is not None, "every held slot was in the last draft"
+        self.slots[earlier.position] = version
+        version.position = earlier.position
+        self.tokens += version.tokens - earlier.tokens
+        self._swapped.append(version)
+        self._resized.append(version)
 
     def _place(self, positions: set[int], after: dict[Slot | None, list[Slot]]) -> list[Slot]:
         """Each goes after the held block that it follows in the recording. Returns those that end the window."""

@@ -58,15 +58,14 @@ class ReplayBuilder:
         after: int = 0,
         total: int | None = None,
     ) -> Turn:
-        """A window of `blocks`, `after` so many of the last window's leading ones.
+        """A window of `blocks`, of which the first `after` are known to be the last window's.
 
         `size_at` is asked only about positions that are new or have moved.
         """
         state = self._state(turn.thread)
         if state.last is None:
             return self.draft_appended(turn, blocks, list(map(size_at, range(len(blocks)))), total=total)
-        window = state.blocks[:after]
-        window += blocks
+        window = list(blocks)
         step = _rearranged(state, window, difference_to(state, window, after=after), size_at)
         return self._draft(state, turn, step, total)
 
@@ -79,6 +78,10 @@ class ReplayBuilder:
         window = list(blocks)
         step = _rearranged(state, window, difference_after(state, window, edits), sizes.__getitem__)
         return self._draft(state, turn, step, total=None)
+
+    def last_blocks(self, thread: Thread) -> list[Block]:
+        """A copy of the thread's last window."""
+        return list(self._state(thread).blocks)
 
     def publish(self, turn: Turn) -> None:
         self._last[turn.thread] = turn
