@@ -35,7 +35,16 @@ class Action(Struct, frozen=True, kw_only=True):
         return runs if owner in ("", "app") else f"handle({runs!r})"
 
 
-VIEW_NAMES = ("Window", "Cache", "Stale", "Evictions", "Budget", "Findings", "Cost")
+_VIEWS = {
+    "Window": "what the model was sent",
+    "Cache": "what was paid for again",
+    "Stale": "what is out of date",
+    "Evictions": "what was forgotten",
+    "Budget": "try a smaller window",
+    "Findings": "all, the worst first",
+    "Cost": "where the money went",
+}
+VIEW_NAMES = tuple(_VIEWS)
 
 GROUPS: dict[str, list[Action]] = {
     "Turns": [
@@ -115,8 +124,14 @@ GROUPS: dict[str, list[Action]] = {
         Action(name="pick_thread", keys="t", shown_as="t", description="Switch thread", hint=Hint("t", "thread")),
     ],
     "Views": [
-        Action(name=name, runs=f"view({name!r})", keys=str(number), shown_as=str(number), description=f"{name} view")
-        for number, name in enumerate(VIEW_NAMES, 1)
+        Action(
+            name=name,
+            runs=f"view({name!r})",
+            keys=str(number),
+            shown_as=str(number),
+            description=f"{name} view: {shows}",
+        )
+        for number, (name, shows) in enumerate(_VIEWS.items(), 1)
     ],
     "Lists and text": [
         Action(
@@ -374,7 +389,14 @@ GROUPS: dict[str, list[Action]] = {
         ),
     ],
     "App": [
-        Action(name="sessions", runs="app.sessions", keys="o", shown_as="o", description="Open another session"),
+        Action(
+            name="sessions",
+            runs="app.sessions",
+            keys="o",
+            shown_as="o",
+            description="Open another session",
+            hint=Hint(keys="o", label="sessions"),
+        ),
         Action(name="toggle_bell", keys="B", shown_as="B", description="Ring the bell at warnings, or stop"),
         Action(name="switch_theme", runs="app.switch_theme", keys="T", shown_as="T", description="Dark or light theme"),
         Action(

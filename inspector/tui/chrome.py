@@ -30,10 +30,12 @@ from inspector.tui.trace_worker import TraceUpdate
 from inspector.tui.view_state import ViewState
 
 _PROGRESS_CELLS = 10
-# The header leaves out figures before it cuts the file's name below this.
+# In cells. The header leaves out figures before it cuts the file's name or the first prompt below these.
 _ROOM_FOR_NAME = 12
 _ROOM_FOR_BUDGET = 90
-_ROOM_FOR_PROMPT = 12
+_ROOM_FOR_PROMPT = 21
+_SHORTEST_PROMPT = 8
+_BETWEEN_ENDS = 2
 # More than two lines of any terminal.
 _HEADLINE_WIDTH = 600
 _DOT = " · "
@@ -68,17 +70,20 @@ def header(file_name: str, state: ViewState, status: Sequence[Part], width: int)
     right = line(*status, "  ", (f"turn {turn.number}/{_last_number(state)}", "bold"))
     title = _title(file_name, state.recording)
     left = line((title.name, "bold"))
-    for figure in _figures(state, with_budget=width >= _ROOM_FOR_BUDGET):
-        if right.cell_len + len(_DOT + figure) + min(left.cell_len, _ROOM_FOR_NAME) < width:
-            right.append_text(line((_DOT, quiet), figure))
+    needed = min(left.cell_len, _ROOM_FOR_NAME)
+    if title.prompt:
+        needed = left.cell_len + min(len(_DOT + title.prompt), _ROOM_FOR_PROMPT)
+    for figure in _figures(state, width - right.cell_len - needed - _BETWEEN_ENDS, width >= _ROOM_FOR_BUDGET):
+        right.append_text(line((_DOT, quiet), figure))
 
-    room = width - right.cell_len - left.cell_len - len(_DOT * 2 + title.day) - 2
-    prompt = one_line(title.prompt, room) if room >= _ROOM_FOR_PROMPT else ""
-    for detail, style in ((prompt, ""), (title.day, quiet)):
-        part = line((_DOT, quiet), (detail, style))
-        if detail and left.cell_len + part.cell_len + right.cell_len < width:
-            left.append_text(part)
-    return spread(left, right, width)
+    room = width - right.cell_len - _BETWEEN_ENDS
+    day = line((_DOT + title.day, quiet)) if title.day and needed + len(_DOT + title.day) <= room else line()
+    room_for_prompt = room - left.cell_len - day.cell_len - len(_DOT)
+    if title.prompt and room_for_prompt >= min(len(title.prompt), _SHORTEST_PROMPT):
+        prompt = line(title.prompt)
+        prompt.truncate(room_for_prompt, overflow="ellipsis")
+        left.append(_DOT, quiet).append_text(prompt)
+    return spread(left.append_text(day), right, width)
 
 
 @lru_cache(maxsize=1)
@@ -94,14 +99,16 @@ def _last_number(state: ViewState) -> int:
     return sum(len(history.turns) for thread, history in threads.items() if not thread.own_file)
 
 
-def _figures(state: ViewState, *, with_budget: bool) -> list[str]:
+def _figures(state: ViewState, room: int, with_budget: bool) -> list[str]:
+    """The hit rate is the first to go, since the Cache view and its dot tell of it, and the size is the last."""
     report, turn = state.shown
     summary = state.report.summary
     size = tables.size_of(turn)
     if with_budget and (budget := report.budgets.of(turn)):
         size += f" of {short(budget)}"
     cost = "cost unknown" if summary.cost_usd is None else tables.cost_of(summary)
-    return [size, f"cache {tables.hit_rate_of(summary)}", cost]
+    choices = ([size, f"cache {tables.hit_rate_of(summary)}", cost], [size, cost], [size])
+    return next((figures for figures in choices if len(_DOT + _DOT.join(figures)) <= room), [])
 
 
 def tab_at(x: int, state: ViewState, width: int) -> str | None:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from inspector.model.blocks import Lane
 from inspector.present.lanes import COLOURS, LETTERS
+from inspector.tui.layer_edges import LEVELS, layer_ends
 from inspector.tui.palette import Palette
 from inspector.tui.text import Styled
 
 EIGHTHS = " ▁▂▃▄▅▆▇█"
-LEVELS = len(EIGHTHS) - 1
 BLANK: Styled = (" ", "")
 # In cells. Only a column this wide can spare a gap.
 _GAP_FROM = 4
@@ -69,27 +68,26 @@ def lane_stack(lanes: dict[Lane, int], scale: float, height: int, palette: Palet
 
 def stack(layers: list[Layer], scale: float, height: int, palette: Palette) -> list[Styled]:
     """A column's cells from the bottom up, as far as it reaches. One of full height holds `scale`."""
-    most_levels = height * LEVELS
+    a_level = scale / (height * LEVELS)
+    total = sum(layer.size for layer in layers)
+    if not total:
+        return []
+    # However small, a turn shows.
+    top = min(max(round(total / a_level), 1), height * LEVELS)
+    shown = [layer for layer in layers if round(layer.size / a_level)] or [max(layers)]
+    ends = layer_ends(tuple(round(layer.size / a_level) for layer in shown), top)
     levels: list[Layer] = []
-    total = 0.0
-    for layer in layers:
-        total += layer.size
-        reached = min(round(total * most_levels / scale), most_levels)
-        levels += [layer] * (reached - len(levels))
-    if total and not levels:
-        levels = [max(layers)]  # However small, a turn shows.
+    for layer, end in zip(shown, ends, strict=True):
+        levels += [layer] * (end - len(levels))
     return [_cell(levels[start : start + LEVELS], palette) for start in range(0, len(levels), LEVELS)]
 
 
 def _cell(levels: list[Layer], palette: Palette) -> Styled:
-    """A cell has two colours, so it shows its two largest layers. A thin one never takes a thick one's place."""
-    largest = Counter(levels).most_common(2)
-    main = largest[0][0]
+    """It holds two layers at most, or one and the empty room above it."""
+    lower = levels[0]
+    upper = levels[-1]
     if len(levels) < LEVELS:
-        return EIGHTHS[len(levels)], main.colour
+        return EIGHTHS[len(levels)], lower.colour
     if palette.plain:
-        return main.letter, ""
-    if len(largest) == 1:
-        return "█", f"{main.colour} on {main.colour}"
-    (lower, below), (upper, above) = sorted(largest, key=lambda counted: levels.index(counted[0]))
-    return EIGHTHS[round(LEVELS * below / (below + above))], f"{lower.colour} on {upper.colour}"
+        return levels[LEVELS // 2].letter, ""
+    return EIGHTHS[levels.count(lower)], f"{lower.colour} on {upper.colour}"

@@ -30,12 +30,16 @@ def labelled(label: str, text: str, palette: Palette, style: str = "") -> Text:
     return line((label.ljust(LABEL_WIDTH), palette.quiet), (text, style))
 
 
-def hanging(text: Text, width: int) -> list[Text]:
-    """A labelled line on two lines if it needs them, the second under the text and not the label."""
-    cut = text.plain.rfind(" ", LABEL_WIDTH, width + 1)
-    if text.cell_len <= width or cut < 0:
-        return [text]
-    return [text[:cut], line(" " * LABEL_WIDTH).append_text(text[cut + 1 :])]
+def hanging(text: Text, width: int, most_lines: int | None = 2, indent: int = LABEL_WIDTH) -> list[Text]:
+    """A labelled line on the lines that it needs, each under the text and not the label."""
+    lines: list[Text] = []
+    while text.cell_len > width and len(lines) + 1 != most_lines:
+        cut = text.plain.rfind(" ", indent + 1, width + 1)
+        if cut < 0:
+            break
+        lines.append(text[:cut])
+        text = line(" " * indent).append_text(text[cut + 1 :])
+    return [*lines, text]
 
 
 def fix_lines(wording: Wording, palette: Palette) -> Iterator[Text]:
@@ -64,7 +68,7 @@ def verdict_mark(status: Status, palette: Palette) -> Styled:
 def done_when(report: Report, runbook: Runbook, palette: Palette, width: int) -> list[Text]:
     """A runbook's verdict, and what it rests on."""
     judged = report.runbooks[runbook]
-    reason = f" {why(judged, Quoter.of(report))}"
+    reason = f" · {why(judged, Quoter.of(report))}"
     text = labelled("Verdict", "", palette)
     text.append_text(line(verdict_mark(judged.status, palette), (reason, palette.quiet)))
     return hanging(text, width)

@@ -33,6 +33,8 @@ _SHORTEST_TRACK = 4
 def lifetime_lines(report: Report, palette: Palette, width: int) -> Iterator[Text]:
     label_width = min(max(width // 3, _NARROWEST_NAME), _WIDEST_NAME) + _SIZE_WIDTH
     track_width = max(width - label_width - _AROUND_TRACK, _SHORTEST_TRACK)
+    first, last = (f"turn {turn.number}" for turn in (report.timeline[0], report.timeline[-1]))
+    yield line((f"{'Tokens':>{label_width}} {first}{last:>{max(track_width - len(first), 0)}}", palette.quiet))
     for name, residencies in list(_largest_by_name(report).items())[:_ROWS]:
         largest = residencies[0]
         lane = largest.block.lane

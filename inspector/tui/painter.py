@@ -41,8 +41,10 @@ _HEADLINE_LINES = 2
 _FRAME_LINES = 12
 _USUAL_LEAD_LINES = 4
 _TALL_LEAD_LINES = 6
-_LOWEST_CHART = 2
 _HIGHEST_CHART = 12
+# A lower one has room for too few lanes. Only a screen of under 24 lines gets it.
+_LOWEST_CHART = 3
+_LINES_A_CHART_ROW = 8
 
 
 class Painter:
@@ -134,14 +136,19 @@ class Painter:
             chart = view.chart(width, tall, selected)
             if chart is None:
                 height = self._chart_height(state, len(lead), tall, len(money) + len(fault))
-                chart = timeline_lines(state, width, height, by_cost=view.charts_cost, with_title=tall)
+                chart = timeline_lines(
+                    state, width, height, by_cost=view.charts_cost, with_title=tall, with_lanes=not view.names_lanes
+                )
             self._timeline.show([*chart, *gap])
             self._lead.show(lead)
         self._footer.show([chrome.footer(self._offered_actions(state, view), state.palette, width)])
 
         self._divide_panes(view.list_percent(width), shows_list=not (self.is_detail_enlarged or view.needs_full_width))
         self.rows.heading = view.heading
+        self.rows.below = view.below_rows
         self.rows.set_title(view.rows_title)
+        place = f"{selected + 1:,} of {view.row_count:,}"
+        self.rows.set_subtitle(f"{place} · {view.unit}" if view.unit else place)
         self.rows.show(view.row_count, view.row, selected, state.palette.selected)
         self.detail.set_title(view.detail_title(selected))
         self.detail.show(lambda room: view.detail(selected, room), keep_place=keep_place and not reselect)
@@ -182,7 +189,7 @@ class Painter:
         # The chart pays for the phrases' bands and a long lead, so that the panes keep their lines.
         height -= bool(state.probed.by_position(state.report))
         height -= len(state.phrases.followed) + max(lead_lines - usual_lead, 0)
-        return max(height, _LOWEST_CHART)
+        return max(height, min(self._screen.size.height // _LINES_A_CHART_ROW, _LOWEST_CHART), 1)
 
     def _offered_actions(self, state: ViewState, view: View) -> list[str]:
         """For the footer, the most useful first."""
@@ -205,9 +212,9 @@ class Painter:
             "try_saving": state.savings,
             "copy_paste": view.paste(self.selected),
         }
-        names += [name for name in view.keys if is_of_use.get(name, True)]
+        names += [name for name in view.offered_keys if is_of_use.get(name, True)]
         if state.has_threads:
             names.append("pick_thread")
         if not view.steps_through_turns:
-            return [*names, "enlarge_detail"]
-        return [*names, "next_row", "scroll_down", "next_turn", "next_problem", "find"]
+            return [*names, "enlarge_detail", "sessions"]
+        return [*names, "next_row", "scroll_down", "next_turn", "next_problem", "find", "enlarge_detail", "sessions"]

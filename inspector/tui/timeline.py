@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from rich.text import Text
 
 from inspector.present.figures import clock, day, dollars, duration, short
+from inspector.present.lanes import LABELS
 from inspector.present.timeline import MARKS
 from inspector.present.turn_spend import ITEM_COLOURS, ITEM_LABELS, ITEM_LETTERS, dearest_of, has_prices, spend_of
 from inspector.tui.columns import BLANK, Layer, lane_stack, stack
@@ -31,6 +32,11 @@ _MOST_PAUSES_NAMED = 5
 _DWARFED_BY = 30
 _MINUTE = 60
 _TEN_CENTS = 0.1
+# A lane with less of the window is too thin to need its name.
+_NAMED_SHARE = 0.02
+
+_Entry = tuple[Part, str]
+"""Of the legend: a mark, and what it means."""
 
 
 class _Plot(Struct, kw_only=True):
@@ -44,10 +50,12 @@ class _Plot(Struct, kw_only=True):
     """The true size of each column that is higher than the chart, by its number. The highest comes first."""
 
 
-def timeline_lines(state: ViewState, width: int, height: int, *, by_cost: bool, with_title: bool) -> list[Text]:
+def timeline_lines(
+    state: ViewState, width: int, height: int, *, by_cost: bool, with_title: bool, with_lanes: bool
+) -> list[Text]:
     grid = grid_of(state, width)
     palette = state.palette
-    lines = [_title(grid, state, width, by_cost)] if with_title else []
+    lines = [_title(grid, state, width, by_cost, with_lanes)] if with_title else []
     lines += _chart(grid, height, palette, by_cost)
     lines.append(marks_line(grid, state.position, palette))
     lines += [band_line(grid, found, palette) for found in state.phrases.found()]
@@ -55,7 +63,7 @@ def timeline_lines(state: ViewState, width: int, height: int, *, by_cost: bool, 
     return [*lines, ticks_line(grid, palette)]
 
 
-def _title(grid: Grid, state: ViewState, width: int, by_cost: bool) -> Text:
+def _title(grid: Grid, state: ViewState, width: int, by_cost: bool, with_lanes: bool) -> Text:
     """What the chart shows, and as much of its legend as fits."""
     palette = state.palette
     what = "Tokens in the window"
@@ -67,22 +75,40 @@ def _title(grid: Grid, state: ViewState, width: int, by_cost: bool) -> Text:
         title.append(f" · turns {turns[0].number}-{turns[-1].number}", palette.accent)
     if moment := state.turn.time:
         title.append(f" · ▲ {day(moment)} {clock(moment)}", palette.quiet)
+    room = width - title.cell_len - 1
+    entries = _marks(grid, palette)
+    if by_cost:
+        entries = _items(grid, palette) + entries
+    elif with_lanes:
+        both = _lanes(grid, palette) + entries
+        entries = both if sum(_entry_line(entry, palette).cell_len for entry in both) <= room else entries
     legend = line()
-    for mark, label in _legend(grid, palette, by_cost):
-        entry = line("  ", mark, (f" {label}", palette.quiet))
-        if title.cell_len + legend.cell_len + entry.cell_len < width:
-            legend.append_text(entry)
+    for entry in entries:
+        if legend.cell_len + (text := _entry_line(entry, palette)).cell_len <= room:
+            legend.append_text(text)
     return spread(title, legend, width)
 
 
-def _legend(grid: Grid, palette: Palette, by_cost: bool) -> list[tuple[Part, str]]:
+def _entry_line(entry: _Entry, palette: Palette) -> Text:
+    mark, label = entry
+    return line("  ", mark, (f" {label}", palette.quiet))
+
+
+def _items(grid: Grid, palette: Palette) -> list[_Entry]:
+    items = spend_of(grid.report, grid.timeline.columns[0].largest)
+    return [((ITEM_LETTERS[item] if palette.plain else "■", ITEM_COLOURS[item]), ITEM_LABELS[item]) for item in items]
+
+
+def _lanes(grid: Grid, palette: Palette) -> list[_Entry]:
+    """Those that can be seen in the highest column, from the top down."""
+    highest = max(grid.timeline.columns, key=lambda column: column.largest.tokens)
+    least = highest.largest.tokens * _NAMED_SHARE
+    return [(palette.swatch(lane), LABELS[lane]) for lane, size in reversed(highest.lanes.items()) if size >= least]
+
+
+def _marks(grid: Grid, palette: Palette) -> list[_Entry]:
     timeline = grid.timeline
-    entries: list[tuple[Part, str]] = []
-    if by_cost:
-        for item in spend_of(grid.report, timeline.columns[0].largest):
-            swatch = ITEM_LETTERS[item] if palette.plain else "■"
-            entries.append(((swatch, ITEM_COLOURS[item]), ITEM_LABELS[item]))
-    entries += [(problem_mark(problem, palette), MARKS[problem].label) for problem in timeline.problems]
+    entries: list[_Entry] = [(problem_mark(problem, palette), MARKS[problem].label) for problem in timeline.problems]
     if any(column.has_prompt for column in timeline.columns):
         entries.append(((PROMPT_MARK, palette.quiet), "prompt"))
     if any(column.idle for column in timeline.columns):

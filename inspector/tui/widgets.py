@@ -158,6 +158,7 @@ class _Pane(_LineBox):
 
     DEFAULT_CSS = """
     _Pane { border: round $foreground 22%; border-title-color: $foreground; border-title-style: bold; }
+    _Pane { border-subtitle-color: $foreground 60%; }
     """
 
     def __init__(self, id: str) -> None:
@@ -165,6 +166,7 @@ class _Pane(_LineBox):
         self.count = 0
         self.top = 0
         self._title = ""
+        self._subtitle = ""
 
     @property
     def width(self) -> int:
@@ -180,6 +182,11 @@ class _Pane(_LineBox):
         if title != self._title:
             self._title = title
             self.border_title = Content(visible(one_line(title, _TITLE_WIDTH)))
+
+    def set_subtitle(self, subtitle: str) -> None:
+        if subtitle != self._subtitle:
+            self._subtitle = subtitle
+            self.border_subtitle = subtitle
 
     def move(self, lines: int) -> None:
         """Scroll down, or up if `lines` is negative."""
@@ -215,6 +222,8 @@ class Rows(_Pane):
         self._selected_style = ""
         self.heading: Callable[[int], Text | None] = lambda _width: None
         """Makes the line that stays above the rows, for a width. A click on it has a `y` of -1."""
+        self.below: Callable[[int, int], Sequence[Text]] = lambda _width, _lines: ()
+        """Makes lines that cannot be selected, for a width and the number that the rows leave empty."""
 
     @property
     def page(self) -> int:
@@ -257,8 +266,9 @@ class Rows(_Pane):
         width = self.width
         heading = self.heading(width)
         looks = [] if heading is None else [_look(heading)]
+        below = iter(self.below(width, self.page - self.count))
         for index, edge in enumerate(self._scroll_bar(), self.top):
-            text = self._row(index, width) if index < self.count else None
+            text = self._row(index, width) if index < self.count else next(below, None)
             looks.append(_look(text, self._selected_style if index == self.selected else "", edge))
         return looks
 

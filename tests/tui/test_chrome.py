@@ -11,6 +11,11 @@ async def test_a_session_is_titled_by_its_project_and_first_prompt():
         await sees(pilot, "project · Task 0: mend the invoices. · ", "Aug 2026", gone=["3f2a9c1e"])
 
 
+async def test_80_columns_have_room_for_the_first_prompt():
+    async with opened(long_session(), size=(80, 24)) as pilot:
+        await sees(pilot, "project · Task 0: mend the", "turn 52/52")
+
+
 async def test_a_fresh_copy_of_an_old_session_is_live_only_once_it_grows():
     session = Transcript()
     session.say("Hello.")

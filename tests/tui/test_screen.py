@@ -31,13 +31,13 @@ async def test_following_a_phrase_and_the_compaction_audit():
         await pilot.press("slash", *"postgresql", "enter")
         await sees(pilot, "turn 20/30", "turns 2-19, in q2; compacted at turn 20", "━━")
         await pilot.press("asterisk", "4")
-        await sees(pilot, "postg…", "✗ problem decision-lost", 'lost "Decision: we will use', "reworded", "20k →")
+        await sees(pilot, "postg…", "✗ problem · decision-lost", 'lost "Decision: we will use', "reworded", "20k →")
 
 
 async def test_the_stale_view_and_the_jump_from_a_finding():
     async with opened(demo_path("r2")) as pilot:
         await pilot.press("3")
-        await sees(pilot, "2 stale", "superseded", "✗ problem stale-source", "version 7", "create_payment")
+        await sees(pilot, "2 stale", "superseded", "✗ problem · stale-source", "version 7", "create_payment")
         await pilot.press("6", "enter")
         await sees(pilot, "turn 9/16", "Stale (superseded)")
 

@@ -1,10 +1,14 @@
 import re
 import time
+from itertools import pairwise
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from inspector.present.lanes import COLOURS
 from inspector.tui.columns import lane_stack
+from inspector.tui.layer_edges import LEVELS, layer_ends
 from inspector.tui.palette import _DARK_PALETTE
 from inspector.tui.timeline_zoom import TimelineZoom
 from tests.traces import START, block, write
@@ -51,6 +55,32 @@ def test_zooming_out_as_often_as_in_shows_all_turns(turn_count):
 def test_a_thin_lane_does_not_take_the_place_of_a_thick_one():
     (cell,) = lane_stack({"system": 10, "history": 40, "tool_output": 30}, 80, 1, _DARK_PALETTE)
     assert cell == ("▅", f"{COLOURS['history']} on {COLOURS['tool_output']}")
+
+
+def colours_in(cells):
+    return {colour for _, style in cells for colour in style.split(" on ")}
+
+
+def test_a_thin_lane_between_two_thick_ones_shows_on_a_low_chart():
+    lanes = {"unrecorded": 11, "history": 2, "tool_output": 11}
+    assert colours_in(lane_stack(lanes, 24, 3, _DARK_PALETTE)) == {COLOURS[lane] for lane in lanes}
+
+
+def test_a_column_lower_than_a_cell_has_the_colour_of_its_largest_lane():
+    cells = lane_stack({"system": 1, "history": 4, "tool_output": 2}, 24, 3, _DARK_PALETTE)
+    assert cells == [("▇", COLOURS["history"])]
+
+
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=9), st.integers(-60, 2))
+def test_no_cell_needs_three_colours_and_a_lane_of_two_cells_always_shows(sizes, rounded_or_cut_by):
+    top = max(sum(sizes) + rounded_or_cut_by, 1)
+    ends = layer_ends(tuple(sizes), top)
+    assert (list(ends), ends[-1]) == (sorted(ends), top)
+    cells_with_an_end = [end // LEVELS for end in set(ends) if end % LEVELS]
+    assert len(cells_with_an_end) == len(set(cells_with_an_end))
+    if rounded_or_cut_by >= 0:
+        drawn = [end - start for start, end in pairwise((0, *ends))]
+        assert all(levels for levels, size in zip(drawn, sizes, strict=True) if size >= 2 * LEVELS)
 
 
 def test_the_zoom_ends_when_no_turn_is_left_out():

@@ -10,9 +10,10 @@ from datetime import date, timedelta
 from rich.text import Text
 from textual.color import Color
 
-from inspector.tui.columns import EIGHTHS, LEVELS
+from inspector.tui.columns import EIGHTHS
 from inspector.tui.home.figures import day_name
 from inspector.tui.home.topics import Topic
+from inspector.tui.layer_edges import LEVELS
 from inspector.tui.palette import Palette
 from inspector.tui.text import Styled, joined, line
 

@@ -29,6 +29,7 @@ class BudgetView(WindowView):
     """The window's own list, so that a block can be pinned or dropped, under the what-if's figures."""
 
     name = "Budget"
+    names_lanes = False
     keys = (
         "lower_budget",
         "next_policy",

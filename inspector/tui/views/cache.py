@@ -118,13 +118,21 @@ class CacheView(OutlineView[_Row]):
         return "Causes, by cost" if self._causes else "No miss was found"
 
     def heading(self, width: int) -> Text:
-        columns = f"{'Tokens':>{_FIGURE_WIDTH}}" + (f"{'Cost':>{_FIGURE_WIDTH}}" if self._is_priced else "")
-        return spread(line(), line((columns, self.palette.quiet)), width)
+        return spread(line(), line((self._columns(["Tokens", "Cost"], width), self.palette.quiet)), width)
+
+    def _columns(self, tokens_and_cost: list[str], width: int) -> str:
+        """A narrow list has room for one, beside a cause in words."""
+        shown = tokens_and_cost
+        if not self._is_priced:
+            shown = tokens_and_cost[:1]
+        elif width < WIDE_ROW:
+            shown = tokens_and_cost[1:]
+        return "".join(figure.rjust(_FIGURE_WIDTH) for figure in shown)
 
     def row(self, index: int, width: int) -> Text:
         row = self.outline[index]
         left = line(self.indent(index), *self._words(row, is_wide=width >= WIDE_ROW))
-        return spread(left, line(self._figures(row)), width)
+        return spread(left, line(self._columns(self._figures(row), width).lstrip()), width)
 
     def _words(self, row: _Row, *, is_wide: bool) -> list[Part]:
         palette = self.palette
@@ -135,19 +143,17 @@ class CacheView(OutlineView[_Row]):
         if finding is None:
             return [("  Dearest turns" if self._is_priced else "  Largest turns", "bold")]
         count = f" ×{len(finding.turns):,}" if len(finding.turns) > 1 else f" {place(row.turn)}"
-        title = finding_title(finding.code) if is_wide else finding.code
+        title = finding_title(finding.code)
         return [palette.severity_mark(finding.severity), (f" {title}", "bold"), (count, palette.quiet)]
 
-    def _figures(self, row: _Row) -> str:
+    def _figures(self, row: _Row) -> list[str]:
         """Under a cause they are what was paid again, and else the whole turn's."""
         if row.finding is None:
-            figures = [] if row.is_heading else [short(row.turn.tokens), self._cost_of(row.turn)]
-        elif row.is_heading:
-            figures = [short(row.finding.tokens or 0), dollars(row.finding.usd)]
-        else:
-            verdict = self.report.verdict(row.turn)
-            figures = [short(verdict.lost), dollars(verdict.lost_usd)]
-        return "".join(figure.rjust(_FIGURE_WIDTH) for figure in figures[: 2 if self._is_priced else 1])
+            return [] if row.is_heading else [short(row.turn.tokens), self._cost_of(row.turn)]
+        if row.is_heading:
+            return [short(row.finding.tokens or 0), dollars(row.finding.usd)]
+        verdict = self.report.verdict(row.turn)
+        return [short(verdict.lost), dollars(verdict.lost_usd)]
 
     def row_for_turn(self) -> int | None:
         """The miss of the turn on screen. At the end of the trace, the dearest cause, or a lone cause's first miss."""

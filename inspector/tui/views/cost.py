@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from heapq import nlargest
+from operator import attrgetter
 from typing import Any
 
 from rich.cells import set_cell_size
@@ -21,7 +23,7 @@ from inspector.present.savings import NO_SAVING, STILL_REPLAYING, leading_saving
 from inspector.tui import icicle
 from inspector.tui.block_text import block_lines
 from inspector.tui.cost_explorer import Order
-from inspector.tui.details import divider
+from inspector.tui.details import divider, hanging
 from inspector.tui.text import Part, line, spread
 from inspector.tui.view_state import ViewState
 from inspector.tui.views.view import Place, View
@@ -38,7 +40,9 @@ _SWATCH = 2
 _ROOM_FOR_DETAIL = 110
 _TABLE_PERCENT = 66
 _LABEL_WIDTH = 19
+_TO_SAVE = "To save it: "
 _LEAVES_LISTED = 5
+_FEWEST_LINES_BELOW = 3
 
 
 class CostView(View):
@@ -93,12 +97,12 @@ class CostView(View):
         worded = word_saving(saving, self.quoter.reader)
         is_headline = not self.state.what_if.changes_anything and leading_saving([saving], self.report)
         lines = [] if is_headline else [line((worded.summary, f"bold {palette.good}"))]
-        fix = line(("To save it: ", f"bold {palette.good}"), worded.fix)
+        fix = line((_TO_SAVE, f"bold {palette.good}"), worded.fix)
         paste = line((worded.paste or "", palette.accent))
         if fix.cell_len + paste.cell_len < width:
             lines.append(fix.append(" ").append_text(paste))
         else:
-            lines += filter(None, [fix, paste])
+            lines += filter(None, [*hanging(fix, width, indent=len(_TO_SAVE)), paste])
         return [*lines, line(worded.forgets, (f" {worded.assumes}", palette.quiet))]
 
     def paste(self, index: int) -> str | None:
@@ -145,11 +149,20 @@ class CostView(View):
 
     def row(self, index: int, width: int) -> Text:
         node = self._node(index)
+        return self._node_line(node, width, " ›" if node.children else "") if node else line()
+
+    def below_rows(self, width: int, lines: int) -> list[Text]:
+        """The dearest files and commands lie levels down, and are what can be done something about."""
+        if lines < _FEWEST_LINES_BELOW or not any(row.children and not row.charges for row in self.explorer.rows):
+            return []
+        title = "The dearest of all these" if self.explorer.trail[0].is_priced else "The largest of all these"
+        rows = [self._node_line(leaf, width) for leaf in _dearest_leaves(self.explorer.trail[-1], lines - 1)]
+        return [line((f"── {title} ".ljust(width, "─"), self.palette.quiet)), *rows]
+
+    def _node_line(self, node: Node, width: int, opens: str = "") -> Text:
         shown = self.explorer.shown
-        if node is None or shown is None:
-            return line()
+        assert shown, "a node belongs to a profile"
         room = _name_width(width)
-        opens = " ›" if node.children else ""
         name = shortened(name_of_node(node), room - len(opens)) + opens
         widest = self.explorer.trail[-1].children[0].weight
         quiet = self.palette.quiet
@@ -194,7 +207,7 @@ class CostView(View):
     def _dearest_within(self, node: Node, width: int) -> Iterator[Text]:
         yield line()
         yield line(("The dearest in it", "bold"))
-        for leaf in nlargest(_LEAVES_LISTED, _leaves(node), key=lambda leaf: leaf.weight):
+        for leaf in _dearest_leaves(node, _LEAVES_LISTED):
             figures = line((f"{counted(leaf)} ", self.palette.quiet), amount(leaf).rjust(_COST - _SWATCH))
             yield spread(line(shortened(name_of_node(leaf), max(width - figures.cell_len - 1, _COUNT))), figures, width)
 
@@ -224,6 +237,12 @@ class CostView(View):
     def _node(self, index: int) -> Node | None:
         rows = self.explorer.rows
         return rows[index] if index < len(rows) else None
+
+
+# Every key draws two such lists, and a long session has thousands of leaves.
+@lru_cache(maxsize=2)
+def _dearest_leaves(node: Node, count: int) -> list[Node]:
+    return nlargest(count, _leaves(node), key=attrgetter("weight"))
 
 
 def _leaves(node: Node) -> Iterator[Node]:

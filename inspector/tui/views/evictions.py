@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, Self
 
 from msgspec import Struct
 from rich.text import Text
@@ -32,7 +32,7 @@ from inspector.tui.ledger_lines import HOW_SAID, entry_lines, ledger_lines, mark
 from inspector.tui.lifetimes import lifetime_lines
 from inspector.tui.outline import Branch, group
 from inspector.tui.text import line, spread
-from inspector.tui.view_state import ViewState
+from inspector.tui.view_state import ViewState, call_of
 from inspector.tui.views.view import WIDE_ROW, OutlineView, Place
 
 # A folded turn shows this many lines, so that the next compaction stays in sight.
@@ -66,6 +66,7 @@ class EvictionsView(OutlineView[_Row | None]):
     runbook = "R3"
     keys = ("next_row", "open_evidence", "tick", "copy_for_compact", "copy_for_instructions", "next_problem", "find")
     row_moves_cursor = True
+    unit = "tokens"
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
@@ -150,6 +151,10 @@ class EvictionsView(OutlineView[_Row | None]):
         return "What left: " + ", ".join(plural(count, noun) for noun, count in counts.items() if count)
 
     @property
+    def offered_keys(self) -> Sequence[str]:
+        return self.keys if self._turns else ("lower_budget",)
+
+    @property
     def needs_full_width(self) -> bool:
         return not self._turns
 
@@ -168,6 +173,33 @@ class EvictionsView(OutlineView[_Row | None]):
             return row is not None and row.is_heading and row.turn is wanted
 
         return self.outline.reveal(holds) or _LIFETIMES_ROW
+
+    def row_after(self, earlier: Self, index: int) -> int | None:
+        """Rows move when a further trim folds those before it into a run."""
+        was = earlier.outline[index]
+        if was is None:
+            return _LIFETIMES_ROW
+        turn = next((turn for turn in self._turns if call_of(turn) == call_of(was.turn)), None)
+        if turn is None:
+            return None
+        wanted = _identity_of(was)
+
+        def holds(row: _Row | None) -> bool:
+            if row is None:
+                return False
+            if row.last:
+                return row.turn.index <= turn.index <= row.last.index
+            return row.turn is turn and row.is_heading and not was.last
+
+        def found() -> int | None:
+            rows = ((at, self.outline[at]) for at in range(self.row_count))
+            return next((at for at, row in rows if row and row.turn is turn and _identity_of(row) == wanted), None)
+
+        # A row that was in sight stays so.
+        if (at := found()) is not None:
+            return at
+        heading = self.outline.reveal(holds)
+        return found() or heading
 
     def said_at(self, index: int) -> list[Said]:
         """A row's own words. Any other row stands for all that is gone at its turn."""
@@ -271,10 +303,11 @@ class EvictionsView(OutlineView[_Row | None]):
         by_lane: Counter[Lane] = Counter()
         for eviction in turn.evicted:
             by_lane[eviction.lane] += eviction.tokens
-        yield labelled("Left", ", ".join(f"{LABELS[lane]} {short(n)}" for lane, n in by_lane.most_common()), palette)
+        left = ", ".join(f"{LABELS[lane]} {short(tokens)}" for lane, tokens in by_lane.most_common())
+        yield from hanging(labelled("Left", left, palette), width, most_lines=None)
         if compaction and compaction.read_again:
             paths = dict.fromkeys(self.quoter.path(source.name) for source in compaction.read_again)
-            yield labelled("Re-read", ", ".join(paths), palette)
+            yield from hanging(labelled("Re-read", ", ".join(paths), palette), width, most_lines=None)
         if compaction and compaction.summary:
             yield divider(width, palette)
             yield from block_lines(compaction.summary, palette, self.state.phrases.search)
@@ -299,6 +332,15 @@ class EvictionsView(OutlineView[_Row | None]):
     def finding(self, index: int) -> Finding[Any] | None:
         evidence = self.evidence(index)
         return self.finding_at(evidence.turn, "R3") if evidence else None
+
+
+def _identity_of(row: _Row) -> Hashable:
+    """Among the rows of its turn. It stays the same when the file is read again."""
+    if row.last:
+        return "trims"
+    said = (row.entry.said.line, row.entry.said.text) if row.entry else None
+    blocks = [(eviction.block.key, eviction.block.line) for eviction in row.evictions[:1]]
+    return row.label, said, *blocks
 
 
 def _tokens_of(evictions: Sequence[Eviction]) -> int:

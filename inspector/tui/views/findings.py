@@ -21,10 +21,11 @@ from inspector.tui.views.view import WIDE_ROW, OutlineView, Place, identity_of
 # In cells.
 _LABEL_WIDTH = 16
 _TURNS_WIDTH = 6
-_TOKENS_WIDTH = 7
+_TOKENS_WIDTH = 8
 _COST_WIDTH = 8
-# From this width on, a row has room for the start of its message.
-_ROOM_FOR_MESSAGE = 80
+# From this width on, a row has room for the start of its message, which tells two of a kind apart.
+_ROOM_FOR_MESSAGE = 64
+_LIST_PERCENT = 58
 
 _Row = Sequence[Finding[Any]]
 """One finding, or a heading's several of one kind. The row for the lines that were skipped has none."""
@@ -53,13 +54,16 @@ class FindingsView(OutlineView[_Row]):
         if tall:
             for runbook, judged in self.report.runbooks.items():
                 label = f"{SUBJECTS[runbook].capitalize()} ({runbook})".ljust(_LABEL_WIDTH)
-                reason = f" {why(judged, self.quoter)}"
+                reason = f" · {why(judged, self.quoter)}"
                 lines.append(line((label, quiet), verdict_mark(judged.status, self.palette), (reason, quiet)))
         return lines
 
     @property
     def rows_title(self) -> str:
         return plural(len(self.report.findings), "finding")
+
+    def list_percent(self, width: int) -> int:
+        return _LIST_PERCENT if width * _LIST_PERCENT >= _ROOM_FOR_MESSAGE * 100 else super().list_percent(width)
 
     def heading(self, width: int) -> Text:
         return spread(line(), line((_columns("Turns", "Tokens", "Cost", width), self.palette.quiet)), width)
@@ -126,5 +130,5 @@ def _with_gaps_folded(rows: Rows) -> Rows:
 
 def _columns(turns: str, tokens: str, cost: str, width: int) -> str:
     if width < WIDE_ROW:
-        return turns.rjust(_TURNS_WIDTH) + cost.rjust(_COST_WIDTH)
+        return cost
     return turns.rjust(_TURNS_WIDTH) + tokens.rjust(_TOKENS_WIDTH) + cost.rjust(_COST_WIDTH)

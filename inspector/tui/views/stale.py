@@ -12,7 +12,7 @@ from rich.text import Text
 from inspector.analysis.finding import Finding
 from inspector.analysis.stale.states import SourceState
 from inspector.present.catalogue.stale import condition_of, note_of, reason_of
-from inspector.present.figures import duration, plural, short
+from inspector.present.figures import duration, place, plural, short
 from inspector.present.remedies.stale import REMEDIES
 from inspector.tui.details import diff_lines, done_when, hanging, labelled
 from inspector.tui.outline import Branch, fold_alike, holding_alike
@@ -60,6 +60,7 @@ class StaleView(OutlineView[_Row]):
     name = "Stale"
     runbook = "R2"
     keys = ("next_row", "open_evidence", "copy_paste", "scroll_down", "copy_finding")
+    unit = "tokens"
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
@@ -132,7 +133,7 @@ class StaleView(OutlineView[_Row]):
             if finding.code in ("stale-name-used", "stale-write") and is_about(finding, source.block):
                 yield line((self.wording(finding).message, palette.bad))
         for label, fact in _facts(source):
-            yield labelled(label, fact, palette)
+            yield from hanging(labelled(label, fact, palette), width, most_lines=None)
         if source.state == "stale" and (versions := source.versions(from_disk=True)):
             newer = "the newer copy" if source.on_disk is None else "the disk today"
             yield line((f"── against {newer} ".ljust(width, "─"), palette.quiet))
@@ -152,7 +153,7 @@ class StaleView(OutlineView[_Row]):
 def _facts(source: SourceState) -> Iterator[tuple[str, str]]:
     """Labels, and what they say."""
     last = source.last
-    yield "Read at", f"turn {source.first.number}"
+    yield "Read at", place(source.first)
     yield "Stale if", condition_of(source)
     if source.state == "stale":
         yield "Since", f"turn {source.since.number}" if source.since else "today's disk only"
@@ -160,7 +161,8 @@ def _facts(source: SourceState) -> Iterator[tuple[str, str]]:
         yield "Age", f"{duration(max(last.time - source.fetched_at, 0))} at turn {last.number}"
     else:
         yield "Age", "unknown"
-    until = f"until turn {last.number}" if source.left_at else "still in the window"
+    whose = "its sub-agent's" if last.thread.own_file else "the"
+    until = f"until turn {last.number}" if source.left_at else f"still in {whose} window"
     yield "Takes up", f"{short(source.tokens)} tokens, {until}"
     if source.source and source.source.refreshed_by:
         yield "Renewed by", source.source.refreshed_by

@@ -58,6 +58,10 @@ class View(ABC):
     """It says where the money went, so the line under the headline need not."""
     steps_through_turns: ClassVar[bool] = True
     """The left and right arrows move between turns."""
+    names_lanes: ClassVar[bool] = False
+    """Its lead says which colour is which lane, so the timeline need not."""
+    unit: ClassVar[str] = ""
+    """Of the figures in a list that has no heading."""
 
     def __init__(self, state: ViewState) -> None:
         self.state = state
@@ -91,6 +95,14 @@ class View(ABC):
     @abstractmethod
     def finding(self, index: int) -> Finding[Any] | None:
         """The finding that goes with a row, to copy or to fix."""
+
+    @property
+    def offered_keys(self) -> Sequence[str]:
+        return self.keys
+
+    def below_rows(self, width: int, lines: int) -> list[Text]:
+        """For the lines that a short list leaves empty."""
+        return []
 
     def chart(self, width: int, tall: bool, selected: int) -> list[Text] | None:
         """A picture of its own, in place of the timeline."""

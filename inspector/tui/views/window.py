@@ -37,6 +37,8 @@ _LARGEST_LISTED = 5
 # In cells.
 _SHARE_CELLS = 5
 _LANE_LINE_WORDS = 29
+# No name needs more.
+_WIDEST_LIST = 88
 
 
 class WindowView(OutlineView[Row]):
@@ -54,6 +56,8 @@ class WindowView(OutlineView[Row]):
         "play",
     )
     follows_turn = True
+    names_lanes = True
+    unit = "tokens"
 
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
@@ -85,6 +89,9 @@ class WindowView(OutlineView[Row]):
         if self.turn.evicted:
             title += f", {len(self.turn.evicted):,} evicted"
         return title
+
+    def list_percent(self, width: int) -> int:
+        return min(super().list_percent(width), _WIDEST_LIST * 100 // width)
 
     def block(self, index: int) -> Block | None:
         """None for a group that stands for no one block."""
@@ -255,9 +262,9 @@ class WindowView(OutlineView[Row]):
         """Under the window's last block, which it answers."""
         for block in self.turn.reply:
             if block.text:
-                title = f"Call {block.tool}" if block.kind == "call" else block.kind
+                title = {"call": f"calls {block.tool}", "thinking": "thinks"}.get(block.kind, "answers")
                 yield line()
-                yield line((f"── the model's answer: {title} ".ljust(width, "─"), self.palette.quiet))
+                yield line((f"── the model {title} ".ljust(width, "─"), self.palette.quiet))
                 yield from block_lines(block, self.palette, self.state.phrases.search)
 
     def _group_lines(self, row: Row, width: int) -> Iterator[Text]:

@@ -1,5 +1,6 @@
 import json
 
+from inspector.session.demos import demo_path
 from tests.analysis.cost.profiles import working_session
 from tests.traces import block, write
 from tests.tui.driving import append, opened, sees, shown
@@ -86,3 +87,12 @@ async def test_seven_tabs_and_a_warning_fit_80_columns_without_colour(monkeypatc
         await sees(pilot, "7 Cost", "1 skipped")
         await pilot.click(offset=place_of(pilot, "7 Cost"))
         await sees(pilot, "│not in the file $", "Tokens", "6 calls")
+
+
+async def test_the_dearest_files_and_commands_fill_the_room_under_the_table():
+    async with opened(demo_path("coding"), size=(100, 40)) as pilot:
+        await pilot.press("7")
+        screen = await sees(pilot, "The dearest of all these", "1 of 5")
+    first, *others = screen.partition("The dearest of all these")[2].splitlines()[1:]
+    assert "pytest" in first
+    assert any("api/openapi.yaml" in row for row in others)

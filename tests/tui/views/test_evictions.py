@@ -1,6 +1,9 @@
+import json
+from pathlib import Path
+
 from tests.analysis.decisions.test_ledger import OTHER, RULE, session_of
-from tests.traces import write
-from tests.tui.driving import opened, read_again, sees, shown
+from tests.traces import block, write
+from tests.tui.driving import append, opened, read_again, sees, shown
 
 
 def twice_compacted():
@@ -40,3 +43,20 @@ async def test_ticks_outlast_a_new_reading_of_the_file():
         await sees(pilot, "1 line skipped")
         await pilot.press("I")
         assert pilot.app.clipboard == f"- {RULE}"
+
+
+def sliding_turn(number):
+    kept = [block(f"message {n} " * 20, "history") for n in range(number, number + 5)]
+    return json.dumps({"blocks": [block("rules", "system"), *kept]}) + "\n"
+
+
+async def test_the_selected_trim_stays_selected_when_a_fourth_folds_them():
+    path = Path("sliding.jsonl")
+    append(path, "".join(map(sliding_turn, range(4))))
+    async with opened(path) as pilot:
+        await pilot.press("4")
+        await sees(pilot, "3 trims", "Evictions at turn 4")
+        await pilot.press("k")
+        await sees(pilot, "Evictions at turn 3")
+        append(path, sliding_turn(4))
+        await sees(pilot, "4 trims, turns 2-5", "turn 3/5", "Evictions at turn 3")
