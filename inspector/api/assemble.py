@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from inspector.api.room import budget_and_reserve
+from inspector.assembly.candidates import shortened
 from inspector.assembly.engine import Engine
 from inspector.assembly.policy import Policy, load_policy
 from inspector.errors import CannotFitError
@@ -83,9 +84,6 @@ def _cut_to_its_size(block: Block, encoding: Encoding | None) -> Block:
     allowed = block.tokens or 0
     block = replace(block, tokens=None)
     while (size := count(block, encoding)) > allowed:
-        text = block.text
-        length = len(text) * allowed // size
-        # History keeps its end, which is the newer part.
-        kept = text[len(text) - length :] if block.lane == "history" else text[:length]
-        block = block.with_text(kept)
+        length = len(block.text) * allowed // size
+        block = block.with_text(shortened(block.text, length, keep_end=block.lane == "history"))
     return block

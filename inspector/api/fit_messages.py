@@ -15,6 +15,7 @@ from inspector.api.fitting.summaries import Summarize
 from inspector.api.frameworks import PLACE
 from inspector.assembly.policy import Policy
 from inspector.errors import InspectorError
+from inspector.ingest.json_values import Json
 
 # By the package that a message's class comes from. Each of these modules imports its framework.
 _ADAPTERS = {"langchain_core": "langchain", "pydantic_ai": "pydantic_ai"}
@@ -48,15 +49,20 @@ def fit_messages(
     # With a system message the body is taken for Chat, whatever parts it has, and no two messages are joined.
     request = {"messages": [{"role": "system", "content": ""}, *chat]}
     fitted = fit(request, budget, reserve, policy, summarize, tokenizer=tokenizer)
+    _, *kept = fitted.request["messages"]
     return FittedMessages(
-        messages=adapter.restored(messages, chat, fitted.request["messages"][1:]),
+        messages=adapter.restored(messages, chat, kept),
         tokens=fitted.tokens,
-        evicted=[
-            each if each.message is None else replace(each, message=chat[each.message - 1][PLACE][0])
-            for each in fitted.evicted
-        ],
+        evicted=[_with_callers_index(each, request["messages"]) for each in fitted.evicted],
         unapplied=fitted.unapplied,
     )
+
+
+def _with_callers_index(evicted: Evicted, sent: list[Json]) -> Evicted:
+    if evicted.message is None:
+        return evicted
+    index, *_ = sent[evicted.message][PLACE]
+    return replace(evicted, message=index)
 
 
 def _package_of(message: object) -> str | None:

@@ -80,10 +80,14 @@ def can_be_cut(block: Block) -> bool:
     return not block.opaque and block.kind not in ("call", "media", "tool")
 
 
+def shortened(text: str, length: int, *, keep_end: bool) -> str:
+    return text[len(text) - length :] if keep_end else text[:length]
+
+
 def cut_block(block: Block, kept_tokens: int, all_tokens: int) -> Block:
-    """History keeps its end, and anything else its start."""
+    """History keeps its end, which is the newer part, and anything else its start."""
     length = len(block.text) * kept_tokens // all_tokens
-    text = block.text[len(block.text) - length :] if block.lane == "history" else block.text[:length]
+    text = shortened(block.text, length, keep_end=block.lane == "history")
     # The key cannot come from the text: content that the file lacks has none, and still changes with each cut.
     key = content_key("cut", str(block.content.key), str(kept_tokens))
     return replace(block, content=replace(block.content, text=text, key=key), tokens=kept_tokens)

@@ -136,7 +136,9 @@ class Engine:
         high = room * policy.high - set_aside
         low = room * policy.low - set_aside
         if self._even_cuts and low < high:
-            low = high - (high - queue.passed_tokens - queue.discarded_tokens) % (high - low)
+            # Aim at where a whole number of cuts ends, counting from all that the queue has ever passed on.
+            ever_passed = queue.passed_tokens + queue.discarded_tokens
+            low = high - (high - ever_passed) % (high - low)
         discarded = queue.settle(
             room - set_aside,
             high=high,
@@ -166,14 +168,14 @@ class Engine:
         """Put a new bundle in the place of the one that these candidates were in."""
         first = together[0]
         if first.discarded:
-            # What joins a discarded call goes with it: a result is of no use without its call.
+            # A result is of no use without its call, so what joins a discarded half goes with it.
             self._assign(together, first.rank, first.action)
             together[-1].discarded = True
             return
         self._dissolve_bundle_of(first)
         bundle = self._bundle(together)
         if bundle.action and (refusal := self._refusal(together)):
-            self._assign(together, None, None, refusal)
+            self._assign(together, rank=None, action=None, refusal=refusal)
             return
         self._assign(together, bundle.rank, bundle.action)
         for candidate in together:

@@ -17,8 +17,7 @@ from bisect import bisect_left
 from typing import Protocol
 
 from inspector.assembly.candidates import Bundle, Rank
-
-_BULK_ACTIONS = ("clear", "compact")
+from inspector.assembly.policy import BULK_ACTIONS
 
 
 class Receiver(Protocol):
@@ -98,7 +97,7 @@ class EvictionQueue:
         discarded = []
         while self._boundary < len(self._bundles):
             lowest = self._bundles[self._boundary]
-            in_bulk = lowest.action in _BULK_ACTIONS
+            in_bulk = lowest.action in BULK_ACTIONS
             must_go = self.passed_tokens > room
             above_target = bulk_target is not None and self.passed_tokens > bulk_target
             if in_bulk and (must_go or (above_target and lowest.arrived < spare_from)):

@@ -40,6 +40,7 @@ Action = Literal[
     "clear",  # leaves for good, many at a time
     "compact",  # as `clear`, and a summary takes its place
 ]
+BULK_ACTIONS = ("clear", "compact")
 Order = Literal["arrival", "priority", "fold", "query-last"]
 
 DEFAULT_PRIORITY: dict[str, int] = {
@@ -65,6 +66,9 @@ LIFETIMES = {"ttl-1h": "1h", "ttl-5m": "5m"}
 """What each of these fixes asks the cache for."""
 OVER_THE_CAP = "longer than the limit for a tool result"
 """The `Eviction.reason` of what `max_result` cut."""
+
+UNLIMITED = 1 << 31
+"""A budget that is larger than any window."""
 
 _ALWAYS_PROTECTED: tuple[Group, ...] = ("system", "task")
 

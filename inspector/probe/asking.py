@@ -68,16 +68,17 @@ class Asker:
         question = self._plan.question
         requests = self._requests_of(turn)
         blocks = requests.mended(kept)
-        lasting = len(blocks)
+        # How many leading blocks the next request will have too.
+        shared = len(blocks)
         if position is not None and question.plant:
-            blocks, lasting = planted(blocks, question.plant, position)
+            blocks, shared = planted(blocks, question.plant, position)
         rendered = requests.of(blocks, question.ask)
         if len(kept) == len(turn.window):
             self.lacks |= rendered.lacks
         estimated = sum(estimate(block.text) for block in blocks if requests.can_send(block)) + estimate(question.ask)
         body = self._body(rendered.body)
         if self._plan.endpoint.api == "anthropic" and self._plan.calls > 1 and estimated >= _LEAST_CACHED:
-            body = with_marks(body, blocks, self._breakpoints(blocks, lasting))
+            body = with_marks(body, blocks, self._breakpoints(blocks, shared))
         in_window = position is not None or can_be_read(question.evidence, blocks)
         asks: list[Ask] = []
         for _ in range(question.repeat):
@@ -101,6 +102,7 @@ class Asker:
             )
             asks.append(ask)
             if len(asks) == 1:
+                # The rate shares the list, and so has the later answers too, however the loop ends.
                 self.rates.append(Rate(asks=asks))
             self._on_ask(ask)
             if reply.is_hopeless:
@@ -140,11 +142,11 @@ class Asker:
             body["tool_choice"] = {"type": "none"} if is_anthropic else "none"
         return body
 
-    def _breakpoints(self, blocks: Sequence[Block], lasting: int) -> list[CacheBreakpoint]:
+    def _breakpoints(self, blocks: Sequence[Block], shared: int) -> list[CacheBreakpoint]:
         """Anthropic caches only up to a mark: the head, the most that is cached already, and what later calls share."""
         keys = [block.key for block in blocks]
         head = next((at for at, block in enumerate(blocks) if block.lane not in ("tools", "system")), 0)
         cached = max((len(prefix) for prefix in self._cached if keys[: len(prefix)] == prefix), default=0)
-        self._cached.append(keys[:lasting])
-        ends = {head, cached, lasting, len(keys) if self._plan.question.repeat > 1 else 0}
+        self._cached.append(keys[:shared])
+        ends = {head, cached, shared, len(keys) if self._plan.question.repeat > 1 else 0}
         return [CacheBreakpoint(end) for end in sorted(ends) if end]

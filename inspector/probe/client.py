@@ -23,7 +23,7 @@ from inspector.probe.endpoint import BEARER_VARIABLE, Endpoint
 
 _PATHS = {"openai": "/chat/completions", "anthropic": "/v1/messages"}
 # 529 is Anthropic's "overloaded".
-_PASSING_STATUSES = (408, 409, 429, 500, 502, 503, 504, 529)
+_TEMPORARY_STATUSES = (408, 409, 429, 500, 502, 503, 504, 529)
 # After one of these, the next call would fare no better: a redirect, a refused key, an unknown path or model.
 _HOPELESS_STATUSES = (*range(300, 400), 401, 402, 403, 404, 405)
 _RETRIES = 3
@@ -34,6 +34,7 @@ _CONNECT_SECONDS = 10
 _CUT_OFF = ("length", "max_tokens", "model_context_window_exceeded")
 _REFUSED = ("content_filter", "refusal")
 _ERROR_WIDTH = 300
+# A shorter key is a dummy, and may be an ordinary word.
 _SHORTEST_KEY = 8
 
 
@@ -69,7 +70,7 @@ class Client:
             total=_RETRIES,
             read=1,
             allowed_methods=None,
-            status_forcelist=_PASSING_STATUSES,
+            status_forcelist=_TEMPORARY_STATUSES,
             backoff_factor=_BACKOFF_SECONDS,
             raise_on_status=False,
         )
@@ -91,7 +92,7 @@ class Client:
                 allow_redirects=False,
             )
         except requests.RequestException as error:
-            return Reply(error=self._told(self._why_unanswered(error)), is_hopeless=not self._has_answered)
+            return Reply(error=self._for_display(self._why_unanswered(error)), is_hopeless=not self._has_answered)
         self._has_answered = True
         try:
             answer = as_dict(decode(response.content))
@@ -101,7 +102,7 @@ class Client:
         if status != HTTPStatus.OK or answer.get("error"):
             given = answer.get("error")
             reason = as_text(as_dict(given).get("message") or given) or response.text or response.reason
-            error_text = self._told(f"HTTP {status} from {self._url}: {reason}")
+            error_text = self._for_display(f"HTTP {status} from {self._url}: {reason}")
             return Reply(error=error_text, is_hopeless=status in _HOPELESS_STATUSES)
         return self._read(answer)
 
@@ -143,11 +144,11 @@ class Client:
             error="the provider refused to answer" if stop in _REFUSED else None,
         )
 
-    def _told(self, error: str) -> str:
+    def _for_display(self, error: str) -> str:
         return one_line(self._masked(error), _ERROR_WIDTH)
 
     def _masked(self, text: str) -> str:
-        """Some servers repeat the key that they were given. A short one is a dummy, and may be an ordinary word."""
+        """Some servers repeat the key that they were given."""
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_KEY else text
 
 

@@ -66,14 +66,9 @@ def _checked_url(address: str) -> URL:
         url = URL(address)
     except ValueError:
         raise InspectorError(problem) from None
-    if (
-        url.scheme not in ("http", "https")
-        or not url.host
-        or url.user
-        or url.password
-        or url.query_string
-        or url.fragment
-    ):
+    is_web_address = url.scheme in ("http", "https") and url.host
+    has_extras = url.user or url.password or url.query_string or url.fragment
+    if has_extras or not is_web_address:
         raise InspectorError(problem)
     return url
 

@@ -55,15 +55,16 @@ class Probe:
             # A call that writes its whole prompt to the cache may cost more than one that uses no cache.
             dearest = max(rates.input, rates.cache_write_long if _marks_long(self._turn) else rates.cache_write)
             usd = calls * (prompt * dearest + question.max_tokens * rates.output)
+        likely_calls = None
+        if question.blame:
+            likely_calls = searches.tests_for_one_culprit(len(self._suspects)) * question.repeat
         requests = self._requests_of(self._turn)
         return Plan(
             endpoint=endpoint,
             question=question,
             turn=self._turn,
             calls=calls,
-            likely_calls=searches.tests_for_one_culprit(len(self._suspects)) * question.repeat
-            if question.blame
-            else None,
+            likely_calls=likely_calls,
             tokens=calls * prompt,
             usd=usd,
             is_local=tariff.is_local,
@@ -75,9 +76,9 @@ class Probe:
         """A declared size need not be that of the text, and only the text is sent."""
         can_send = self._requests_of(turn).can_send
         sizes = [
-            tokens if block.tokens is None else estimate(block.text)
-            for _, block, tokens in turn.window
-            if can_send(block)
+            placed.tokens if placed.block.tokens is None else estimate(placed.block.text)
+            for placed in turn.window
+            if can_send(placed.block)
         ]
         return sum(sizes) + (len(sizes) + 1) * FRAMING
 
@@ -175,7 +176,8 @@ def _turns_that_held(report: Report, last: Turn, phrase: str) -> list[Turn]:
     ends = []
     for residency in report.trace.threads[last.thread].residencies:
         if residency.first.index <= last.index and can_be_read(phrase, [residency.block]):
-            ends += [residency.first, min(report.trace.last_held(last.thread, residency.left_at), last, key=INDEX)]
+            last_held = report.trace.last_held(last.thread, residency.left_at)
+            ends += [residency.first, min(last_held, last, key=INDEX)]
     return [min(ends, key=INDEX), max(ends, key=INDEX)] if ends else []
 
 

@@ -92,10 +92,10 @@ def _without(places: Sequence[int], unwanted: Sequence[int]) -> tuple[int, ...]:
 
 
 def _smallest_group(places: Sequence[int], passes: _Test, allowance: int) -> list[int]:
-    """The shortest start of the window that passes ends in a culprit. Starts also share a cached prefix."""
+    """The shortest prefix of the window that passes ends in a culprit. Prefixes are also what a provider caches."""
     group: list[int] = []
     while places and len(group) < allowance:
-        last = _end_of_shortest_start(places, group, passes)
+        last = _end_of_shortest_prefix(places, group, passes)
         group.insert(0, places[last])
         places = places[:last]
         if passes(tuple(group)):
@@ -103,6 +103,6 @@ def _smallest_group(places: Sequence[int], passes: _Test, allowance: int) -> lis
     return group
 
 
-def _end_of_shortest_start(places: Sequence[int], group: list[int], passes: _Test) -> int:
+def _end_of_shortest_prefix(places: Sequence[int], group: list[int], passes: _Test) -> int:
     ends = range(len(places) - 1)
     return bisect_left(ends, True, key=lambda end: passes((*places[: end + 1], *group)))

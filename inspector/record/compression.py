@@ -61,7 +61,7 @@ def _read_frames(file: io.BufferedIOBase) -> bytes:
             while len(data) <= MAX_BODY and (piece := file.read1()):
                 data += piece
         except EOFError:
-            return bytes(data)
+            pass  # The stream broke off.
     return bytes(data)
 
 

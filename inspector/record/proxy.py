@@ -48,7 +48,7 @@ class Proxy:
         self._routes = {route.name: route for route in routes}
         self._log = log
         self._client = client
-        self._via: dict[URL, str | None] = {}
+        self._outer_proxies: dict[URL, str | None] = {}
         self._in_flight: set[asyncio.Future[None]] = set()
         self.non_calls: Counter[str] = Counter()
         """Requests that gave nothing to record, by what is to be said of them."""
@@ -135,10 +135,10 @@ class Proxy:
     def _outer_proxy(self, url: URL) -> str | None:
         """The HTTPS_PROXY or the like that the program would have used."""
         origin = url.origin()
-        if origin not in self._via:
+        if origin not in self._outer_proxies:
             bypassed = proxy_bypass(origin.host_port_subcomponent or "")
-            self._via[origin] = None if bypassed else getproxies().get(origin.scheme)
-        return self._via[origin]
+            self._outer_proxies[origin] = None if bypassed else getproxies().get(origin.scheme)
+        return self._outer_proxies[origin]
 
 
 @asynccontextmanager

@@ -33,7 +33,6 @@ _JSON = "application/json"
 _SIGNALS: dict[str, Signal | None] = {"/v1/traces": "traces", "/v1/logs": "logs", "/v1/metrics": None}
 _CONTAINERS = {"traces": "resourceSpans", "logs": "resourceLogs"}
 _ENTRY_NAMES = {"traces": "span", "logs": "log record"}
-_TOO_LARGE = f"it is larger than {MAX_EXPORT_BYTES >> 20} MiB; lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE"
 _CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 _OPT_IN = "OTEL_SEMCONV_STABILITY_OPT_IN"
 # Set only where the user has not set them.
@@ -50,6 +49,11 @@ class _RefusedError(Exception):
     def __init__(self, status: HTTPStatus, reason: str) -> None:
         super().__init__(reason)
         self.status = status
+
+
+def _too_large() -> _RefusedError:
+    reason = f"it is larger than {MAX_EXPORT_BYTES >> 20} MiB; lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE"
+    return _RefusedError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, reason)
 
 
 class Receiver:
@@ -107,7 +111,7 @@ class Receiver:
             return
         line = encode(export)
         if len(line) >= MAX_LINE_BYTES:
-            raise _RefusedError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _TOO_LARGE)
+            raise _too_large()
         try:
             self._file.append(line)
         except OSError as error:
@@ -118,13 +122,13 @@ class Receiver:
 
 async def _bounded_body(request: web.BaseRequest) -> bytes:
     if (request.content_length or 0) > MAX_EXPORT_BYTES:
-        raise _RefusedError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _TOO_LARGE)
+        raise _too_large()
     await invite_body(request)
     body = bytearray()
     async for chunk in request.content.iter_any():
         body += chunk
         if len(body) > MAX_EXPORT_BYTES:
-            raise _RefusedError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _TOO_LARGE)
+            raise _too_large()
     return bytes(body)
 
 
@@ -132,7 +136,7 @@ def _decoded(signal: Signal, body: bytes, content_type: str, encoding: str) -> J
     try:
         body = decompressed(body, encoding)
         if len(body) > MAX_EXPORT_BYTES:
-            raise _RefusedError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _TOO_LARGE)
+            raise _too_large()
         export = as_json(body, signal) if content_type == _PROTOBUF else one_object(decode(body), "the body")
     except (UnreadableBodyError, RecordError) as error:
         raise _RefusedError(HTTPStatus.BAD_REQUEST, f"it cannot be read ({error})") from None

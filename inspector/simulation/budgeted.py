@@ -33,7 +33,7 @@ class BudgetedReplay:
         self._pools: dict[Thread, Pool] = {}
 
     def add(self, turn: Turn, recorded_budget: int | None) -> Turn:
-        unavoidable = self._supply(turn)
+        standing = self._supply(turn)
         pool = self._pools[turn.thread]
         budget = self._policy.budget or recorded_budget
         reserve = recorded_reserve(turn, self._facts) if self._policy.reserve is None else self._policy.reserve
@@ -41,8 +41,8 @@ class BudgetedReplay:
         draft = self._draft(turn, fitted)
         breakpoints = turn.breakpoints
         if breakpoints and not draft.window.same_content(turn.window):
-            breakpoints = _carried_over(breakpoints, pool, len(draft.window))
-        evicted = (*fitted.evicted, *unavoidable)
+            breakpoints = _carried_breakpoints(breakpoints, pool, len(draft.window))
+        evicted = (*fitted.evicted, *standing)
         compacts = any(eviction.how == "compacted" for eviction in fitted.evicted)
         simulated = replace(
             draft,
@@ -57,7 +57,7 @@ class BudgetedReplay:
         return simulated
 
     def _supply(self, turn: Turn) -> list[Eviction]:
-        """Bring the thread's pool up to this turn. Returns the evictions that no budget would have prevented."""
+        """Bring the thread's pool up to this turn. Returns its evictions that stand, whatever the budget."""
         pool = self._pools.get(turn.thread)
         if pool is None:
             engine = Engine(self._policy, self._facts.cwd)
@@ -81,7 +81,7 @@ def recorded_reserve(turn: Turn, facts: TraceFacts) -> int:
     return turn.reserve if facts.declares_lanes else 0
 
 
-def _carried_over(breakpoints: Sequence[CacheBreakpoint], pool: Pool, length: int) -> list[CacheBreakpoint]:
+def _carried_breakpoints(breakpoints: Sequence[CacheBreakpoint], pool: Pool, length: int) -> list[CacheBreakpoint]:
     """Each breakpoint stays after the block that it followed, and one at the end stays at the end."""
     carried = []
     for end, ttl in breakpoints:

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from inspector.analysis.budgets import Budgets
 from inspector.assembly.kept_blocks import DROPPED_BY_NAME
-from inspector.assembly.policy import Policy
+from inspector.assembly.policy import UNLIMITED, Policy
 from inspector.assembly.summary import placeholder
 from inspector.model.agents import Agent, Trigger, is_automatic, trigger_of
 from inspector.model.blocks import missing_history
@@ -29,8 +29,6 @@ from inspector.simulation.replay_builder import ReplayBuilder
 
 # A recorded compaction still happens if the window lacks only this share of the trigger: it would be next turn's.
 _ALMOST = 0.01
-# Larger than any window.
-_UNLIMITED = 1 << 31
 _AT_TRIGGER = "the window reached the agent's trigger"
 
 
@@ -81,12 +79,13 @@ class CompactingReplay:
         compacted = turn.compacted and self._still_compacts(turn, mirror, limits)
         evicted = self._follow(turn, state, limits, compacted)
         needed = None
-        if mirror.tokens > (limits.room if compacted else _most_allowed(turn, limits)):
+        allowed = limits.room if compacted else _most_allowed(turn, limits)
+        if mirror.tokens > allowed:
             summarised, needed = self._compact(state, limits)
             evicted += summarised
             compacted = compacted or bool(summarised)
         simulated = replace(mirror.draft(turn), evicted=evicted, compacted=compacted, needed=needed)
-        if limits.room != _UNLIMITED:
+        if limits.room != UNLIMITED:
             simulated = replace(simulated, budget=limits.budget, reserve=self._policy.reserve or 0)
         if compacted != turn.compacted:
             simulated = replace(simulated, compacted_by="agent" if compacted else None)
@@ -107,7 +106,7 @@ class CompactingReplay:
         reserve = self._policy.reserve or 0
         if budget == window and self._policy.imitates == "as-recorded":
             if not reserve:
-                return _Limits(recorded=recorded, trigger=recorded.tokens, budget=budget, room=_UNLIMITED)
+                return _Limits(recorded=recorded, trigger=recorded.tokens, budget=budget, room=UNLIMITED)
             budget = recorded.window
         room = max((budget or recorded.window) - reserve, 0)
         return _Limits(recorded=recorded, trigger=self._trigger_in(room, recorded), budget=budget, room=room)
@@ -169,8 +168,9 @@ class CompactingReplay:
             state.to_read_again = 0
         if state.still_held and state.turns_since_undone < model.SOON:
             state.turns_since_undone += 1
-            needless = {each.block.call_id for each in model.first_reads(mirror.arrived, state.still_held)}
-            mirror.leave_out([slot for slot in mirror.arrived if slot.block.call_id in needless - {None}])
+            needless = model.first_reads(mirror.arrived, state.still_held)
+            call_ids = {slot.block.call_id for slot in needless if slot.block.call_id}
+            mirror.leave_out([slot for slot in mirror.arrived if slot.block.call_id in call_ids])
 
     def _compact(self, state: _ThreadState, limits: _Limits) -> tuple[list[Eviction], int | None]:
         """Returns what left, and the budget that the agent needs if it cannot run in this one."""
@@ -178,7 +178,8 @@ class CompactingReplay:
         aftermath = self._aftermath
         gone = self._to_summarise(mirror)
         freed = sum(slot.tokens for slot in gone)
-        read_again = min(aftermath.read_again, sum(slot.tokens for slot in gone if model.reads_a_file(slot.block)))
+        files_lost = sum(slot.tokens for slot in gone if model.reads_a_file(slot.block))
+        read_again = min(aftermath.read_again, files_lost)
         after = mirror.tokens - freed + aftermath.summary + aftermath.restored
         needed = None
         if after + read_again >= limits.trigger:
@@ -198,6 +199,7 @@ class CompactingReplay:
         slots = mirror.slots
         kept = {slots[position] for position in model.survivors(self._agent, slots)}
         kept.update(self._named(slots, self._policy.pin))
+        # A prompt that is not yet answered stays too.
         for slot in reversed(slots):
             if slot.block.role == "assistant" or slot.block.kind in ("result", "summary"):
                 break
@@ -207,7 +209,7 @@ class CompactingReplay:
 
     def _budget_for(self, tokens: int, limits: _Limits) -> int:
         """The smallest whose trigger is above this size."""
-        room = bisect_left(range(_UNLIMITED), tokens + 1, key=lambda room: self._trigger_in(room, limits.recorded))
+        room = bisect_left(range(UNLIMITED), tokens + 1, key=lambda room: self._trigger_in(room, limits.recorded))
         return room + (self._policy.reserve or 0)
 
     def _named(self, slots: Sequence[Slot], names: tuple[str, ...]) -> list[Slot]:

@@ -79,6 +79,19 @@ def _aftermath(agent: Agent, before: Turn, after: Turn, following: Sequence[Turn
 
 def survivors(agent: Agent, window: Sequence[Sized]) -> set[int]:
     """The positions that this agent's compaction leaves alone, apart from a prompt that is not yet answered."""
+    kept = _always_kept(window)
+    prompts = [position for position, each in enumerate(window) if each.block.kind == "prompt"]
+    kept.update(_newest(window, prompts, agent.keeps_prompts))
+    room = agent.keeps_recent
+    if agent.keeps_share:
+        conversation = sum(each.tokens for position, each in enumerate(window) if position not in kept)
+        room = round(agent.keeps_share * conversation)
+    kept.update(_recent_end(window, room))
+    return {position for position in kept if window[position].block.kind != "summary"}
+
+
+def _always_kept(window: Sequence[Sized]) -> set[int]:
+    """The head, and tools, memory and pinned blocks wherever they stand."""
     kept = set()
     in_head = True
     for position, each in enumerate(window):
@@ -86,15 +99,14 @@ def survivors(agent: Agent, window: Sequence[Sized]) -> set[int]:
         in_head = in_head and (block.lane in ("tools", "system") or block.role == "system")
         if in_head or block.lane in ("tools", "memory") or block.pinned:
             kept.add(position)
-    prompts = [position for position, each in enumerate(window) if each.block.kind == "prompt"]
-    kept.update(_newest(window, prompts, agent.keeps_prompts))
-    room = agent.keeps_recent
-    if agent.keeps_share:
-        room = round(agent.keeps_share * sum(each.tokens for at, each in enumerate(window) if at not in kept))
-    recent = _newest(window, range(len(window)), room)
-    calls = {window[at].block.call_id for at in recent if window[at].block.kind == "call"}
-    kept.update(at for at in recent if window[at].block.kind != "result" or window[at].block.call_id in calls)
-    return {at for at in kept if window[at].block.kind != "summary"}
+    return kept
+
+
+def _recent_end(window: Sequence[Sized], room: int) -> list[int]:
+    """As much of the window's end as fits, less the results whose calls do not."""
+    recent = {position: window[position].block for position in _newest(window, range(len(window)), room)}
+    calls = {block.call_id for block in recent.values() if block.kind == "call"}
+    return [position for position, block in recent.items() if block.kind != "result" or block.call_id in calls]
 
 
 def _newest(window: Sequence[Sized], positions: Sequence[int], room: int) -> list[int]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from inspector.analysis.report import Report
 from inspector.analysis.summary import Summary
-from inspector.assembly.policy import POLICIES
+from inspector.assembly.policy import POLICIES, UNLIMITED
 from inspector.assembly.what_if import WhatIf
 from inspector.model.agents import agent_of
 
@@ -20,16 +20,15 @@ _SWEEP_POINTS = 8
 _SWEEP_SPAN = 20
 # The smallest lossless budget is found to within a hundredth of itself.
 _PRECISION = 100
-# Larger than any window.
-_UNLIMITED = 1 << 31
 # How fast a sweep looks upwards for the budget at which nothing is evicted.
 _STEP_UP = 1.25
 # An agent's window is a setting that somebody types, so those that are tried are round numbers.
 _ROUND_WINDOW = 5_000
 # An agent that compacts more often than this has hardly read its files again before it loses them.
 _TURNS_PER_COMPACTION = 10
-# A saving of less than half a cent cannot be shown.
-_LEAST_SAVING = 0.005
+
+LEAST_SAVING = 0.005
+"""In dollars. Less than half a cent cannot be shown."""
 
 
 class Trial(Struct, frozen=True, kw_only=True):
@@ -103,9 +102,9 @@ def cheapest(trials: Sequence[Trial], recorded_cost: float | None) -> Trial | No
         return None
     best = None
     least = recorded_cost
-    for each in sorted(trials, key=lambda each: -(each.what_if.budget or 0)):
+    for each in _largest_first(trials):
         cost = each.summary.cost_usd
-        if each.is_workable and cost is not None and cost <= least - _LEAST_SAVING:
+        if each.is_workable and cost is not None and cost <= least - LEAST_SAVING:
             best = each
             least = cost
     return best
@@ -121,20 +120,25 @@ def smallest_lossless(trials: Sequence[Trial]) -> int | None:
     if not tracks_decisions(trials):
         return None
     smallest = None
-    for each in sorted(trials, key=lambda each: -(each.what_if.budget or 0)):
+    for each in _largest_first(trials):
         if not each.loses_nothing:
             break
         smallest = each.what_if.budget
     return smallest
 
 
+def _largest_first(trials: Sequence[Trial]) -> list[Trial]:
+    return sorted(trials, key=lambda each: -(each.what_if.budget or 0))
+
+
 def _sweep_budgets(simulate: Simulate, what_if: WhatIf) -> list[int]:
     """Largest first, each the same share of the one before."""
-    unlimited = simulate(replace(what_if, budget=_UNLIMITED))
+    unlimited = simulate(replace(what_if, budget=UNLIMITED))
     if not unlimited.turns:
         return []
     largest = max(turn.tokens + turn.reserve for turn in unlimited.turns) or 1
     least_allowed = (what_if.resolved().reserve or 0) + 1
+    # In the least of budgets nothing fits, and the replay says what protected content needs.
     protected = trial(simulate, replace(what_if, budget=least_allowed)).needed or 0
     smallest = max(protected, largest // _SWEEP_SPAN, least_allowed)
     agent = agent_of(unlimited.trace)

@@ -13,7 +13,7 @@ from inspector.analysis.cache.rules import LONG_TTL
 from inspector.analysis.cache.verdict import Verdict
 from inspector.analysis.report import Report
 from inspector.assembly.candidates import can_be_cut
-from inspector.assembly.policy import LIFETIMES, POLICIES, Policy
+from inspector.assembly.policy import LIFETIMES, POLICIES, UNLIMITED, Policy
 from inspector.assembly.what_if import WhatIf
 from inspector.model.agents import (
     CLAUDE_CODE,
@@ -31,7 +31,8 @@ from inspector.model.agents import (
     trigger_of,
 )
 from inspector.model.blocks import Placed
-from inspector.simulation.compaction_model import paths_read
+from inspector.simulation.budgeted import recorded_reserve
+from inspector.simulation.compaction_model import reads_a_file
 
 Lever = Literal["compaction", "lifetime", "cache-fix", "budget", "result-cap"]
 Standing = Literal["to-replay", "unworkable", "unmeasurable"]
@@ -51,8 +52,6 @@ _USUAL_SHELL_LIMIT = 30_000
 _ROUND_CHARACTERS = 1_000
 # Codex takes this many bytes for a token when it cuts output.
 _CODEX_BYTES_PER_TOKEN = 4
-# Larger than any window.
-_UNLIMITED = 1 << 31
 
 
 class Change(Struct, frozen=True, kw_only=True):
@@ -146,7 +145,7 @@ def _way_to_make_room(recording: Report) -> Policy | None:
 
 
 def _reserve(recording: Report) -> int:
-    return max(turn.reserve for turn in recording.turns) if recording.trace.facts.declares_lanes else 0
+    return max((recorded_reserve(turn, recording.trace.facts) for turn in recording.turns), default=0)
 
 
 def _compaction_settings(recording: Report, agent: Agent) -> Iterator[Change]:
@@ -174,7 +173,7 @@ def _main_window(recording: Report) -> int | None:
 
 def _budget_for(trigger: int, recorded: Trigger) -> int:
     """A replay keeps the margin of the client that made the recording, which may not be that of today's."""
-    return bisect_left(range(_UNLIMITED), trigger, key=recorded.at)
+    return bisect_left(range(UNLIMITED), trigger, key=recorded.at)
 
 
 def _with_choice(recording: Report) -> list[Verdict]:
@@ -204,7 +203,7 @@ def _caps_that_cut(recording: Report, agent: Agent | None) -> Iterator[tuple[Cha
             continue
         change = _cap_on(cut, cap, agent)
         # A file was read because its text was needed, so a cut would only be followed by another read.
-        cuts_a_file = bool(paths_read(placed.block for placed in cut))
+        cuts_a_file = any(reads_a_file(placed.block) for placed in cut)
         yield change, not cuts_a_file and (agent is None or _can_be_set(change, agent))
 
 

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspector.model.blocks import Block
+from inspector.model.blocks import Block, Placed
 from inspector.model.calls import CacheBreakpoint
 from inspector.model.turns import UNSEEN, Eviction, Turn
 from inspector.simulation.replay_builder import ReplayBuilder, with_sizes
@@ -126,35 +126,34 @@ class Mirror:
         self._lacks_history = True
 
     def draft(self, turn: Turn) -> Turn:
-        start = self._unchanged
-        was_rearranged = self._was_rearranged
-        fresh = self.slots[start:]
-        new_sizes = {}
-        for position, slot in enumerate(fresh, start):
-            if slot.position is None:
-                new_sizes[position] = slot.tokens
-            slot.position = position
-        sizes = {slot.position: slot.tokens for slot in self._resized if slot.held and slot.position is not None}
-        swapped = {slot.position: slot.block for slot in self._swapped if slot.held and slot.position is not None}
+        first_drafted = [slot for slot in self.slots[self._unchanged :] if slot.position is None]
+        for position in range(self._unchanged, len(self.slots)):
+            self.slots[position].position = position
+        draft = self._draft_of_own(turn, first_drafted) if self._differs else self._builder.draft_same(turn)
         self._unchanged = len(self.slots)
         self._was_rearranged = False
         self._resized = []
         self._swapped = []
-        if not self._differs:
-            return self._builder.draft_same(turn)
+        return draft
+
+    def _draft_of_own(self, turn: Turn, first_drafted: list[Slot]) -> Turn:
+        """For a window that is not the recorded one."""
+        fresh = self.slots[self._unchanged :]
         blocks = [slot.block for slot in fresh]
-        if was_rearranged:
+        if self._was_rearranged:
+            swapped = _by_position(self._swapped)
             window = self._builder.last_blocks(turn.thread)
-            window[start:] = blocks
-            for position, block in swapped.items():
-                window[position] = block
-            after = min([start, *swapped])
+            window[self._unchanged :] = blocks
+            for position, slot in swapped.items():
+                window[position] = slot.block
+            after = min([self._unchanged, *swapped])
             draft = self._builder.draft_whole(turn, window, lambda at: self.slots[at].tokens, after=after)
             # The builder carries a block over at its old size, even into a new slot.
-            wanted = sizes | new_sizes
-            sizes = {at: tokens for at, tokens in wanted.items() if tokens != draft.window[at].tokens}
+            in_doubt = _by_position([*self._resized, *self._swapped, *first_drafted])
+            sizes = {at: slot.tokens for at, slot in in_doubt.items() if slot.tokens != draft.window[at].tokens}
         else:
             draft = self._builder.draft_appended(turn, blocks, [slot.tokens for slot in fresh])
+            sizes = {at: slot.tokens for at, slot in _by_position(self._resized).items()}
         if turn.breakpoints:
             draft = replace(draft, breakpoints=self._carried_breakpoints(turn.breakpoints))
         return with_sizes(draft, sizes)
@@ -227,19 +226,12 @@ class Mirror:
             else:
                 after[earlier].append(version)
         for old_position, position in change.moved:
-            moved = before[old_position]
-            gone.add(moved)
-            placed = turn.window[position]
-            again = replace(moved, position=None)
-            if not moved.is_cut:
-                again.block = placed.block
-                again.tokens = placed.tokens
-            self._recorded[position] = again
+            gone.add(before[old_position])
+            self._recorded[position] = _moved_to(before[old_position], turn.window[position])
             to_place.add(position)
         at_end = self._place(to_place, after)
-        self.arrived = [
-            self._recorded[placed.position] for placed in change.added if self._recorded[placed.position].held
-        ]
+        added = [self._recorded[placed.position] for placed in change.added]
+        self.arrived = [slot for slot in added if slot.held]
         start = 0 if after[None] else self._first_of(slot for slot in (*gone, *after) if slot and slot.held)
         has_recorded_order = self.slots == before
         slots = self._recorded[start:] if has_recorded_order else _spliced(self.slots[start:], after, gone) + at_end
@@ -251,7 +243,6 @@ class Mirror:
         version.position = earlier.position
         self.tokens += version.tokens - earlier.tokens
         self._swapped.append(version)
-        self._resized.append(version)
 
     def _place(self, positions: set[int], after: dict[Slot | None, list[Slot]]) -> list[Slot]:
         """Each goes after the held block that it follows in the recording. Returns those that end the window."""
@@ -292,6 +283,18 @@ class Mirror:
                 if marked.held and marked.position is not None:
                     carried.append(CacheBreakpoint(marked.position + 1, ttl))
         return sorted(carried, key=lambda point: point.end)
+
+
+def _moved_to(slot: Slot, placed: Placed) -> Slot:
+    """A slot for the same content in another place. What was cut stays cut."""
+    if slot.is_cut:
+        return replace(slot, position=None)
+    return replace(slot, position=None, block=placed.block, tokens=placed.tokens)
+
+
+def _by_position(slots: list[Slot]) -> dict[int, Slot]:
+    """Those that are still held."""
+    return {slot.position: slot for slot in slots if slot.held and slot.position is not None}
 
 
 def _spliced(slots: list[Slot], after: dict[Slot | None, list[Slot]], gone: set[Slot]) -> list[Slot]:

@@ -55,10 +55,10 @@ class _Rewrite:
 
 
 class Pool:
-    def __init__(self, engine: Engine, only: Callable[[Block], bool] | None = None) -> None:
-        """With `only`, no other block is brought back, and the recording's summaries stay."""
+    def __init__(self, engine: Engine, brings_back: Callable[[Block], bool] | None = None) -> None:
+        """With `brings_back`, only the blocks that it accepts return, and the recording's summaries stay."""
         self.engine = engine
-        self._only = only
+        self._brings_back = brings_back
         self._intake = engine.intake
         self.recorded: list[Candidate | None] = []
         """The candidate for each position of the recorded window. None for a summary that is not offered."""
@@ -81,24 +81,24 @@ class Pool:
             self._intake.next_turn()
         while self._for_one_turn:
             self._intake.withdraw(self._for_one_turn.pop())
-        unavoidable = []
+        standing = []
         if self._only_appends(turn):
             for placed in turn.change.added:
                 self.recorded.append(self._offer(placed.block, placed.tokens))
         else:
-            unavoidable = self._follow_rewrite(turn)
+            standing = self._follow_rewrite(turn)
         # Where an eviction is undone, sizes that gave way belong to the cut window and not to the whole blocks.
         if turn.change.resized and not any(map(self._undoes, turn.evicted)):
             self._follow_sizes(turn)
         self._follow_task(turn)
-        return unavoidable
+        return standing
 
     def _only_appends(self, turn: Turn) -> bool:
         change = turn.change
         if change.shared != len(self.recorded) or change.moved or change.removed or turn.evicted:
             return False
         # A chunk that is retrieved again must take the place of its held-over copy.
-        return not (self._held_over and "retrieval" in [placed.block.lane for placed in change.added])
+        return not self._held_over or "retrieval" not in [placed.block.lane for placed in change.added]
 
     def _follow_sizes(self, turn: Turn) -> None:
         for position in turn.change.resized:
@@ -149,10 +149,10 @@ class Pool:
         return [each for each in turn.evicted if not self._undoes(each) and each.block.key not in gone_before]
 
     def _undoes(self, eviction: Eviction) -> bool:
-        return eviction.for_space and (self._only is None or self._only(eviction.block))
+        return eviction.for_space and (self._brings_back is None or self._brings_back(eviction.block))
 
     def _undoes_compaction(self, turn: Turn) -> bool:
-        return turn.compacted and self._only is None
+        return turn.compacted and self._brings_back is None
 
     def _follow_removed(self, rewrite: _Rewrite) -> None:
         change = rewrite.turn.change

@@ -12,11 +12,9 @@ from inspector.assembly.policy import OVER_THE_CAP
 from inspector.model.agents import agent_of
 from inspector.model.turns import Turn
 from inspector.simulation import levers
-from inspector.simulation.experiments import Simulate, trial_of
+from inspector.simulation.experiments import LEAST_SAVING, Simulate, trial_of
 from inspector.simulation.levers import Change
 
-# Less than half a cent cannot be shown.
-_LEAST_USD = 0.005
 # The share of the bill from which a change is worth making. One that makes the model forget must win more.
 _LEAST_SHARE = 0.01
 _LEAST_SHARE_FOR_FORGETTING = 0.05
@@ -119,6 +117,6 @@ def _evicted(turns: Sequence[Turn]) -> int:
 def pays(saving: Saving, usual_call: float) -> bool:
     """`usual_call` is in dollars."""
     least_share = _LEAST_SHARE_FOR_FORGETTING if saving.forgets else _LEAST_SHARE
-    if saving.usd < _LEAST_USD or saving.share < least_share:
+    if saving.usd < LEAST_SAVING or saving.share < least_share:
         return False
     return saving.usd * (1 - _SHARE_FETCHED_AGAIN) > saving.cut_results * usual_call

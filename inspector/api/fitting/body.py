@@ -33,8 +33,8 @@ SYSTEM_KEYS = {ANTHROPIC.name: "system", RESPONSES.name: "instructions"}
 
 _Sized = tuple[Stretch, int]
 # Each request repeats the last one's messages and head, and parsing and counting them is most of the work.
-_known_messages: Memo[list[_Sized]] = Memo(limit=16 << 20)
-_known_sizes: Memo[int] = Memo(limit=16 << 20)
+_known_messages: Memo[list[_Sized]] = Memo()
+_known_sizes: Memo[int] = Memo()
 # Seconds. An estimate may let a request overflow, so a vocabulary is worth a longer wait here than in a report.
 _VOCABULARY_WAIT = 20.0
 
@@ -78,7 +78,7 @@ class Body:
         self.messages = checked_messages(self.plain.get(self.messages_key, []), self.dialect)
         self._model = as_name(self.plain.get("model"))
         self._encoding = _encoding(tokenizer, self._model)
-        self._way = (self.dialect.name, self._model, tokenizer)
+        self._method = (self.dialect.name, self._model, tokenizer)
         """What parsing and counting depend on. The encoding is left out, so that a late vocabulary moves no cut."""
         self.factory = BlockFactory()
         head = self._parsed(self.plain | {self.messages_key: []}).head
@@ -88,7 +88,7 @@ class Body:
         self.slots = [*self.tools, *self.system, *(slot for slots in self.by_message for slot in slots)]
 
     def size_of(self, block: Block) -> int:
-        key = (self._way, block.content.key, block.content.unseen)
+        key = (self._method, block.content.key, block.content.unseen)
         size = _known_sizes.get(key)
         if size is None:
             size = count(block, self._encoding, self._model) + FRAMING
@@ -111,7 +111,7 @@ class Body:
     def _sized_messages(self) -> list[list[_Sized]]:
         """Only those that no earlier request had are parsed."""
         written = list(map(orjson.dumps, self.messages))
-        keys = [(self._way, digest) for digest in map(xxh3_128_intdigest, written)]
+        keys = [(self._method, digest) for digest in map(xxh3_128_intdigest, written)]
         found = {key: sized for key in keys if (sized := _known_messages.get(key))}
         new = [index for index, key in enumerate(keys) if key not in found]
         pieces = self._parsed({self.messages_key: [self.messages[index] for index in new]}).messages

@@ -2,6 +2,7 @@
 
 from inspector.api.fitting.body import Body, Slot
 from inspector.api.fitting.units import Unit
+from inspector.assembly.candidates import shortened
 from inspector.ingest.json_values import as_dict
 from inspector.model.tokens import FRAMING
 
@@ -67,7 +68,7 @@ def cut(body: Body, slot: Slot, size: int, reason: str) -> bool:
     text = block.text
     while measured > size and words:
         length = max(len(words) * (size - FRAMING) // max(measured - FRAMING, 1), 0)
-        words = words[len(words) - length :] if keeps_end else words[:length]
+        words = shortened(words, length, keep_end=keeps_end)
         text = block.text[:start] + words + mark + block.text[end:]
         measured = body.size_of(block.with_text(text))
     slot.new_text = text

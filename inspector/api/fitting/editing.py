@@ -74,8 +74,9 @@ def _conversation(body: Body, summary: str | None) -> list[_Entry]:
     entries = _kept(body, body.messages, body.by_message)
     if sources:
         sources_left = citations.sources_in([entry.message for entry in entries])
+        new_indices = citations.renumbering(sources, sources_left)
         for entry in entries:
-            entry.changed |= citations.renumber(entry.message, sources, sources_left)
+            entry.changed |= citations.renumber(entry.message, new_indices)
     if summary:
         opening = next((at for at, entry in enumerate(entries) if not _is_system(entry.message)), len(entries))
         entries.insert(opening, _Entry(message={"role": "user", "content": summary}, index=None, changed=True))
@@ -188,7 +189,9 @@ def _put_result(body: Body, slot: Slot) -> None:
     holder, key = body.result_holder(slot)
     content = holder[key]
     if isinstance(content, list):
-        holder[key] = [content[0] | cache_marks.last_mark({"content": content}) | {"text": slot.new_text}]
+        # Its parts become one, which takes over their cache mark.
+        mark = cache_marks.last_mark({"content": content})
+        holder[key] = [content[0] | mark | {"text": slot.new_text}]
     else:
         holder[key] = slot.new_text
 

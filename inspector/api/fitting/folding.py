@@ -10,7 +10,7 @@ from inspector.api.fitting.memo import Memo
 from inspector.assembly.layout import folded
 
 # A caller may carry on from the fitted history. Folding that again would undo the order, and break the cache.
-_already_folded: Memo[bool] = Memo(limit=16 << 20)
+_already_folded: Memo[bool] = Memo()
 
 
 def fold(body: Body) -> bool:

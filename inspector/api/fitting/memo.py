@@ -5,14 +5,15 @@ from typing import Generic, TypeVar
 
 _Value = TypeVar("_Value")
 
+_MOST_BYTES = 16 << 20
+# What an entry takes besides its text.
 _BYTES_AN_ENTRY = 400
 
 
 class Memo(Generic[_Value]):
-    """It starts afresh at about `limit` bytes. Threads may share it: a race costs no more than some work done again."""
+    """It starts afresh once it is full. Threads may share it: a race costs no more than some work done again."""
 
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
+    def __init__(self) -> None:
         self._values: dict[Hashable, _Value] = {}
         self._bytes = 0
 
@@ -20,7 +21,7 @@ class Memo(Generic[_Value]):
         return self._values.get(key)
 
     def put(self, key: Hashable, value: _Value, text_bytes: int = 0) -> None:
-        if self._bytes > self._limit:
+        if self._bytes > _MOST_BYTES:
             self._values = {}
             self._bytes = 0
         self._values[key] = value

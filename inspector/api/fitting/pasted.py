@@ -23,7 +23,9 @@ def stretches(whole: Block, pieces: Sequence[Block]) -> Iterator[Stretch]:
     """`pieces` are the parser's, in which a list's opening goes with its first chunk and its end with the last."""
     text = whole.text
     chunks = [(piece, *piece.pasted) for piece in pieces if piece.pasted]
-    around = replace(whole, part=pieces[0].part, kind=whole.kind if len(chunks) < len(pieces) else "note")
+    # Where the text is nothing but chunks, what stands around them is markup, and no words of the user's.
+    has_own_words = len(chunks) < len(pieces)
+    around = replace(whole, part=pieces[0].part, kind=whole.kind if has_own_words else "note")
     done = 0
     for chunk, start, end, body in chunks:
         gap = text[done:start]

@@ -16,13 +16,12 @@ from inspector.api.fitting.units import CHUNK_UNITS, Unit
 from inspector.assembly.candidates import Candidate
 from inspector.assembly.engine import Engine, Fitted, step_of
 from inspector.assembly.kept_blocks import LOW_SCORE
-from inspector.assembly.policy import DEFAULT_PRIORITY, Group, Policy
+from inspector.assembly.policy import BULK_ACTIONS, DEFAULT_PRIORITY, Group, Policy
 from inspector.model.blocks import Block, Lane
 from inspector.model.content import Content
 from inspector.model.names import is_named, name_of
 from inspector.model.turns import Eviction
 
-_BULK = {"clear", "compact"}
 _HEAD = ("system", "tools", "unused_tools")
 # Once history takes this share of the room after the head, clearing results would be needed again within a few turns.
 _CROWDING_SHARE = 0.75
@@ -48,17 +47,17 @@ class Replay:
         self._engine = Engine(replace(policy, min_score=None), even_cuts=True)
         # After its first fit, the engine takes the turns from us.
         self._engine.fit(room)
-        self._is_bulk = not _BULK.isdisjoint(policy.actions.values())
+        self._is_bulk = any(action in BULK_ACTIONS for action in policy.actions.values())
         self.offers: list[Offer] = []
         self.compactions: list[list[Slot]] = []
         self._unit_of: dict[Block, Unit] = {}
         self._next_order = 0
-        self._tokens = 0
+        self._most_tokens = 0
         """No less than what is on offer now."""
         self._on_offer: list[Candidate] = []
         self._cleared_history = 0
-        self._held: dict[str, tuple[Candidate, Group]] = {}
-        """What the turn under way needs, by what it is needed as, with the group that it returns to."""
+        self._needed: dict[str, tuple[Candidate, Group]] = {}
+        """What the turn under way needs, by its purpose, with the group that it returns to."""
         self._new_chunks: list[Candidate] = []
         self._answered_chunks: list[Candidate] = []
         self._chunks_go_first = _chunks_go_first(policy)
@@ -88,7 +87,7 @@ class Replay:
         compacted = []
         for eviction in evicted:
             if eviction.how in _FOR_GOOD:
-                self._tokens -= eviction.tokens
+                self._most_tokens -= eviction.tokens
             if eviction.how == "compacted" and (unit := self._unit_of.get(eviction.block)):
                 compacted += unit.slots
         if compacted:
@@ -103,10 +102,12 @@ class Replay:
         history = list(filter(_is_sliding_history, self._on_offer))
         head = sum(each.size for each in self._on_offer if each.group in _HEAD)
         most = max(self._room - head, 0) * _CROWDING_SHARE
-        lost = max(sum(map(lost_tokens, history)), sum(each.size for each in history) - most)
+        excess = sum(each.size for each in history) - most
+        lost = max(sum(map(lost_tokens, history)), excess)
         if lost <= 0:
             return False
         step = max(self._room * (self._policy.high - self._policy.low), 1)
+        # A whole number of steps, so that the cuts are even.
         goal = math.ceil((self._cleared_history + lost) / step) * step
         spare_from = self._engine.intake.turn - self._policy.keep_last + 1
         for candidate in history:
@@ -114,12 +115,12 @@ class Replay:
                 break
             self._engine.intake.withdraw(candidate)
             self._cleared_history += candidate.size
-            self._tokens -= candidate.size
+            self._most_tokens -= candidate.size
         return True
 
     def _end_request(self) -> None:
         """Only what leaves for good bears on later requests, so one that is far from full needs no fit."""
-        may_be_full = self._tokens + self._policy.summary_tokens > self._room * self._policy.high
+        may_be_full = self._most_tokens + self._policy.summary_tokens > self._room * self._policy.high
         if self._is_bulk and (may_be_full or self._policy.caps):
             self.fit()
         self._engine.intake.next_turn()
@@ -128,7 +129,7 @@ class Replay:
 
     def _offer(self, unit: Unit, is_latest: bool) -> Offer:
         size = unit.size
-        self._tokens += size
+        self._most_tokens += size
         order = float(self._next_order)
         self._next_order += len(unit.slots) if unit.kind == "answered" else 1
         spare = None
@@ -170,20 +171,20 @@ class Replay:
         if unit.interjects:
             if unit.asks:
                 self._hold("interjection", offer.candidate, "history")
-        elif unit.asks or not self._held:
-            for role in list(self._held):
-                self._release(role)
+        elif unit.asks or not self._needed:
+            for purpose in list(self._needed):
+                self._release(purpose)
             self._hold("task", offer.candidate, "history")
             self._age_chunks()
 
-    def _hold(self, role: str, candidate: Candidate, group_after: Group) -> None:
-        if role in self._held:
-            self._release(role)
-        self._held[role] = (candidate, group_after)
+    def _hold(self, purpose: str, candidate: Candidate, group_after: Group) -> None:
+        if purpose in self._needed:
+            self._release(purpose)
+        self._needed[purpose] = (candidate, group_after)
         self._engine.intake.regroup(candidate, "task")
 
-    def _release(self, role: str) -> None:
-        self._engine.intake.regroup(*self._held.pop(role))
+    def _release(self, purpose: str) -> None:
+        self._engine.intake.regroup(*self._needed.pop(purpose))
 
     def _age_chunks(self) -> None:
         """The chunks for an earlier question must not outlast it, or they would crowd out the conversation."""
@@ -194,7 +195,7 @@ class Replay:
 
 
 def _is_sliding_history(candidate: Candidate) -> bool:
-    return candidate.group == "history" and candidate.action is not None and candidate.action not in _BULK
+    return candidate.group == "history" and candidate.action is not None and candidate.action not in BULK_ACTIONS
 
 
 def _scores_too_low(unit: Unit, policy: Policy) -> bool:

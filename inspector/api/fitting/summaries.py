@@ -33,7 +33,7 @@ _lock = Lock()
 def summary_of(body: Body, compactions: list[list[Slot]], summarize: Summarize) -> str:
     """`summarize` gets the last summary that is remembered, and the messages that left after it."""
     # A function is the same writer if it is the same object, or was made anew from the same things.
-    writers: list[list[object]] = [[summarize], _makings(summarize)]
+    writers: list[list[object]] = [[summarize], _ingredients(summarize)]
     hasher = xxh3_64()
     keys = []
     for slots in compactions:
@@ -67,7 +67,7 @@ def _latest(keys: list[list[tuple[int, ...]]]) -> tuple[int, str | None]:
     return 0, None
 
 
-def _makings(summarize: Summarize) -> list[object]:
+def _ingredients(summarize: Summarize) -> list[object]:
     """What stays the same when a lambda, a partial or a bound method is made anew for each call."""
     if isinstance(summarize, MethodType):
         return [summarize.__func__, summarize.__self__]

@@ -73,6 +73,10 @@ def with_answered_chunks_joined(units: list[Unit]) -> list[Unit]:
     return joined + units[answered_end:]
 
 
+def _is_plain_tool(definition: object) -> bool:
+    return as_dict(definition).get("type", "function") in ("function", "custom")
+
+
 class _Grouping:
     def __init__(self, body: Body) -> None:
         self._body = body
@@ -90,8 +94,7 @@ class _Grouping:
         any_deferred = any(tool.get("defer_loading") for tool in as_list(body.plain.get("tools")))
         for slot in body.tools:
             # A provider's own tool, or a namespace, may be in use without a call that names it.
-            definition = as_dict(body.plain["tools"][slot.block.part]) if "tools" in body.plain else {"type": None}
-            is_plain = definition.get("type", "function") in ("function", "custom")
+            is_plain = "tools" in body.plain and _is_plain_tool(body.plain["tools"][slot.block.part])
             may_go = is_plain and not (is_chosen_by_name or any_deferred) and slot.block.tool not in called
             self.units.append(Unit(kind="tool" if may_go else "fixed", slots=[slot]))
 
