@@ -1,6 +1,8 @@
 """A base URL in a `.env` file, which the proxy's own variable would win over."""
 
 from collections.abc import Mapping
+from io import StringIO
+from pathlib import Path
 
 from dotenv import dotenv_values, find_dotenv
 
@@ -21,7 +23,9 @@ def refuse_hidden_upstream(overrides: Overrides, environment: Mapping[str, str])
     path = find_dotenv(usecwd=True)
     if not path:
         return
-    values = dotenv_values(path, encoding="latin-1")  # Only ASCII matters here, and this never fails.
+    # Only ASCII matters here, but a byte order mark must not pass for part of the first name.
+    text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+    values = dotenv_values(stream=StringIO(text))
     for variable, provider in _PROVIDERS.items():
         url = values.get(variable)
         if not url or provider in overrides or environment.get(variable):

@@ -33,3 +33,10 @@ def test_it_is_asked_only_where_the_answer_is_open(variable):
     assert not is_refused(line, [f"openai={GATEWAY}"])
     assert not is_refused(line, **{variable: GATEWAY})
     assert not is_refused(f"{variable}=https://api.openai.com/v1/")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
+def test_a_file_from_windows_is_read_too(encoding):
+    Path(".env").write_bytes(f"OPENAI_BASE_URL={GATEWAY}\r\n# Größe\r\n".encode(encoding))
+    with pytest.raises(InspectorError, match="sets OPENAI_BASE_URL"):
+        refuse_hidden_upstream({}, {})
