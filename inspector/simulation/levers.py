@@ -17,10 +17,8 @@ from inspector.assembly.policy import LIFETIMES, POLICIES, UNLIMITED, Policy
 from inspector.assembly.what_if import WhatIf
 from inspector.model.agents import (
     CLAUDE_CODE,
-    CLINE,
     CODEX,
     GEMINI_CLI,
-    OPENCLAW,
     OPENCODE,
     PI,
     Agent,
@@ -37,6 +35,9 @@ from inspector.simulation.compaction_model import reads_a_file
 Lever = Literal["compaction", "lifetime", "cache-fix", "budget", "result-cap"]
 Standing = Literal["to-replay", "unworkable", "unmeasurable"]
 
+# Who has a setting for each. None is a builder, who can change anything.
+_CAN_SET_LIFETIME = (None, CLAUDE_CODE, PI)
+_CAN_LIMIT_RESULTS = (None, CLAUDE_CODE, CODEX, GEMINI_CLI, OPENCODE)
 # Round values of a compaction setting. Claude Code ignores a window below the last.
 _COMPACTION_SETTINGS = (400_000, 300_000, 250_000, 200_000, 150_000, 120_000, 100_000)
 # A builder's budgets, as shares of the peak. A window below the least is too small to be worth trimming.
@@ -76,9 +77,9 @@ def levers_of(recording: Report) -> Iterator[list[Change]]:
         yield list(_budgets(recording))
     else:
         yield list(_compaction_settings(recording, agent))
-    if agent not in (CODEX, GEMINI_CLI, OPENCODE, CLINE, OPENCLAW):
+    if agent in _CAN_SET_LIFETIME:
         yield list(_lifetimes(recording))
-    if agent not in (PI, CLINE, OPENCLAW):
+    if agent in _CAN_LIMIT_RESULTS:
         yield list(_result_caps(recording, agent))
 
 
@@ -93,10 +94,10 @@ def changes_felt_by(recording: Report, fixes: Iterable[tuple[str, ...]]) -> Iter
         yield from _shared_budgets(recording)
     else:
         yield from ((change, "to-replay") for change in _compaction_settings(recording, agent))
-    if agent is not CODEX:
+    if agent in _CAN_SET_LIFETIME:
         for is_long in sorted({(verdict.lifetime or 0) >= LONG_TTL for verdict in _with_choice(recording)}):
             yield Change(lever="lifetime", what_if=WhatIf(fixes=("ttl-5m" if is_long else "ttl-1h",))), "to-replay"
-    if agent is not PI:
+    if agent in _CAN_LIMIT_RESULTS:
         for change, is_offered in _caps_that_cut(recording, agent):
             if is_offered:
                 yield change, "to-replay"
