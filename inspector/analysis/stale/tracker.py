@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -71,6 +72,8 @@ class SourceTracker:
         self._threads: defaultdict[Thread, _ThreadCopies] = defaultdict(_ThreadCopies)
         self._versions = Versions()
         self._passages = Passages()
+        # For a simulated turn and its origin, which may bring thousands of files at once.
+        self._added_keys = lru_cache(maxsize=2)(_added_keys)
 
     def files_by_thread(self) -> dict[Thread, FileLog]:
         return {thread: held.files.log for thread, held in self._threads.items()}
@@ -164,13 +167,13 @@ class SourceTracker:
                 )
                 self._read(held, copy)
             # A what-if may cut an old notice or bring it back, and the file has not changed again for that.
-            elif isinstance(event, ChangeNotice) and (turn.origin is None or _arrives(block, turn.origin)):
+            elif isinstance(event, ChangeNotice) and (not turn.origin or block.key in self._added_keys(turn.origin)):
                 pieces = numbered_pieces(event.snippet or block.text)
                 held.files.noticed(full_path(event.path, self.cwd), turn, block, pieces)
 
     def _read(self, held: _ThreadCopies, copy: Copy) -> None:
         turn = copy.first
-        in_window = turn.origin is None or _arrives(copy.block, turn)
+        in_window = turn.origin is None or copy.block.key in self._added_keys(turn)
         held.files.read(copy, in_window=in_window)
         if in_window:
             copy.source = configured_source(copy, self._rules, self.cwd)
@@ -212,8 +215,8 @@ class SourceTracker:
         held.conditional = still_good
 
 
-def _arrives(block: Block, turn: Turn) -> bool:
-    return any(placed.block.key == block.key for placed in turn.change.added)
+def _added_keys(turn: Turn) -> set[int]:
+    return {placed.block.content.key for placed in turn.change.added}
 
 
 def _rewritten_results(change: Change) -> set[int]:
