@@ -36,6 +36,8 @@ class KeptBlocks:
         self.blocks: list[Block] = []
         self.sizes: list[int] = []
         self._candidates: list[Candidate] = []
+        self._orders: list[float] = []
+        """The candidates' orders, because searching with a key function is slower."""
         self.touched: dict[Candidate, None] = {}
         """The candidates that the next commit looks at, as an ordered set."""
 
@@ -53,7 +55,7 @@ class KeptBlocks:
 
     def position_after(self, candidate: Candidate) -> int:
         """The position that follows the candidate's place, whether or not it is in."""
-        return bisect_right(self._candidates, candidate.order, key=_ORDER)
+        return bisect_right(self._orders, candidate.order)
 
     def commit(self) -> tuple[list[Eviction], Edits]:
         """Returns what was lost, in the order that it gave way, and what changed in the window."""
@@ -88,6 +90,7 @@ class KeptBlocks:
             if candidate.granted is None:
                 candidate.held = None
                 del self._candidates[position]
+                del self._orders[position]
                 del self.blocks[position]
                 del self.sizes[position]
         return positions
@@ -106,6 +109,7 @@ class KeptBlocks:
             else:
                 position = self.position_after(candidate)
                 self._candidates.insert(position, candidate)
+                self._orders.insert(position, candidate.order)
                 self.blocks.insert(position, granted.block)
                 self.sizes.insert(position, granted.size)
             candidate.held = granted
@@ -113,8 +117,7 @@ class KeptBlocks:
         return sorted(positions)
 
     def _position_of(self, candidate: Candidate) -> int:
-        first_of_its_order = bisect_left(self._candidates, candidate.order, key=_ORDER)
-        return self._candidates.index(candidate, first_of_its_order)
+        return self._candidates.index(candidate, bisect_left(self._orders, candidate.order))
 
 
 def _order_of_leaving(candidate: Candidate) -> tuple[Rank, float]:

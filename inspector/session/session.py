@@ -37,7 +37,8 @@ OnProgress = Callable[[float], None] | None
 
 # How much is done between two calls of `on_progress`.
 _READ_SECONDS = 0.2
-_SIMULATED_TURNS = 1000
+# Few enough to be still in the processor's cache when each analysis in turn goes through them.
+_SIMULATED_TURNS = 100
 
 
 class Options(Struct, frozen=True, kw_only=True):

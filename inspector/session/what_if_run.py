@@ -43,7 +43,6 @@ class WhatIfRun:
             replay = Replay(recording.trace, recording.budgets, self.what_if)
             self._running = replay, Analyser(replay.trace, self._workbench.setup)
         replay, analyser = self._running
-        replay.trace.skipped = list(recording.trace.skipped)
         turns = (self._start,) if self._start else recording.trace.turns
         for turn in turns[self.done : self.done + count]:
             replay.add(turn, recording.budgets.of(turn))
@@ -54,7 +53,8 @@ class WhatIfRun:
     def report(self, recording: Report, between_steps: Callable[[], None] = lambda: None) -> Report:
         """About the same thread as `recording`, which is the one that the run has caught up with."""
         assert self._running, "a run is advanced before it is asked for a report"
-        _, analyser = self._running
+        replay, analyser = self._running
+        replay.trace.skipped = list(recording.trace.skipped)
         project = self._workbench.project
         if self._start:
             return analyser.report(project, None, self.what_if)
