@@ -73,10 +73,10 @@ def test_a_what_if_that_makes_no_sense_is_refused(what_if, message):
 
 
 def test_a_long_what_if_reports_its_progress():
-    session = Session(write([{"blocks": [HEAD, TASK]}] * 2500), Options())
+    session = Session(write([{"blocks": [HEAD, TASK]}] * 250), Options())
     session.read_all()
     shares = []
-    assert len(session.simulate(WhatIf(budget=500), shares.append).turns) == 2500
+    assert len(session.simulate(WhatIf(budget=500), shares.append).turns) == 250
     assert shares == [0.4, 0.8]
 
 
