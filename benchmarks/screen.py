@@ -204,7 +204,7 @@ def main(folder):
         terminal.until("turn ", terminal.started)
         spread(
             "Key to repaint, while loading",
-            [terminal.press(key, until) for key, until in [("2", "Hit rate"), ("1", "before")] * 20],
+            [terminal.press(key, until) for key, until in [("2", "Hit rate"), ("1", "by prompt")] * 20],
         )
     lines = transcript.read_bytes().splitlines(keepends=True)
     starts = [at for at, line in enumerate(lines) if b'"type":"text"' in line and b'"assistant"' in line][5000:]

@@ -1,6 +1,7 @@
 """Writes the README's screenshot: `python docs/screenshot.py`. Needs rsvg-convert and the DejaVu Sans Mono font."""
 
 import asyncio
+import re
 import subprocess
 from pathlib import Path
 
@@ -22,4 +23,6 @@ if __name__ == "__main__":
     svg = asyncio.run(capture()).replace("<svg ", '<svg xml:space="preserve" ', 1)
     # The font size makes this font's cells as wide as those that the SVG was laid out for.
     svg = svg.replace("Fira Code", "DejaVu Sans Mono").replace("font-size: 20px", "font-size: 20.264px")
+    # Its blocks stop short of their cell's foot, which would rule the chart with hairlines.
+    svg = re.sub(r"(?=>[▁-█]+</text>)", ' dy="1"', svg)
     subprocess.run(["rsvg-convert", "-o", Path(__file__).with_name("screenshot.png")], input=svg.encode(), check=True)

@@ -29,6 +29,8 @@ def prepare() -> None:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     # tiktoken would keep its vocabulary in the temporary folder, and download it again after each restart.
     os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(platformdirs.user_cache_path("context-inspector") / "tiktoken"))
+    # At Textual's 60, the answer to a key waits up to 33 ms if a frame has just gone out. An idle app draws none.
+    os.environ.setdefault("TEXTUAL_FPS", "240")
 
 
 def resume_collector() -> None:

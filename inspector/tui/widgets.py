@@ -21,6 +21,7 @@ from textual.widget import Widget
 
 from inspector.model.names import one_line
 from inspector.present.safe_text import visible
+from inspector.tui.text import wrapped
 
 _LINES_A_NOTCH = 3
 _THUMB = Style(color="#7d8590")
@@ -307,10 +308,7 @@ class Prose(_Pane):
         wanted = self.top + lines + self.page * 2
         width = self.width
         while len(self._lines) < wanted and (text := next(self._unwrapped, None)) is not None:
-            if text.cell_len <= width:
-                self._lines.append(text)
-            else:
-                self._lines += text.wrap(self.app.console, width, no_wrap=False)
+            self._lines += wrapped(text, width, self.app.console)
         self.count = len(self._lines)
         super()._scroll(lines)
 
