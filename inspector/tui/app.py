@@ -19,7 +19,7 @@ from inspector.ingest.sources.pipes import STDIN
 from inspector.present.safe_text import crash_report
 from inspector.session.session import Options
 from inspector.tui.actions import ACTIONS
-from inspector.tui.collector import free_given_up
+from inspector.tui.collector import count_as_in_use, free_given_up, may_have_piled_up
 from inspector.tui.notices import tell
 from inspector.tui.palette import DARK, LIGHT
 from inspector.tui.right_of_way import SCREEN
@@ -34,6 +34,7 @@ _COMMANDS_ON_EVERY_SCREEN = ("quit", "switch_theme")
 _TO_BE_ANSWERED = (events.Key, events.MouseUp, events.MouseScrollUp, events.MouseScrollDown)
 # A key passes through three threads and many turns of the event loop. Beside a busy thread, each waits this long.
 _THREAD_SWITCH_SECONDS = 0.0003
+_LULL_SECONDS = 1
 _STDIN_NAMES = (STDIN, Path("/dev/stdin"), Path("/dev/fd/0"))
 _NO_TERMINAL = "the app needs a terminal; `inspector report PATH` prints the findings instead"
 
@@ -58,11 +59,17 @@ class InspectorApp(App[None]):
         self.theme = DARK.name
 
     def on_mount(self) -> None:
+        count_as_in_use()
+        self.set_interval(_LULL_SECONDS, self._tidy_up)
         if self._first_screen:
             self.push_screen(self._first_screen)
             self._first_screen = None  # Or its trace would stay in memory after another is opened.
         else:
             self.action_sessions()
+
+    def _tidy_up(self) -> None:
+        if SCREEN.has_rested(_LULL_SECONDS) and may_have_piled_up():
+            free_given_up()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, _TO_BE_ANSWERED) and not event.is_forwarded:

@@ -1,8 +1,14 @@
 """Keeping the garbage collector from stalling the screen. The app may: unlike a library, it owns its process."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+# A full collection stalls the screen, so it waits until memory is this many times what was last known to be in use.
+_GROWTH_BEFORE_COLLECTING = 1.75
+
+_blocks_in_use = 0
 
 
 @contextmanager
@@ -19,12 +25,23 @@ def collector_paused() -> Iterator[None]:
 
 
 def hide_from_collector() -> None:
-    """All that exists now. A report or a what-if has no cycles, so it is still freed when it is dropped."""
+    """All that exists now. What has no cycles, such as a report, is still freed when it is dropped."""
     gc.freeze()
 
 
 def free_given_up() -> None:
-    """For when a trace has been given up: it has cycles, and would otherwise stay hidden for good."""
+    """Traces, views and dialogs have cycles, and would otherwise stay hidden for good."""
     gc.unfreeze()
     gc.collect()
     hide_from_collector()
+    count_as_in_use()
+
+
+def count_as_in_use() -> None:
+    """All that exists now, as after loading."""
+    global _blocks_in_use
+    _blocks_in_use = sys.getallocatedblocks()
+
+
+def may_have_piled_up() -> bool:
+    return sys.getallocatedblocks() > _blocks_in_use * _GROWTH_BEFORE_COLLECTING

@@ -21,6 +21,10 @@ class RightOfWay:
         """Its frame is out."""
         self._is_free.set()
 
+    def has_rested(self, seconds: float) -> bool:
+        """No key or news has come for this long."""
+        return time.monotonic() > self._claimed_until + seconds
+
     def give_way(self) -> None:
         """For the other threads, between two steps of their work."""
         self._is_free.wait(self._claimed_until - time.monotonic())

@@ -17,7 +17,7 @@ from inspector.present.profile import NamedProfile
 from inspector.session.demos import display_name
 from inspector.session.session import Options
 from inspector.tui.actions import ACTIONS
-from inspector.tui.collector import free_given_up
+from inspector.tui.collector import count_as_in_use, free_given_up
 from inspector.tui.handlers.clipboard import ClipboardKeys
 from inspector.tui.handlers.lists import ListKeys
 from inspector.tui.handlers.mouse import Mouse
@@ -141,7 +141,10 @@ class TraceScreen(Screen[None]):
             self._draw_news(replaced)
 
     def _take_update(self, update: TraceUpdate) -> None:
-        if self._inbox.update and self._inbox.update.reading != update.reading:
+        last = self._inbox.update
+        if last is None or last.progress is not None:
+            count_as_in_use()
+        elif last.reading != update.reading:
             self.call_after_refresh(free_given_up)
         self._painter.forecast.take(update)
         self._draw_news(self._inbox.take_update(update, palette_of(self.app)))
