@@ -274,7 +274,7 @@ def join_stream(events: list[Json]) -> Json:
             deltas.append(as_dict(choice.get("delta")))
     said = {
         "content": _joined(deltas, "content"),
-        "reasoning_content": _joined(deltas, "reasoning_content"),
+        "reasoning_content": _joined(deltas, "reasoning_content") or _joined(deltas, "reasoning"),
         "tool_calls": _joined_calls(deltas),
     }
     return body | {"choices": [{"message": said}]}
@@ -292,13 +292,30 @@ def _joined(fragments: list[Json], name: str) -> str:
 
 
 def _joined_calls(deltas: list[Json]) -> list[Json]:
-    by_index: dict[str | None, list[Json]] = {}
-    for delta in deltas:
-        for fragment in objects(as_list(delta.get("tool_calls")), "tool_calls"):
-            by_index.setdefault(as_name(fragment.get("index")), []).append(fragment)
     calls = []
-    for fragments in by_index.values():
+    for fragments in _fragments_by_call(deltas):
         functions = [as_dict(fragment.get("function")) for fragment in fragments]
         function = {"name": _joined(functions, "name"), "arguments": _joined(functions, "arguments")}
         calls.append({"id": fragments[0].get("id"), "function": function})
     return calls
+
+
+def _fragments_by_call(deltas: list[Json]) -> list[list[Json]]:
+    by_call: list[list[Json]] = []
+    open_at: dict[str | None, list[Json]] = {}
+    for delta in deltas:
+        for fragment in objects(as_list(delta.get("tool_calls")), "tool_calls"):
+            index = as_name(fragment.get("index"))
+            if index not in open_at or _opens_another_call(fragment, open_at[index][0]):
+                open_at[index] = []
+                by_call.append(open_at[index])
+            open_at[index].append(fragment)
+    return by_call
+
+
+def _opens_another_call(fragment: Json, opening: Json) -> bool:
+    """Gemini and some gateways give all calls one index or none, and may leave their ids empty."""
+    call_id = fragment.get("id")
+    if call_id is None or not as_dict(fragment.get("function")).get("name"):
+        return False
+    return not call_id or as_name(call_id) != as_name(opening.get("id"))

@@ -150,3 +150,26 @@ def test_ollamas_own_api_gives_its_reply_and_shows_a_prompt_that_it_cut(streamed
     }
     trace = traces.load([call])
     assert (trace.turns[0].answer, traces.codes(trace)) == ("Yes.", ["prompt-cut"])
+
+
+def streamed_reply(*deltas):
+    body = chat.join_stream([{"choices": [{"delta": delta}]} for delta in deltas])
+    return response(**body).messages[0].blocks
+
+
+@pytest.mark.parametrize("index", [{}, {"index": 0}])
+@pytest.mark.parametrize("ids", [("a", "b"), ("", "")])
+def test_streamed_calls_stay_apart_without_indices_of_their_own(index, ids):
+    fragments = [
+        {"id": ids[0], "function": {"name": "read", "arguments": '{"path":'}},
+        {"id": "", "function": {"name": "", "arguments": '"a.py"}'}},
+        {"id": ids[1], "function": {"name": "list", "arguments": "{}"}},
+    ]
+    blocks = streamed_reply(*({"tool_calls": [fragment | index]} for fragment in fragments))
+    assert [(block.tool, block.text) for block in blocks] == [("read", '{"path":"a.py"}'), ("list", "{}")]
+
+
+@pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
+def test_streamed_reasoning_is_read_under_either_name(field):
+    blocks = streamed_reply({field: "Let me "}, {field: "see."}, {"content": "Yes."})
+    assert [(block.kind, block.text) for block in blocks] == [("thinking", "Let me see."), ("reply", "Yes.")]
