@@ -19,6 +19,9 @@ Signal = Literal[
     "retried",  # the call follows one that the API refused
 ]
 
+MAX_BREAKPOINTS = 4
+"""Anthropic refuses a request with more."""
+
 SHORTEST_RANDOM_ID = 20
 """Providers' ids are long and random. Mocks and gateways count theirs from 1, or give every reply the same."""
 

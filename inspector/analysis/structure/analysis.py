@@ -10,11 +10,9 @@ from inspector.analysis.structure.layout import layout_faults
 from inspector.analysis.structure.pairs import PairCheck
 from inspector.analysis.structure.unused_tools import unused_tool_findings
 from inspector.analysis.structure.waste import WasteCheck
+from inspector.model.calls import MAX_BREAKPOINTS
 from inspector.model.trace import TraceFacts
 from inspector.model.turns import REPLACED, Eviction, Thread, Turn
-
-MAX_BREAKPOINTS = 4
-"""Anthropic refuses a request with more."""
 
 
 class StructureAnalysis:

@@ -44,6 +44,7 @@ def _buried(turn: Turn, blocks: list[Block]) -> Iterator[Fault]:
     }
     ranks = {at: block.rank for at, block in enumerate(blocks) if block.lane == "retrieval" and block.rank is not None}
     best = max(ranks, key=lambda at: ranks[at], default=None)
+    # The first of the chunks is as well placed as a chunk can be.
     if best is not None and best != min(ranks):
         important[best] = "top-ranked"
     for at, what in important.items():

@@ -25,7 +25,8 @@ def unused_tool_findings(scope: Scope, called: set[str | None], prices: Prices) 
         if len(turns) < _ENOUGH_TURNS or last.thread.own_file or not scope.covers(last):
             continue
         definitions = last.window.placed(0, last.tools_end)
-        idle = {tool: each.tokens for each in definitions if (tool := each.block.tool) and tool not in called}
+        sizes = {placed.block.tool: placed.tokens for placed in definitions}
+        idle = {tool: tokens for tool, tokens in sizes.items() if tool and tool not in called}
         if idle:
             unused |= idle
             carrying += turns

@@ -21,6 +21,7 @@ class _Texts:
 
     def __init__(self) -> None:
         self._by_length: dict[int, str | dict[str, int]] = {}
+        """The only text of that length, or else the count of each."""
 
     def add(self, text: str) -> int:
         """Returns how many copies there are now."""

@@ -137,6 +137,7 @@ def part_blocks(factory: BlockFactory, role: str, part: Json) -> list[Block]:
         return factory.text(role, as_text(part.get("text")))
     if kind == "tool_result":
         content = part.get("content")
+        # Most results are plain text, which need not be taken apart.
         inner = [content] if type(content) is str else [_result_part(factory, each) for each in _inner_parts(content)]
         return [factory.result(part.get("tool_use_id"), inner, failed=part.get("is_error"))]
     if kind == "tool_use":

@@ -4,27 +4,30 @@ from collections.abc import Iterator
 from typing import Any
 
 from inspector.ingest.json_values import Json, as_dict, as_list
+from inspector.model.calls import MAX_BREAKPOINTS
 
 _MARK_KEYS = ("cache_control", "prompt_cache_breakpoint")
 TAKE_NO_MARK = ("thinking", "redacted_thinking", "refusal", "output_text")
-# Anthropic refuses a request with more.
-MAX_MARKS = 4
 
 
-def marked_within(holder: Any) -> Iterator[Json]:
+def _marked_within(holder: Any) -> Iterator[Json]:
     """The objects with a mark on them: a tool, a message or a part, and whatever it contains."""
     if not isinstance(holder, dict):
         return
     for part in as_list(holder.get("content") or holder.get("output")):
-        yield from marked_within(part)
+        yield from _marked_within(part)
     if any(map(holder.get, _MARK_KEYS)):
         yield holder
+
+
+def marked_in(holders: list[Json]) -> list[Json]:
+    return [marked for holder in holders for marked in _marked_within(holder)]
 
 
 def last_mark(holder: Any) -> Json:
     """As a key and its value, to be merged into another object. Empty if there is none."""
     mark: Json = {}
-    for marked in marked_within(holder):
+    for marked in _marked_within(holder):
         mark = {key: marked[key] for key in _MARK_KEYS if marked.get(key)}
     return mark
 
@@ -54,17 +57,18 @@ def add_breakpoints(tools: list[Json], system: list[Json], messages: list[Json],
     """Mark the end of the request and of the system text. `automatic` is a mark on the request as a whole."""
     ends = system if automatic else [*messages[-1:], *system]
     for end in ends:
-        marked = [each for holder in (*tools, *system, *messages) for each in marked_within(holder)]
-        if len(marked) + automatic >= MAX_MARKS:
+        in_messages = marked_in(messages)
+        marked = [*marked_in(tools), *marked_in(system), *in_messages]
+        if len(marked) + automatic >= MAX_BREAKPOINTS:
             return
         # A longer lifetime may not follow a shorter one, so the new mark is like its neighbour.
-        later = [each for message in messages for each in marked_within(message)] if end in system else []
-        neighbour = next(iter(later), None) or next(reversed(marked), None)
+        neighbour = marked[-1] if marked else None
+        if in_messages and end in system:
+            neighbour = in_messages[0]
         put_mark(end, last_mark(neighbour) or {"cache_control": {"type": "ephemeral"}}, "text")
 
 
 def set_lifetime(holders: list[Json], ttl: str) -> None:
-    for holder in holders:
-        for marked in marked_within(holder):
-            if as_dict(marked.get("cache_control")):
-                marked["cache_control"] = marked["cache_control"] | {"ttl": ttl}
+    for marked in marked_in(holders):
+        if as_dict(marked.get("cache_control")):
+            marked["cache_control"] = marked["cache_control"] | {"ttl": ttl}

@@ -139,7 +139,7 @@ def breakpoint_after(blocks: Sequence[Block], marker: Any) -> CacheBreakpoint:
 
 
 def pick_settings(body: Json, *paths: str) -> dict[str, str]:
-    """The values at dotted paths, as text that ignores key order."""
+    """The values at dotted paths, as text. The order of an object's own keys is ignored."""
     found = {}
     for path in paths:
         if path.partition(".")[0] not in body:

@@ -155,10 +155,14 @@ def _usage(body: Json) -> Usage | None:
         other_fees=("google_search",) if searched else (),
         media=dearer_media(_field(given, "promptTokensDetails"), _field(given, "candidatesTokensDetails")),
     )
-    # What Google's own tools fed the model is paid for as input, except for search results, which the fee covers.
-    if (from_tools := tokens("toolUsePromptTokenCount")) and not searched:
-        return replace(usage, billed=(replace(usage, input=total + from_tools),))
-    return usage
+    return with_tool_input(usage, tokens("toolUsePromptTokenCount"))
+
+
+def with_tool_input(usage: Usage, tokens: int) -> Usage:
+    """What Google's own tools fed the model is paid for as input, unless a fee covers it, as for a search."""
+    if not tokens or usage.other_fees:
+        return usage
+    return replace(usage, billed=(replace(usage, input=usage.input + tokens),))
 
 
 def dearer_media(in_prompt: Any, in_reply: Any) -> tuple[str, ...]:

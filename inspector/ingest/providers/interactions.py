@@ -4,8 +4,6 @@ from collections import defaultdict
 from itertools import groupby
 from typing import Any
 
-from msgspec.structs import replace
-
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.json_values import (
     Json,
@@ -19,7 +17,7 @@ from inspector.ingest.json_values import (
     one_object,
 )
 from inspector.ingest.providers.exchange import Request, Response, unless_standard
-from inspector.ingest.providers.gemini import dearer_media
+from inspector.ingest.providers.gemini import dearer_media, with_tool_input
 from inspector.ingest.providers.identity import identity_of
 from inspector.ingest.providers.pieces import Piece, of_part
 from inspector.ingest.providers.streams import parse_arguments
@@ -92,10 +90,10 @@ def _tools(factory: BlockFactory, tools: Any) -> Piece:
 def _entry(factory: BlockFactory, given: Any, role: str = "user") -> Piece:
     """A step, a turn or a bare part. `role` is for the last, which names none."""
     entry = _as_part(given)
-    holder = _ROLES.get(as_text(entry.get("type"))) or as_name(entry.get("role"))
-    if holder is None:
+    own_role = _ROLES.get(as_text(entry.get("type"))) or as_name(entry.get("role"))
+    if own_role is None:
         return Piece(blocks=_part_blocks(factory, role, entry))
-    role = "assistant" if holder == "model" else holder
+    role = "assistant" if own_role == "model" else own_role
     blocks = list(_tools(factory, entry.get("added_tools")).blocks)
     for index, part in enumerate(_listed(entry.get("content"))):
         blocks += of_part(_part_blocks(factory, role, _as_part(part)), index)
@@ -114,6 +112,7 @@ def _part_blocks(factory: BlockFactory, role: str, part: Json) -> list[Block]:
         return [_media(factory, part)]
     if kind == "thought":
         summary = "".join(as_text(_as_part(each).get("text")) for each in _listed(part.get("summary")))
+        # A summary is never all of the reasoning, so it counts as sealed even without a signature.
         return [factory.thinking(summary, part.get("signature") or True)]
     if kind == "function_call":
         return [factory.call(part.get("id"), part.get("name"), part.get("arguments"))]
@@ -170,10 +169,7 @@ def _usage(body: Json) -> Usage | None:
         other_fees=fees,
         media=dearer_media(given.get("input_tokens_by_modality"), given.get("output_tokens_by_modality")),
     )
-    # As in generateContent: what Google's tools fed the model is paid for as input, unless a fee covers it.
-    if (from_tools := tokens("total_tool_use_tokens")) and not fees:
-        return replace(usage, billed=(replace(usage, input=total + from_tools),))
-    return usage
+    return with_tool_input(usage, tokens("total_tool_use_tokens"))
 
 
 def join_stream(events: list[Json]) -> Json:

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from inspector.ingest.block_factory import BlockFactory
 from inspector.ingest.json_values import Json, as_dict, as_list, as_text, decode, encode
 from inspector.ingest.providers.anthropic import part_blocks
-from inspector.ingest.providers.cache_marks import MAX_MARKS, TAKE_NO_MARK, as_parts, marked_within
+from inspector.ingest.providers.cache_marks import TAKE_NO_MARK, as_parts, marked_in
 from inspector.ingest.providers.render_pieces import joined
 from inspector.model.blocks import Block
-from inspector.model.calls import CacheBreakpoint
+from inspector.model.calls import MAX_BREAKPOINTS, CacheBreakpoint
 
 _SECONDS_IN_AN_HOUR = 3600
 
@@ -22,15 +22,14 @@ def with_marks(request: Json, blocks: Sequence[Block], breakpoints: Sequence[Cac
     system = {"content": body.get("system")}
     tools = {"content": as_list(body.get("tools"))}
     holders: list[Json] = [tools, system, *body["messages"]]
-    for holder in holders:
-        for marked in marked_within(holder):
-            marked.pop("cache_control", None)
+    for marked in marked_in(holders):
+        marked.pop("cache_control", None)
 
     places: dict[str, list[tuple[Json, int]]] = {}
     for holder in holders:
         for index, text in _markable_texts(holder, are_tools=holder is tools):
             places.setdefault(text, []).append((holder, index))
-    for end, ttl in breakpoints[-MAX_MARKS:]:
+    for end, ttl in breakpoints[-MAX_BREAKPOINTS:]:
         if place := _last_place(blocks, end, places):
             holder, index = place
             holder["content"] = as_parts(holder["content"])
@@ -60,5 +59,7 @@ def _last_place(
     texts = [block.text for block in reached if block.kind not in ("thinking", "missing")]
     for text in reversed(texts):
         if alike := places.get(text):
-            return alike[min(texts.count(text), len(alike)) - 1]
+            # Of equal texts, the request's n-th stands for the window's n-th.
+            occurrence = min(texts.count(text), len(alike))
+            return alike[occurrence - 1]
     return None

@@ -77,8 +77,11 @@ def lack_of(block: Block) -> Lack | None:
 
 def _without_half_server_calls(blocks: list[Block], parts: Mapping[int, Json], lacks: Lacks) -> list[Block]:
     """A tool that the provider ran has its call and its result as two parts of the model's own message."""
-    notes = {block: parts.get(block.key, {}) for block in blocks if block.kind == "note" and block.opaque}
-    ids = {block: str(part.get("tool_use_id") or part.get("id") or "") for block, part in notes.items()}
+    ids = {}
+    for block in blocks:
+        if block.kind == "note" and block.opaque:
+            part = parts.get(block.key, {})
+            ids[block] = str(part.get("tool_use_id") or part.get("id") or "")
     uses = Counter(ids.values())
     halves = {block for block, call_id in ids.items() if call_id and uses[call_id] == 1}
     if halves:
@@ -92,7 +95,7 @@ def speeches_of(blocks: Sequence[Block], lacks: Lacks) -> list[Speech]:
     spoken = _without_last_thoughts(spoken, lacks)
     head_end = next((at for at, block in enumerate(spoken) if not is_system(block)), len(spoken))
     speeches = [Speech("system", spoken[:head_end])] if head_end else []
-    for is_model, group in groupby(spoken[head_end:], key=_is_models):
+    for is_model, group in groupby(spoken[head_end:], key=_is_from_model):
         speeches.append(Speech("assistant" if is_model else "user", list(group)))
     _pair_calls(speeches, lacks)
     return speeches
@@ -104,7 +107,7 @@ def is_system(block: Block) -> bool:
     return block.lane in ("system", "tools")
 
 
-def _is_models(block: Block) -> bool:
+def _is_from_model(block: Block) -> bool:
     return block.role == "assistant" or block.kind in ("call", "reply")
 
 
@@ -114,10 +117,10 @@ def _without_last_thoughts(blocks: list[Block], lacks: Lacks) -> list[Block]:
     for block in reversed(blocks):
         if block.kind != "thinking":
             kept.append(block)
-        elif not _is_models(block):
+        elif not _is_from_model(block):
             if block.text.strip():
                 kept.append(block)
-        elif kept and _is_models(kept[-1]):
+        elif kept and _is_from_model(kept[-1]):
             kept.append(block)
         else:
             lacks["thinking"] += 1

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from inspector.analysis.finding import Finding
-from inspector.analysis.structure.analysis import MAX_BREAKPOINTS
 from inspector.analysis.structure.faults import Fault
 from inspector.model.agents import MCP_PREFIX, output_kind
 from inspector.model.blocks import Block
+from inspector.model.calls import MAX_BREAKPOINTS
 from inspector.present.figures import dollars, percent, plural, short
 from inspector.present.remedies.advice import Advice, worded
 from inspector.present.remedies.structure import REMEDIES
