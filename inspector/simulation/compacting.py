@@ -15,6 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from inspector.analysis.budgets import Budgets
+from inspector.analysis.decisions.compactions import SOON
 from inspector.assembly.kept_blocks import DROPPED_BY_NAME
 from inspector.assembly.policy import UNLIMITED, Policy
 from inspector.assembly.summary import placeholder
@@ -166,7 +167,7 @@ class CompactingReplay:
         if state.to_read_again:
             mirror.add(self._unseen("files read again after the compaction (simulated)", state.to_read_again))
             state.to_read_again = 0
-        if state.still_held and state.turns_since_undone < model.SOON:
+        if state.still_held and state.turns_since_undone < SOON:
             state.turns_since_undone += 1
             needless = model.first_reads(mirror.arrived, state.still_held)
             call_ids = {slot.block.call_id for slot in needless if slot.block.call_id}

@@ -6,14 +6,13 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from inspector.analysis.decisions.compactions import SOON
 from inspector.model.agents import Agent
 from inspector.model.blocks import Block, Placed
 from inspector.model.file_events import FileRead
 from inspector.model.trace import TraceSnapshot
 from inspector.model.turns import Turn
 
-# A file that is read again within this many turns of a compaction is read because of it.
-SOON = 10
 # The median of Claude Code's. It also stands for summaries that are encrypted, and so have no size of their own.
 USUAL_SUMMARY = 2_900
 

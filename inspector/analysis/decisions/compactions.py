@@ -19,8 +19,9 @@ from inspector.model.blocks import Block
 from inspector.model.trace import TraceSnapshot
 from inspector.model.turns import Thread, Turn
 
-# A file that is read again within this many turns was needed all along.
-_SOON = 10
+SOON = 10
+"""A file that is read again within this many turns of a compaction was needed all along."""
+
 # A summary is near empty if much was replaced, and it is small both by itself and beside that.
 _MUCH_REPLACED = 5000
 _TINY_SUMMARY = 200
@@ -78,13 +79,13 @@ def audit(
     return tuple(replace(each, collapsed=True) if _has_collapsed(each) else each for each in audits)
 
 
-def own_stretch(cut: Cut) -> list[Entry]:
+def replaced_remarks(cut: Cut) -> list[Entry]:
     """What the person had said, nods and plans aside, in the messages that a compaction replaced."""
     return [entry for entry in cut.judged if not entry.was_in_summary and entry.weight > Weight.PLAN]
 
 
 def _has_collapsed(compaction: Compaction) -> bool:
-    entries = own_stretch(compaction.cut)
+    entries = replaced_remarks(compaction.cut)
     if len(entries) < _MANY_MESSAGES or compaction.near_empty:
         return False
     fates = Counter(entry.fate for entry in entries)
@@ -122,7 +123,7 @@ class _ToolReads:
     def again_after(self, turn: Turn) -> tuple[SourceState, ...]:
         reads = self._by_thread[turn.thread]
         start = bisect_left(reads, turn.index, key=_first_index)
-        stop = bisect_right(reads, turn.index + _SOON, key=_first_index)
+        stop = bisect_right(reads, turn.index + SOON, key=_first_index)
         return tuple(state for state in reads[start:stop] if state.name in self._left_at[turn])
 
 

@@ -17,6 +17,7 @@ from inspector.model.turns import Change, Turn
 
 Fate = Literal["quoted", "reworded", "missing", "unknown"]
 
+# The lowest is the worst.
 _CONCERN: dict[Fate, int] = {"missing": 0, "unknown": 1, "reworded": 2, "quoted": 3}
 
 ENOUGH_IN_A_SUMMARY = 0.2
@@ -174,13 +175,14 @@ class WindowText:
         return next((block for block in summaries.blocks.values() if summaries.quotes(block, message.bare)), None)
 
     def _best(self, message: Message) -> tuple[Fate, Match | None]:
-        in_summary = _fate_in(self._summaries, message, self._enough)
-        if in_summary[0] == "quoted" or not self._others.blocks:
-            return in_summary
-        elsewhere = _fate_in(self._others, message, _ENOUGH_ELSEWHERE)
-        if elsewhere[0] == "quoted" or in_summary[1] is None:
-            return elsewhere
-        return elsewhere if (in_summary[0], elsewhere[0]) == ("missing", "reworded") else in_summary
+        """What a summary holds of it, unless other text holds more."""
+        fate, match = _fate_in(self._summaries, message, self._enough)
+        if fate == "quoted" or not self._others.blocks:
+            return fate, match
+        other_fate, other_match = _fate_in(self._others, message, _ENOUGH_ELSEWHERE)
+        if match is None or _CONCERN[other_fate] > _CONCERN[fate]:
+            return other_fate, other_match
+        return fate, match
 
 
 def _fate_in(passages: Passages, message: Message, enough: float) -> tuple[Fate, Match | None]:

@@ -38,6 +38,7 @@ class InstructionWatch:
             if not eviction.block.file_events or not is_lost:
                 continue
             for path in _instruction_paths(eviction.block):
+                # With CLAUDE.md goes CLAUDE.local.md.
                 is_reloaded = reloaded_unseen and _name_of(path).startswith(reloaded_unseen.removesuffix("md"))
                 if not is_reloaded and not self._is_listed(path, turn) and not _is_held(path, eviction.block, turn):
                     self.left.append(LeftFile(path=path, turn=turn, eviction=eviction))

@@ -153,9 +153,10 @@ class ThreadLedger:
                 continue
             self._known.add((said.line, said.text))
             item = Item(said=said, turn=turn)
-            carrier = carriers.of(said)
+            was_turned_away = carriers.was_turned_away(said)
+            carrier = None if was_turned_away else carriers.of(said)
             is_before_summary = said.line and summary_line and said.line < summary_line
-            if carriers.was_turned_away(said) or (is_before_summary and carrier is None):
+            if was_turned_away or (is_before_summary and carrier is None):
                 self._heard.append(item)
                 leaving[item] = False
                 continue

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from inspector.analysis.decisions.similarity import (
     SENTENCE_END,
-    Passage,
+    Rewording,
     closest_passage,
     may_say,
     spellings_of,
@@ -38,7 +38,7 @@ class Restatement:
         self._lowered = text.lower()
         self._searches = 0
 
-    def closest(self, decision: str) -> Passage | None:
+    def closest(self, decision: str) -> Rewording | None:
         self._searches += 1
         if self._searches <= _SEARCHES_WITHOUT_INDEX:
             return closest_passage(decision, self._text)

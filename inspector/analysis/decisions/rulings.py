@@ -26,8 +26,8 @@ _TAKES_BACK = lazy_pattern(
 )
 # People change their mind near the start of a message. Further on it is pasted text.
 _CHARACTERS_READ = 4000
-# A reversal is about a decision if it holds one in this many of its key terms.
-_ONE_TERM_IN = 3
+# A reversal is about a decision if it holds this share of its key terms.
+_ABOUT_IT = 1 / 3
 # One that overturns a decision shares its rarer terms, so it is among the first few by those.
 _RULINGS_COMPARED = 16
 
@@ -47,7 +47,7 @@ class Ruling(Struct, frozen=True, kw_only=True):
         same_name = any(terms[term] == NAME_WEIGHT for term in shared)
         if self.reverses:
             takes_it_back = follows_it and _TAKES_BACK.search(self.sentence) is not None
-            return same_name or takes_it_back or len(shared) * _ONE_TERM_IN >= len(terms)
+            return same_name or takes_it_back or len(shared) >= len(terms) * _ABOUT_IT
         if not shared or same_name or prohibits(decision):
             return False
         # Another choice for the same purpose: "use X for the ledger", then "use Y for the ledger".
@@ -82,7 +82,7 @@ class Rulings:
         return any(self._rulings[place].overturns(decision, follows_it=False) for place in related if place > start)
 
 
-def rulings_in(block: Block, statements: Sequence[str]) -> list[Ruling]:
+def rulings_in(block: Block, statements: Sequence[str]) -> tuple[Ruling, ...]:
     """`statements` are the block's own decisions."""
     reversals = []
     # The assistant says "instead" of every passing step, so its word counts only beside a decision.
@@ -90,7 +90,7 @@ def rulings_in(block: Block, statements: Sequence[str]) -> list[Ruling]:
     if may_reverse and _REVERSAL.search(block.text, 0, _CHARACTERS_READ):
         sentences = SENTENCE_END.split(block.text[:_CHARACTERS_READ])
         reversals = [sentence for sentence in sentences if _REVERSAL.search(sentence) and not sentence.endswith("?")]
-    return [
+    return tuple(
         Ruling(sentence=sentence, stems=frozenset(stems(sentence)), reverses=sentence in reversals)
         for sentence in dict.fromkeys([*reversals, *statements])
-    ]
+    )

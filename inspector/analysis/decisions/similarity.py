@@ -45,15 +45,15 @@ _ENOUGH = 0.5
 # One sentence is preferred to two, and one that still forbids to any that does not.
 _PAIR_PENALTY = 0.1
 _BINDING_BONUS = 1
-# Words up to this long are their own stem, and no stem is longer than that.
+# Words up to this long are their own stem.
 _SHORT_WORD = 3
-_STEM_LENGTH = 6
+_LONGEST_STEM = 6
 # People shorten words longer than this to their first letters.
 _LONG_WORD = 9
 _CHARACTERS_READ = 200_000
 
 
-class Passage(NamedTuple):
+class Rewording(NamedTuple):
     text: str
     weakened: bool
     """The words are there, but a prohibition is no longer one."""
@@ -68,7 +68,8 @@ def stem(word: str) -> str:
     if len(word) <= _SHORT_WORD or not word.isalpha():
         return word
     without_ending = re.sub(r"(?:ing|ed|es|ly|s|e)$", "", word)
-    return re.sub(r"(.)\1$", r"\1", without_ending)[:_STEM_LENGTH]
+    without_doubling = re.sub(r"(.)\1$", r"\1", without_ending)
+    return without_doubling[:_LONGEST_STEM]
 
 
 def stems(text: str) -> set[str]:
@@ -122,7 +123,7 @@ def may_say(lowered: str, statement: str) -> bool:
     return bool(terms) and _share(terms, anywhere) >= _ENOUGH
 
 
-def closest_passage(statement: str, text: str) -> Passage | None:
+def closest_passage(statement: str, text: str) -> Rewording | None:
     """The sentence, or pair of sentences, that says most of what the statement says."""
     if not may_say(text.lower(), statement):
         return None
@@ -140,7 +141,7 @@ def closest_passage(statement: str, text: str) -> Passage | None:
         if not weakened:
             score += _BINDING_BONUS
         if score > best_score:
-            best = Passage(text=passage, weakened=weakened)
+            best = Rewording(text=passage, weakened=weakened)
             best_score = score
     return best
 
@@ -180,4 +181,5 @@ def _says_the_same(terms: dict[str, int], held: set[str], passage: str) -> bool:
         return False
     if len(held) > 1 or len(terms) == 1:
         return True
-    return terms[min(held)] == NAME_WEIGHT and _CHOOSES.search(passage) is not None
+    (only_term,) = held
+    return terms[only_term] == NAME_WEIGHT and _CHOOSES.search(passage) is not None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -62,7 +63,7 @@ class DecisionTracker:
         """Each lost decision's place in `outcomes`."""
         self._statements = setup.statements
         self._is_plan: dict[int, bool] = {}
-        self._rulings: dict[tuple[int, str], list[Ruling]] = {}
+        self._rulings: dict[tuple[int, str], Sequence[Ruling]] = {}
         self._squeeze = cache(squeezed)
         self._plans: set[str] = set()
 
@@ -99,9 +100,9 @@ class DecisionTracker:
             self._is_plan[block.key] = any(opening in block.text for opening in self._plans)
         return self._is_plan[block.key]
 
-    def _rulings_in(self, block: Block) -> list[Ruling]:
+    def _rulings_in(self, block: Block) -> Sequence[Ruling]:
         if not is_speech(block):
-            return []
+            return ()
         key = block.content.key, block.kind
         if key not in self._rulings:
             self._rulings[key] = rulings_in(block, self._statements_in(block))
@@ -116,6 +117,7 @@ class DecisionTracker:
     def _judge(self, turn: Turn, leaving: list[DecisionOutcome]) -> None:
         window = _possible_holders(turn.window.blocks())
         rulings = Rulings()
+        # For each block that left, the place among the rulings where those that were said after it begin.
         later_from: dict[Block, int] = {}
         for eviction in turn.evicted:
             rulings.extend(self._rulings_in(eviction.block))
@@ -157,12 +159,12 @@ class DecisionTracker:
             return replace(outcome, fate="kept", passage=outcome.text)
         for restatement in holders.restatements:
             block = restatement.block
-            passage = restatement.closest(outcome.text)
-            if passage and not passage.weakened:
+            rewording = restatement.closest(outcome.text)
+            if rewording and not rewording.weakened:
                 self._follow_into(block, outcome)
-                return replace(outcome, fate="reworded", passage=passage.text)
-            if passage and block.kind == "summary":
-                outcome = replace(outcome, fate="weakened", passage=passage.text)
+                return replace(outcome, fate="reworded", passage=rewording.text)
+            if rewording and block.kind == "summary":
+                outcome = replace(outcome, fate="weakened", passage=rewording.text)
         return outcome
 
     def _follow_into(self, holder: Block, outcome: DecisionOutcome) -> None:

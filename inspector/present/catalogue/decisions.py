@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from inspector.analysis.decisions.compactions import Compaction, own_stretch
+from inspector.analysis.decisions.compactions import Compaction, replaced_remarks
 from inspector.analysis.decisions.cues import sentences_of, sounds_like_a_rule
 from inspector.analysis.decisions.findings import Loss, LostDecision
 from inspector.analysis.decisions.instruction_files import LeftFile
@@ -43,7 +43,7 @@ def _empty_summary(finding: _Compactions, quoter: Quoter) -> Wording:
 
 def _collapsed_summary(finding: _Compactions, quoter: Quoter) -> Wording:
     first = finding.evidence[0]
-    entries = own_stretch(first.cut)
+    entries = replaced_remarks(first.cut)
     missing = sum(entry.fate == "missing" for entry in entries)
     lacks = f"it lacks {missing:,} of the {len(entries):,} messages of yours that it replaced"
     return worded(f"Summary {first.cut.number} collapsed: {lacks}.", REMEDIES[finding.code], quoter)
