@@ -128,7 +128,11 @@ class Pool:
         return self.engine.offer(block, tokens, order)
 
     def _follow_rewrite(self, turn: Turn) -> list[Eviction]:
-        rewrite = _Rewrite(turn, self.recorded, list(filter(self._undoes, turn.evicted)))
+        undone: list[Eviction] = []
+        standing: list[Eviction] = []
+        for eviction in turn.evicted:
+            (undone if self._undoes(eviction) else standing).append(eviction)
+        rewrite = _Rewrite(turn, self.recorded, undone)
         self.recorded = [None] * len(turn.window)
         for old_start, start, length in turn.change.kept:
             self.recorded[start : start + length] = rewrite.before[old_start : old_start + length]
@@ -146,7 +150,7 @@ class Pool:
 
         # What the simulated window had lost already is not lost again.
         gone_before = {placed.block.key for placed in turn.change.removed} - rewrite.lost_keys
-        return [each for each in turn.evicted if not self._undoes(each) and each.block.key not in gone_before]
+        return [each for each in standing if each.block.key not in gone_before]
 
     def _undoes(self, eviction: Eviction) -> bool:
         return eviction.for_space and (self._brings_back is None or self._brings_back(eviction.block))
