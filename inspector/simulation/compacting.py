@@ -25,8 +25,9 @@ from inspector.model.names import is_named, name_of
 from inspector.model.trace import TraceSnapshot
 from inspector.model.turns import Eviction, How, Thread, Turn
 from inspector.simulation import compaction_model as model
-from inspector.simulation.mirror import Mirror, Slot
+from inspector.simulation.mirror import Mirror
 from inspector.simulation.replay_builder import ReplayBuilder
+from inspector.simulation.slots import Slot
 
 # A recorded compaction still happens if the window lacks only this share of the trigger: it would be next turn's.
 _ALMOST = 0.01
