@@ -79,7 +79,10 @@ def against_peers(folder, seed, with_peers):
     row(*["---"] * 6)
     for shape in ("requests", "transcript"):
         path = generate(shape, folder / f"{shape}.jsonl", seed=seed)
-        commands = {"bare orjson loop": [sys.executable, "-c", BARE, path]}
+        commands = {
+            "bare orjson loop": [sys.executable, "-c", BARE, path],
+            "rebuilding alone": [sys.executable, "-m", "benchmarks.rebuild", path],
+        }
         if with_peers and shape == "requests":
             commands["promptcachelint"] = [tools / "promptcachelint", "report", for_promptcachelint(path)]
         elif with_peers:

@@ -99,6 +99,7 @@ def compare(home, peers, runs):
         "inspector, first": Case(ours, cache_to_empty="context-inspector"),
         "inspector, again": Case(ours),
         "inspector, one session grown": Case(ours, grows_a_session=True),
+        "rebuilding alone": Case([sys.executable, "-m", "benchmarks.rebuild"]),
         "codeburn, first": Case(codeburn, cache_to_empty="codeburn"),
         "codeburn, again": Case(codeburn),
         "ccusage": Case(["ccusage", *ccusage]),

@@ -68,7 +68,7 @@ class InspectorApp(App[None]):
             self.action_sessions()
 
     def _tidy_up(self) -> None:
-        if SCREEN.has_rested(_LULL_SECONDS) and may_have_piled_up():
+        if may_have_piled_up(is_lull=SCREEN.has_rested(_LULL_SECONDS)):
             free_given_up()
 
     async def on_event(self, event: events.Event) -> None:

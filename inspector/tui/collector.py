@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 # A full collection stalls the screen, so it waits until memory is this many times what was last known to be in use.
 _GROWTH_BEFORE_COLLECTING = 1.75
+# It also waits for a lull, which a busy session or a long playback may never have.
+_GROWTH_WITHOUT_A_LULL = 3
 
 _blocks_in_use = 0
 
@@ -43,5 +45,6 @@ def count_as_in_use() -> None:
     _blocks_in_use = sys.getallocatedblocks()
 
 
-def may_have_piled_up() -> bool:
-    return sys.getallocatedblocks() > _blocks_in_use * _GROWTH_BEFORE_COLLECTING
+def may_have_piled_up(*, is_lull: bool) -> bool:
+    growth = _GROWTH_BEFORE_COLLECTING if is_lull else _GROWTH_WITHOUT_A_LULL
+    return sys.getallocatedblocks() > _blocks_in_use * growth

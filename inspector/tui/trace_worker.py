@@ -256,8 +256,10 @@ class TraceWorker(threading.Thread):
             except (OSError, RuntimeError):
                 return  # Out of watches, or the folder is gone: polling goes on.
 
-        self._watcher = threading.Thread(target=wake_on_change, name="watcher", daemon=True)
-        self._watcher.start()
+        watcher = threading.Thread(target=wake_on_change, name="watcher", daemon=True)
+        watcher.start()
+        # Only now, because `stop` may join it from another thread at any moment.
+        self._watcher = watcher
         self._wake.set()  # For what was written before the watch began.
 
 

@@ -23,7 +23,9 @@ class Cycle:
         self.itself = self
 
 
-async def test_hidden_garbage_is_freed_in_a_lull_once_memory_has_grown(monkeypatch):
+@pytest.mark.parametrize(("is_lull", "limit"), [(True, "_GROWTH_BEFORE_COLLECTING"), (False, "_GROWTH_WITHOUT_A_LULL")])
+async def test_hidden_garbage_is_freed_once_memory_has_grown(monkeypatch, is_lull, limit):
+    monkeypatch.setattr("inspector.tui.right_of_way.SCREEN.has_rested", lambda _seconds: is_lull)
     async with opened(demo_path("healthy")) as pilot:
         cycle = Cycle()
         left = weakref.ref(cycle)
@@ -31,7 +33,7 @@ async def test_hidden_garbage_is_freed_in_a_lull_once_memory_has_grown(monkeypat
         del cycle
         gc.collect()
         assert left() is not None
-        monkeypatch.setattr("inspector.tui.collector._GROWTH_BEFORE_COLLECTING", 0)
+        monkeypatch.setattr(f"inspector.tui.collector.{limit}", 0)
         async with asyncio.timeout(20):
             while left() is not None:
                 await pilot.pause(0.1)
