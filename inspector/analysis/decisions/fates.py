@@ -116,13 +116,12 @@ class Message:
 
     @cached_property
     def names(self) -> list[list[str]]:
-        """For each sentence that sounds like a rule and has names, their bare spellings."""
+        """For each sentence that sounds like a rule and has names, their spellings."""
         if len(self._text) > _TYPED_AT_MOST or self.item.weight != Weight.RULE:
             return []
         sentences = self.sentences or [self._text]
         spellings = (names_in(sentence) for sentence in sentences if sounds_like_a_rule(sentence))
-        # A stem is only the start of a word.
-        return [[bare(name).rstrip() if name.isalpha() else bare(name) for name in each] for each in spellings if each]
+        return list(filter(None, spellings))
 
 
 class WindowText:
@@ -205,7 +204,7 @@ def _fate_in(passages: Passages, message: Message, enough: float) -> tuple[Fate,
 
 
 def _has_any(passages: Passages, block: Block, names: list[str]) -> bool:
-    return any(passages.quotes(block, name) for name in names)
+    return any(passages.mentions(block, name) for name in names)
 
 
 def _holds(match: Match | None, terms: Terms, enough: float) -> bool:

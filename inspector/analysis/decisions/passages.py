@@ -10,6 +10,7 @@ from math import fsum, log
 from msgspec import Struct
 
 from inspector.analysis.decisions.cues import sentences_of
+from inspector.analysis.decisions.phrase_index import PhraseIndex
 from inspector.analysis.decisions.similarity import STOP_WORDS, stem
 from inspector.analysis.decisions.term_index import TermIndex
 from inspector.model.blocks import Block
@@ -104,7 +105,7 @@ class Passages:
         self.blocks: dict[int, Block] = {}
         """By content key."""
         self._of_block: dict[int, list[Passage]] = {}
-        self._bare: dict[int, str] = {}
+        self._bare: dict[int, PhraseIndex] = {}
         self._index: TermIndex[Passage] = TermIndex()
         self._count = 0
         self._weights: dict[str, float] = {}
@@ -137,8 +138,12 @@ class Passages:
         """Whether these bare words stand in a row in one of the blocks."""
         key = block.content.key
         if key not in self._bare:
-            self._bare[key] = bare(block.text)
-        return words in self._bare[key]
+            self._bare[key] = PhraseIndex(bare(block.text))
+        return self._bare[key].find(words) >= 0
+
+    def mentions(self, block: Block, name: str) -> bool:
+        """A name of letters alone is a stem, and one such as api.py is several words."""
+        return name in self._index.holders if name.isalpha() else self.quotes(block, bare(name))
 
     def nearest(self, terms: Terms) -> Match | None:
         passages = self._index.shortlist(terms, _PASSAGES_COMPARED)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import textwrap
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate
 
+from inspector.analysis.decisions.phrase_index import SCANS_WITHOUT_INDEX, PhraseIndex
 from inspector.analysis.decisions.similarity import (
     SENTENCE_END,
     Rewording,
@@ -23,8 +23,6 @@ from inspector.model.blocks import Block
 
 # A text is read whole for this many decisions. For more, an index pays for itself.
 _SEARCHES_WITHOUT_INDEX = 3
-# Up to this many, it is quicker to scan the text for a word or a phrase than to index it.
-_SCANS_WITHOUT_INDEX = 50
 _SENTENCES_COMPARED = 8
 _LONGEST_SENTENCE = 1000
 
@@ -42,7 +40,7 @@ class Restatement:
         self._searches += 1
         if self._searches <= _SEARCHES_WITHOUT_INDEX:
             return closest_passage(decision, self._text)
-        if self._searches <= _SCANS_WITHOUT_INDEX and not may_say(self._lowered, decision):
+        if self._searches <= SCANS_WITHOUT_INDEX and not may_say(self._lowered, decision):
             return None
         sentences, index = self._indexed
         places = index.shortlist(spellings_of(decision), _SENTENCES_COMPARED)
@@ -70,31 +68,9 @@ class Quotations:
     def __init__(self, blocks: Sequence[Block], squeeze: Callable[[str], str]) -> None:
         self._blocks = blocks
         texts = [squeeze(block.content.text) for block in blocks]
-        self._text = "\0".join(texts)
+        self._index = PhraseIndex("\0".join(texts))
         self._ends = list(accumulate(len(text) + 1 for text in texts))
-        self._searches = 0
 
     def holder_of(self, decision: str) -> Block | None:
-        found = self._find(squeezed(decision).rstrip(".!"))
+        found = self._index.find(squeezed(decision).rstrip(".!"))
         return self._blocks[bisect_right(self._ends, found)] if found >= 0 else None
-
-    def _find(self, phrase: str) -> int:
-        self._searches += 1
-        # Its first and last word may be parts of longer ones.
-        inner_words = phrase.split(" ")[1:-1]
-        if self._searches <= _SCANS_WITHOUT_INDEX or not inner_words:
-            return self._text.find(phrase)
-        rarest = min(inner_words, key=lambda word: len(self._offsets[word]))
-        ahead = phrase.index(f" {rarest} ") + 1
-        starts = (offset - ahead for offset in self._offsets[rarest] if offset >= ahead)
-        return next((start for start in starts if self._text.startswith(phrase, start)), -1)
-
-    @cached_property
-    def _offsets(self) -> dict[str, list[int]]:
-        """Where each word stands."""
-        offsets = defaultdict(list)
-        offset = 0
-        for word in self._text.split(" "):
-            offsets[word].append(offset)
-            offset += len(word) + 1
-        return offsets

@@ -107,8 +107,10 @@ def spellings_of(statement: str) -> dict[str, str]:
 
 def names_in(statement: str) -> list[str]:
     """Every spelling of its names, in lower case."""
-    terms = key_terms(statement)
-    return [spelling for spelling, term in spellings_of(statement).items() if terms[term] == NAME_WEIGHT]
+    names = {term for term, weight in key_terms(statement).items() if weight == NAME_WEIGHT}
+    # In a script without capitals any word would pass for a name, and a lone letter only picks an option.
+    names = {name for name in names if name.isascii() and len(name) > 1}
+    return [spelling for spelling, term in spellings_of(statement).items() if term in names]
 
 
 @lru_cache(maxsize=1024)

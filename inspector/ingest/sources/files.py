@@ -16,7 +16,7 @@ MAX_LINE_BYTES = 128 << 20
 """Far above the largest request that a provider takes, and still safe to hold in memory."""
 MAX_DOCUMENT_BYTES = 1 << 30
 """Parsed, a document takes several times its size in memory."""
-BUFFER_BYTES = 1 << 18
+BUFFER_BYTES = 1 << 20
 """Records are often tens of kilobytes long, so the default buffer would be refilled several times for each."""
 COMPRESSED_ENDINGS = (".gz", ".zst")
 """Only for finding files. The content says whether one is compressed."""

@@ -1,5 +1,6 @@
 import pytest
 
+from inspector.analysis.decisions.phrase_index import SCANS_WITHOUT_INDEX
 from tests.traces import Transcript, assistant, block, codes, finding, gpt, load, prose, text, tool_result, user
 
 RULE = "Round every refund half up, and only in the billing service."
@@ -40,11 +41,13 @@ def ledgers(inspection):
         ("Always use PostgreSQL for the billing ledger.", "The billing ledger uses Postgres.", "reworded"),
         ("Never change the schema of table_1.", "Never change the schema of table_12.", "missing"),
         ("Write the new checkout page in TypeScript only.", "The new checkout page is written in TS.", "reworded"),
+        ("I think B, entries must be in time order.", "Entries are written in time order.", "reworded"),
         ("Look up order 77 for me. I am allergic to peanuts.", "Order 77 was looked up.", "missing"),
         ("Beträge immer in Cent speichern, nie als Float.", "Beträge werden in Cent gespeichert.", "reworded"),
         ("Beträge immer in Cent speichern, nie als Float.", "Die Tests laufen in der Nacht.", "missing"),
         ("金额必须用整数分存储", "用户说：金额必须用整数分存储。", "quoted"),
         ("金额必须用整数分存储", "测试已通过。所有金额以整数分的形式存储。", "reworded"),
+        ("记住，金额必须用整数分存储", "测试已通过。所有金额以整数分的形式存储。", "reworded"),
         ("金额必须用整数分存储", "登录页面的测试已通过。", "missing"),
         ("ห้ามลบตารางลูกค้า", "ผู้ใช้ไม่ให้ลบตารางลูกค้า", "reworded"),
         ("do it", 'The user said "do it".', "quoted"),
@@ -52,6 +55,12 @@ def ledgers(inspection):
 )
 def test_fates(said, summary, fate):
     assert ledgers(summarised(said, summaries=[summary])) == [[(said, fate)]]
+
+
+def test_a_summary_that_is_searched_by_its_index_gives_the_same_fates():
+    rules = [f"Never drop the table_{n} of Shop{n}." for n in range(3 * SCANS_WITHOUT_INDEX)]
+    [entries] = ledgers(summarised(*rules, summaries=[" ".join(rules[::2])]))
+    assert [fate for _, fate in entries] == ["quoted", "missing"] * (len(rules) // 2)
 
 
 def test_words_that_are_all_over_a_summary_prove_nothing():
