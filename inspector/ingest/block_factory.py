@@ -58,9 +58,7 @@ class BlockFactory:
     def text(self, role: str, text: str, known: Sequence[Found] = ()) -> list[Block]:
         """For text whose lane and kind only its wording can tell. It may be several blocks. `known` are its chunks."""
         segments = split(role, text)
-        blocks = []
-        for segment in segments:
-            blocks.append(self._of_segment(segment, text))
+        blocks = [self._of_segment(segment, text) for segment in segments]
         if blocks and (pieces := split_pasted(segments[0], blocks[0].text, self._split_rules, known)):
             blocks[:1] = [self._of_segment(piece, text, whole=blocks[0]) for piece in pieces]
         return blocks

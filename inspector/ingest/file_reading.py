@@ -153,14 +153,10 @@ class FileReading:
         return True
 
     def _take(self, record: Json, line: int | None) -> None:
-        if self.reader is None or self.belonging is None:
+        if self.reader is None:
             self.waiting.append((line, record))
-            return
-        try:
-            self.belonging.check(record)
-            self.reader.feed(record, line)
-        except Exception as error:
-            self._skip_for(error, line)
+        elif self._belongs(record, line):
+            self._feed(self.reader, record, line)
 
     def _skip_unreadable(self, error: RecordError, line: int | None) -> None:
         if isinstance(error, ProseError):
@@ -179,6 +175,12 @@ class FileReading:
             return False
         return True
 
+    def _feed(self, reader: Reader, record: Json, line: int | None) -> None:
+        try:
+            reader.feed(record, line)
+        except Exception as error:
+            self._skip_for(error, line)
+
     def _take_together(self, items: list[Any], line: int | None) -> None:
         records = [item for item in items if type(item) is dict]
         if len(records) < len(items):
@@ -195,10 +197,7 @@ class FileReading:
         except Exception as error:
             self._skip_for(error, line)  # They can still be tried in the order that they have.
         for record in records:
-            try:
-                self.reader.feed(record, line)
-            except Exception as error:
-                self._skip_for(error, line)
+            self._feed(self.reader, record, line)
 
     def _look_for_format(self, record: Json, line: int | None) -> None:
         try:

@@ -15,8 +15,16 @@ _CJK_LEADS = range(0xE3, 0xEE)
 
 def content_key(*parts: str | None) -> int:
     """A key that is the same in every process, which `hash` is not."""
+    return _key_of(_encoded(parts))
+
+
+def _encoded(parts: tuple[str | None, ...]) -> bytes:
     joined = "\0".join([part or "" for part in parts])
-    return xxh3_64_intdigest(joined.encode(errors="surrogatepass")) & _KEY_MASK
+    return joined.encode("utf-8", "surrogatepass")
+
+
+def _key_of(encoded: bytes) -> int:
+    return xxh3_64_intdigest(encoded) & _KEY_MASK
 
 
 def count_cjk(encoded: bytes) -> int:
@@ -55,13 +63,12 @@ class ContentStore:
         return self._variants.setdefault((key, standing), Content(text=text, key=key))
 
     def said(self, text: str, role: str | None, call_id: str | None = None, tool: str | None = None) -> Content:
-        """Like `get` with the `content_key` of these parts, and quicker. Most of a trace's text comes this way."""
-        joined = f"{role or ''}\0{call_id or ''}\0{tool or ''}\0{text}"
-        encoded = joined.encode("utf-8", "surrogatepass")
-        key = xxh3_64_intdigest(encoded) & _KEY_MASK
+        """Like `get` with the `content_key` of these parts. It looks for CJK while the text is encoded anyway."""
+        encoded = _encoded((role, call_id, tool, text))
+        key = _key_of(encoded)
         content = self._by_key.get(key)
         if content is None:
-            may_have_cjk = len(encoded) > len(joined) and count_cjk(encoded) > 0
+            may_have_cjk = not text.isascii() and count_cjk(encoded) > 0
             content = self._by_key[key] = Content(text=text, key=key, may_have_cjk=may_have_cjk)
         return content
 

@@ -32,10 +32,12 @@ DEFAULT_WAIT = 3.0
 
 def estimate(text: str) -> int:
     """A token for every 1.5 CJK characters and every 4 others, rounded up."""
-    if text.isascii():
-        return (len(text) + 3) // 4
-    cjk = count_cjk(text.encode(errors="replace"))
-    return (cjk * 8 + (len(text) - cjk) * 3 + 11) // 12
+    cjk = 0 if text.isascii() else count_cjk(text.encode(errors="replace"))
+    return _tokens_for(len(text), cjk)
+
+
+def _tokens_for(length: int, cjk: int) -> int:
+    return (cjk * 8 + (length - cjk) * 3 + 11) // 12
 
 
 def is_openai_model(model: str) -> bool:
@@ -48,7 +50,7 @@ def plain_estimate(content: Content) -> int | None:
     text = content.text
     if ";base64," in text:
         return None
-    return estimate(text) if content.may_have_cjk else (len(text) + 3) // 4
+    return estimate(text) if content.may_have_cjk else _tokens_for(len(text), cjk=0)
 
 
 class _Vocabulary(threading.Thread):

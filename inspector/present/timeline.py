@@ -18,7 +18,7 @@ _BUDGET_IN_SIGHT = 1.25
 # In seconds: the shortest lifetime of any provider's cache.
 _IDLE_FROM = 300
 _TOKENS = attrgetter("window.tokens")
-_SAID = attrgetter("said")
+_SAID = attrgetter("recorded.said")
 
 
 class Mark(Struct, frozen=True, kw_only=True):
@@ -111,13 +111,12 @@ def _column(report: Report, positions: range) -> Column:
     turns = report.timeline[positions.start : positions.stop]
     largest = max(turns, key=_TOKENS)
     lanes = largest.lanes
-    recorded = [turn.origin or turn for turn in turns]
     return Column(
         positions=positions,
         largest=largest,
         lanes={lane: lanes[lane] for lane in STACKING if lanes[lane]},
         problem=most_telling(map(report.problems.get, turns)),
-        has_prompt=any(map(_SAID, recorded)),
+        has_prompt=any(map(_SAID, turns)),
         idle=_longest_pause(report.timeline[max(positions.start - 1, 0) : positions.stop]),
     )
 

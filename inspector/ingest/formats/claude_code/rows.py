@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from inspector.ingest.formats.claude_code.client_state import ClientState
 from inspector.ingest.formats.claude_code.last_window import LastWindow
 from inspector.ingest.formats.claude_code.requests import DescribedRequest
+from inspector.ingest.formats.message_list import HEAD_NOT_IN_FILE
 from inspector.ingest.formats.trees import path_to
 from inspector.ingest.json_values import Json, RecordError, as_dict, as_list, as_name, as_text
 from inspector.model.blocks import Block, missing_head, missing_history
@@ -26,7 +27,7 @@ class Conversation:
         self.name = name
         self.owner = owner
         """Keeps what the file lacks of this thread from passing as the same as another's."""
-        self.head = [missing_head("system prompt and tools (not in the file)", owner)]
+        self.head = [missing_head(HEAD_NOT_IN_FILE, owner)]
         self.missing_tools = missing_head("tools (not in the file)", owner)
         self.client = ClientState()
         self.last_row: Row | None = None
